@@ -1,0 +1,93 @@
+/* What the commands share. commands/shape_build.c defines `const command shape_build_command`. */
+#ifndef TOMOGAUGE_COMMAND_H
+#define TOMOGAUGE_COMMAND_H
+
+#include "tomogauge/tomogauge.h"
+
+#include <glib.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+enum exit_status {
+    EXIT_DONE = 0,
+    EXIT_ERROR = 1,
+    EXIT_USAGE = 2,
+    EXIT_VERDICT_FAIL = 3,
+    EXIT_INCONCLUSIVE = 4
+};
+
+/* Shared options that a command takes, beyond --threads, --quiet and --help. */
+enum command_traits {
+    READS_VOLUMES = 1, /* --spacing, --series */
+    READS_MESHES = 2,  /* --reference-units */
+    NEEDS_OUT = 4      /* --out, required */
+};
+
+typedef struct invocation {
+    char **arguments; /* NULL-ended */
+    int argument_count;
+    const char *out;
+    tg_read_options read;
+    bool quiet;
+} invocation;
+
+typedef struct command {
+    const char *name;    /* as typed: "shape build" */
+    const char *usage;   /* what follows the name */
+    const char *summary; /* one line */
+    const char *example; /* a whole command line */
+    int least_arguments, most_arguments;
+    unsigned traits;
+    const GOptionEntry *options;        /* may be NULL */
+    const GOptionEntry *shared_options; /* a table that other commands use too; may be NULL */
+    int (*run)(const invocation *call); /* returns an exit_status */
+} command;
+
+/* Rows of an options table. Text is taken as bytes, whatever the locale. */
+#define OPTION(name, kind, target, value, help)                                                    \
+    {                                                                                              \
+        name, 0, 0, kind, target, help, value                                                      \
+    }
+#define OPTION_FLAG(name, target, help) OPTION(name, G_OPTION_ARG_NONE, target, NULL, help)
+#define OPTION_INT(name, target, value, help) OPTION(name, G_OPTION_ARG_INT, target, value, help)
+#define OPTION_REAL(name, target, value, help)                                                     \
+    OPTION(name, G_OPTION_ARG_DOUBLE, target, value, help)
+#define OPTION_TEXT(name, target, value, help)                                                     \
+    OPTION(name, G_OPTION_ARG_FILENAME, target, value, help)
+#define OPTION_TEXTS(name, target, value, help)                                                    \
+    OPTION(name, G_OPTION_ARG_FILENAME_ARRAY, target, value, help)
+#define OPTIONS_END                                                                                \
+    {                                                                                              \
+        0                                                                                          \
+    }
+
+/* Prints the library's message if `status` is a failure. Returns the exit status. */
+int exit_for(tg_status status);
+
+/* Returns from a command if a library call fails. */
+#define CHECK(call)                                                                                \
+    do {                                                                                           \
+        tg_status checked = (call);                                                                \
+        if (checked != TG_OK)                                                                      \
+            return exit_for(checked);                                                              \
+    } while (0)
+
+/* Prints the message and a pointer to --help. Returns EXIT_USAGE. */
+int usage_error(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Each prints a usage error naming `option` and returns -1 if `text` is wrong. */
+/* The place of `text` in the NULL-ended `names`; NULL text chooses the first. */
+int parse_choice(const char *option, const char *text, const char *const *names);
+/* Finite numbers between commas; returns how many. */
+int parse_numbers(double *out, int least, int most, const char *option, const char *text);
+
+/* Sends the library's progress (on a terminal only) and notices to standard error. */
+void console_begin(bool quiet);
+/* Wipes the progress line; printing results with g_print does so too. */
+void console_clear(void);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg_volume, tg_volume_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg_mesh, tg_mesh_free)
+
+#endif

@@ -1,0 +1,215 @@
+#include "command.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <signal.h>
+
+#define COMMAND(name) extern const command name;
+#include "command_list.inc"
+#undef COMMAND
+
+static const command *const commands[] = {
+#define COMMAND(name) &(name),
+#include "command_list.inc"
+    NULL};
+
+static void list_commands(FILE *stream, const char *prefix)
+{
+    fputs("Usage: tomogauge COMMAND [OPTION...]\n\n"
+          "Measures how true a 3D model is to what was scanned.\n\nCommands:\n",
+          stream);
+    for (const command *const *each = commands; *each; each++)
+        if (g_str_has_prefix((*each)->name, prefix))
+            fprintf(stream, "  %-20s%s\n", (*each)->name, (*each)->summary);
+    fputs("\n'tomogauge COMMAND --help' gives the options and an example.\n"
+          "Exit status: 0 done or pass, 1 error, 2 usage, 3 fail, 4 inconclusive.\n",
+          stream);
+}
+
+static const command *find_command(int *words, char **argv)
+{
+    g_autofree char *two_words = g_strjoin(" ", argv[1], argv[2], NULL);
+    for (const command *const *each = commands; *each; each++) {
+        *words = strchr((*each)->name, ' ') ? 2 : 1;
+        if (strcmp((*each)->name, *words == 2 ? two_words : argv[1]) == 0 && argv[*words])
+            return *each;
+    }
+    return NULL;
+}
+
+static int explain_commands(char **argv)
+{
+    g_autofree char *group = g_strconcat(argv[1], " ", NULL);
+    bool is_group = false;
+    for (const command *const *each = commands; *each; each++)
+        is_group = is_group || g_str_has_prefix((*each)->name, group);
+    const char *word = argv[is_group ? 2 : 1];
+    bool wants_help = word && g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, word);
+    if (!wants_help && !is_group)
+        return usage_error("there is no command '%s'", word);
+    list_commands(wants_help ? stdout : stderr, is_group ? group : "");
+    return wants_help ? EXIT_DONE : EXIT_USAGE;
+}
+
+/* Reports quote the command without its folders, which are often named after patients. */
+static void record_command_line(char **argv)
+{
+    g_autoptr(GString) line = g_string_new("tomogauge");
+    for (char **word = argv + 1; *word; word++) {
+        size_t name_length = strcspn(*word, "=/");
+        size_t kept = (*word)[name_length] == '=' ? name_length + 1 : 0;
+        g_autofree char *base = (*word)[kept] ? g_path_get_basename(*word + kept) : g_strdup("");
+        g_autofree char *shown = g_strdup_printf("%.*s%s", (int)kept, *word, base);
+        bool plain =
+            *shown && !shown[strspn(shown, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_.,=+")];
+        g_autofree char *quoted = plain ? g_strdup(shown) : g_shell_quote(shown);
+        g_string_append_printf(line, " %s", quoted);
+    }
+    tg_set_command_line(line->str);
+}
+
+static void *stop_on_signal(void *signals)
+{
+    int received;
+    sigwait(signals, &received);
+    tg_abandon_outputs();
+    console_clear();
+    signal(received, SIG_DFL);
+    pthread_sigmask(SIG_UNBLOCK, signals, NULL);
+    raise(received);
+    return NULL;
+}
+
+/* Must come before any other thread starts, so that all inherit the mask. */
+static void watch_signals(void)
+{
+    static sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    struct sigaction hang_up;
+    if (sigaction(SIGHUP, NULL, &hang_up) == 0 && hang_up.sa_handler != SIG_IGN)
+        sigaddset(&signals, SIGHUP);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    g_thread_unref(g_thread_new("signals", stop_on_signal, &signals));
+    signal(SIGXFSZ, SIG_IGN); /* a file size limit is then an ordinary write error */
+}
+
+/* Stages reuse each other's memory instead of faulting in fresh pages. */
+static void keep_freed_memory(void)
+{
+#ifdef M_MMAP_THRESHOLD
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 128 << 20);
+#endif
+}
+
+static int threads;
+static gboolean quiet;
+static char *spacing, *units, *out, **arguments;
+
+static bool parse_read_options(tg_read_options *read)
+{
+    static const char *const unit_names[] = {"mm", "um", "cm", "m", "inches", "inch", "in", NULL};
+    static const double unit_mm[] = {1, 1e-3, 10, 1000, 25.4, 25.4, 25.4};
+    int unit = parse_choice("--reference-units", units, unit_names);
+    if (unit < 0)
+        return false;
+    read->mesh_unit_mm = units ? unit_mm[unit] : 0;
+    if (!spacing)
+        return true;
+    double *mm = read->spacing_mm;
+    int count = parse_numbers(mm, 1, 3, "--spacing", spacing);
+    if (count == 1)
+        mm[1] = mm[2] = mm[0];
+    bool positive = mm[0] > 0 && mm[1] > 0 && mm[2] > 0;
+    if (count > 0 && !positive)
+        usage_error("--spacing takes one positive size in mm, or three as X,Y,Z, not '%s'",
+                    spacing);
+    return count > 0 && positive;
+}
+
+static int run_command(const command *chosen, int argc, char **argv)
+{
+    invocation call = {0};
+    tg_read_options_init(&call.read);
+    const GOptionEntry *tables[] = {
+        chosen->traits & NEEDS_OUT
+            ? (GOptionEntry[]){OPTION_TEXT("out", &out, "PATH", "Where the result goes"),
+                               OPTIONS_END}
+            : NULL,
+        chosen->options,
+        chosen->shared_options,
+        chosen->traits & READS_VOLUMES
+            ? (GOptionEntry[]){OPTION_TEXT("spacing", &spacing, "MM",
+                                           "Voxel size, or X,Y,Z, in place of the file's"),
+                               OPTION_INT("series", &call.read.series, "N",
+                                          "Which volume of several, as 'info' numbers them"),
+                               OPTIONS_END}
+            : NULL,
+        chosen->traits & READS_MESHES
+            ? (GOptionEntry[]){OPTION_TEXT("reference-units", &units, "UNIT",
+                                           "The mesh's unit: mm, um, cm, m or inches"),
+                               OPTIONS_END}
+            : NULL,
+        (GOptionEntry[]){
+            OPTION_INT("threads", &threads, "N", "Threads to use (default: every core)"),
+            OPTION_FLAG("quiet", &quiet, "No progress and no notes"),
+            OPTION_TEXTS(G_OPTION_REMAINING, &arguments, NULL, NULL), OPTIONS_END}};
+
+    g_autoptr(GOptionContext) context = g_option_context_new(chosen->usage);
+    g_autofree char *example = g_strconcat("Example:\n  ", chosen->example, "\n", NULL);
+    g_option_context_set_summary(context, chosen->summary);
+    g_option_context_set_description(context, example);
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+        if (tables[i])
+            g_option_context_add_main_entries(context, tables[i], NULL);
+    g_autoptr(GError) error = NULL;
+    if (!g_option_context_parse(context, &argc, &argv, &error))
+        return usage_error("%s", error->message);
+
+    call.arguments = arguments ? arguments : (char *[]){NULL};
+    call.argument_count = (int)g_strv_length(call.arguments);
+    call.out = out;
+    call.quiet = quiet;
+    if (call.argument_count < chosen->least_arguments ||
+        call.argument_count > chosen->most_arguments)
+        return usage_error("expected: %s %s", g_get_prgname(), chosen->usage);
+    if (chosen->traits & NEEDS_OUT && !out)
+        return usage_error("say where the result goes with --out");
+    if (threads < 0 || threads > 1024)
+        return usage_error("--threads takes 1 to 1024, not %d", threads);
+    if (!parse_read_options(&call.read))
+        return EXIT_USAGE;
+    if (threads)
+        tg_set_threads(threads);
+    console_begin(quiet);
+    return chosen->run(&call);
+}
+
+int main(int argc, char **argv)
+{
+    g_set_prgname("tomogauge");
+    console_begin(true);
+    if (argc < 2) {
+        list_commands(stderr, "");
+        return EXIT_USAGE;
+    }
+    if (strcmp(argv[1], "--version") == 0)
+        return printf("tomogauge %s\n", tg_version()) < 0;
+    int words;
+    const command *chosen = find_command(&words, argv);
+    if (!chosen)
+        return explain_commands(argv);
+    g_autofree char *name = g_strconcat("tomogauge ", chosen->name, NULL);
+    g_set_prgname(name);
+    watch_signals();
+    keep_freed_memory();
+    record_command_line(argv);
+    int status = run_command(chosen, argc - words, argv + words);
+    console_clear();
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    fprintf(stderr, "tomogauge: standard output cannot be written (%s)\n", g_strerror(errno));
+    return EXIT_ERROR;
+}

@@ -1,0 +1,24 @@
+find_package(PNG REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(tomogauge_objects OBJECT ${sources})
+target_include_directories(tomogauge_objects PUBLIC . include ${PROJECT_SOURCE_DIR}/Wrapping)
+target_compile_definitions(tomogauge_objects PRIVATE TG_VERSION_TEXT="${PROJECT_VERSION}")
+# Nothing reads errno or floating-point traps, and honouring them keeps loops from vectorising.
+target_compile_options(tomogauge_objects PRIVATE
+  -fno-math-errno -fno-trapping-math -fno-semantic-interposition)
+target_link_libraries(tomogauge_objects PUBLIC
+  OpenMP::OpenMP_C PkgConfig::GLIB PkgConfig::JANSSON PkgConfig::XXHASH PNG::PNG ${CSV_LIBRARY} m)
+
+add_library(tomogauge SHARED)
+target_include_directories(tomogauge PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_link_libraries(tomogauge PRIVATE tomogauge_objects tomogauge_wrapping)
+target_link_options(tomogauge PRIVATE
+  LINKER:--no-undefined LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(tomogauge PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINKER_LANGUAGE CXX)
+
+# Strict C11 forbids fused multiply-adds; the search's inner loops are made of them.
+set_source_files_properties(Geometry/search.c PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)

@@ -1,0 +1,72 @@
+/* What every internal file needs: failure, memory, threads and progress. */
+#ifndef TG_CORE_CORE_H
+#define TG_CORE_CORE_H
+
+#include "tomogauge/core.h"
+
+#include <glib.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+TG_BEGIN_DECLS
+
+/* Returns from the calling function if `call` fails. Use with g_autoptr and g_autofree. */
+#define TG_TRY(call)                                                                               \
+    do {                                                                                           \
+        tg_status tried = (call);                                                                  \
+        if (tried != TG_OK)                                                                        \
+            return tried;                                                                          \
+    } while (0)
+
+/* Sets the message and evaluates to `status`: return tg__fail(TG_ERROR_INPUT, "%s: ...", path). */
+#define tg__fail(status, ...) (tg__set_error(__VA_ARGS__), (status))
+void tg__set_error(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* If `status` is a failure, puts "subject: " before its message. Returns `status`. */
+tg_status tg__blame(tg_status status, const char *subject);
+
+/* Fails unless `version` is one that this release knows. */
+tg_status tg__check_version(unsigned version, unsigned newest, const char *type_name);
+
+void tg__notice(const char *format, ...) G_GNUC_PRINTF(1, 2);
+const char *tg__command_line(void);
+
+/* Memory whose size depends on the input; release it with g_free. GLib's own allocators abort
+ * when memory runs out, so they are for small things only. Never returns NULL for a count of 0. */
+void *tg__allocate(size_t count, size_t size, bool zeroed);
+#define TG_ALLOCATE_AS(pointer, count, zeroed)                                                     \
+    do {                                                                                           \
+        (pointer) =                                                                                \
+            (__typeof__(pointer))tg__allocate(count, sizeof(__typeof__(*(pointer))), zeroed);      \
+        if (!(pointer))                                                                            \
+            return TG_ERROR_MEMORY;                                                                \
+    } while (0)
+#define TG_ALLOCATE(pointer, count) TG_ALLOCATE_AS(pointer, count, false)
+#define TG_ALLOCATE_ZEROS(pointer, count) TG_ALLOCATE_AS(pointer, count, true)
+
+int tg__threads(void);
+
+/* Tells the caller's callback; TG_CANCELLED if it asks to stop. */
+tg_status tg__progress(const char *stage, double fraction);
+
+/* Runs task(0 .. count - 1) side by side and returns the failure with the lowest index, with its
+ * message. `stage` names it in progress reports, or is NULL. Loops nested in a task run serially.
+ * Loops that cannot fail use `#pragma omp parallel for`; sums must be taken in a fixed order. */
+typedef tg_status (*tg__task)(size_t index, void *payload);
+tg_status tg__parallel(const char *stage, size_t count, tg__task task, void *payload);
+
+/* A monotonic clock. */
+double tg__seconds(void);
+
+/* Compiles a function for several instruction sets and picks one at run time. What it calls
+ * must be TG_INLINE to be compiled along with it. */
+#if defined(__x86_64__) && __GNUC__ >= 12 && !defined(__SANITIZE_ADDRESS__)
+#define TG_VECTORISED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#else
+#define TG_VECTORISED
+#endif
+#define TG_INLINE static inline __attribute__((always_inline))
+
+TG_END_DECLS
+#endif

@@ -1,0 +1,144 @@
+#include "Geometry/bodies.h"
+
+#include "Core/sets.h"
+
+static int64_t row_count(const tg__bodies *bodies)
+{
+    return bodies->grid.size[1] * bodies->grid.size[2];
+}
+
+/* Counts a row's runs, and lists them unless `runs` is NULL. */
+static size_t list_runs(tg__run *runs, const tg__mask *mask, int64_t row_index)
+{
+    const uint64_t *row = tg__mask_row(mask, row_index, 0);
+    size_t changes = 0;
+    uint64_t carry = 0;
+    for (int64_t word = 0; word <= mask->row_words; word++) {
+        uint64_t bits = word < mask->row_words ? row[word] : 0;
+        for (uint64_t change = bits ^ (bits << 1 | carry); change;
+             change &= change - 1, changes++) {
+            int32_t x = (int32_t)(word * 64 + __builtin_ctzll(change));
+            if (runs)
+                *(changes % 2 ? &runs[changes / 2].to : &runs[changes / 2].from) = x;
+        }
+        carry = bits >> 63;
+    }
+    return changes / 2;
+}
+
+static void join_rows(tg__bodies *bodies, int64_t row, int64_t other)
+{
+    size_t a = bodies->first_run[row], b = bodies->first_run[other];
+    const tg__run *runs = bodies->runs;
+    while (a < bodies->first_run[row + 1] && b < bodies->first_run[other + 1]) {
+        if (runs[a].from < runs[b].to && runs[b].from < runs[a].to)
+            tg__sets_join(bodies->body_of_run, a, b);
+        if (runs[a].to < runs[b].to)
+            a++;
+        else
+            b++;
+    }
+}
+
+tg_status tg__bodies_find(tg__bodies **out, const tg__mask *mask)
+{
+    *out = NULL;
+    g_autoptr(tg__bodies) bodies = g_new0(tg__bodies, 1);
+    bodies->grid = mask->grid;
+    int64_t rows = row_count(bodies), height = mask->grid.size[1];
+    TG_ALLOCATE_ZEROS(bodies->first_run, rows + 1);
+#pragma omp parallel for
+    for (int64_t row = 0; row < rows; row++)
+        bodies->first_run[row + 1] = list_runs(NULL, mask, row);
+    for (int64_t row = 0; row < rows; row++)
+        bodies->first_run[row + 1] += bodies->first_run[row];
+    size_t run_count = bodies->first_run[rows];
+    if (run_count > UINT32_MAX)
+        return tg__fail(TG_ERROR_INPUT, "the mask is mostly noise; denoise the scan first");
+    TG_ALLOCATE(bodies->runs, run_count);
+    TG_ALLOCATE(bodies->body_of_run, run_count);
+    tg__sets_reset(bodies->body_of_run, run_count);
+#pragma omp parallel for
+    for (int64_t z = 0; z < mask->grid.size[2]; z++)
+        for (int64_t row = z * height; row < (z + 1) * height; row++) {
+            list_runs(bodies->runs + bodies->first_run[row], mask, row);
+            if (row > z * height)
+                join_rows(bodies, row, row - 1);
+        }
+    for (int64_t row = height; row < rows; row++)
+        join_rows(bodies, row, row - height);
+
+    bodies->count = tg__sets_number(bodies->body_of_run, run_count);
+    TG_ALLOCATE_ZEROS(bodies->voxels, bodies->count);
+    TG_ALLOCATE_ZEROS(bodies->chosen, bodies->count);
+    for (size_t run = 0; run < run_count; run++)
+        bodies->voxels[bodies->body_of_run[run]] += bodies->runs[run].to - bodies->runs[run].from;
+    *out = g_steal_pointer(&bodies);
+    return TG_OK;
+}
+
+void tg__bodies_free(tg__bodies *bodies)
+{
+    if (!bodies)
+        return;
+    g_free(bodies->voxels);
+    g_free(bodies->chosen);
+    g_free(bodies->first_run);
+    g_free(bodies->runs);
+    g_free(bodies->body_of_run);
+    g_free(bodies);
+}
+
+void tg__bodies_choose_largest(tg__bodies *bodies)
+{
+    size_t largest = 0;
+    for (size_t body = 1; body < bodies->count; body++)
+        if (bodies->voxels[body] > bodies->voxels[largest])
+            largest = body;
+    if (bodies->count)
+        bodies->chosen[largest] = true;
+}
+
+static bool run_meets(tg__run run, const uint64_t *row)
+{
+    for (int64_t from = run.from; from < run.to;) {
+        int64_t bits = MIN(64 - from % 64, run.to - from);
+        if (row[from / 64] >> (from % 64) << (64 - bits))
+            return true;
+        from += bits;
+    }
+    return false;
+}
+
+void tg__bodies_choose_meeting(tg__bodies *bodies, const tg__mask *other)
+{
+    for (int64_t row = 0; row < row_count(bodies); row++)
+        for (size_t run = bodies->first_run[row]; run < bodies->first_run[row + 1]; run++) {
+            bool *chosen = &bodies->chosen[bodies->body_of_run[run]];
+            *chosen = *chosen || run_meets(bodies->runs[run], tg__mask_row(other, row, 0));
+        }
+}
+
+void tg__bodies_choose_at_border(tg__bodies *bodies)
+{
+    const int64_t *size = bodies->grid.size;
+    for (int64_t z = 0, row = 0; z < size[2]; z++)
+        for (int64_t y = 0; y < size[1]; y++, row++) {
+            bool outer_row = y == 0 || z == 0 || y == size[1] - 1 || z == size[2] - 1;
+            for (size_t run = bodies->first_run[row]; run < bodies->first_run[row + 1]; run++)
+                if (outer_row || bodies->runs[run].from == 0 || bodies->runs[run].to == size[0])
+                    bodies->chosen[bodies->body_of_run[run]] = true;
+        }
+}
+
+void tg__bodies_paint(tg__mask *mask, const tg__bodies *bodies)
+{
+#pragma omp parallel for
+    for (int64_t row = 0; row < row_count(bodies); row++) {
+        uint64_t *words = tg__mask_row(mask, row, 0);
+        memset(words, 0, mask->row_words * sizeof *words);
+        for (size_t run = bodies->first_run[row]; run < bodies->first_run[row + 1]; run++)
+            if (bodies->chosen[bodies->body_of_run[run]])
+                tg__row_fill(words, bodies->runs[run].from, bodies->runs[run].to);
+    }
+}

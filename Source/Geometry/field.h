@@ -1,0 +1,32 @@
+/* Values over a grid that are worked out a box at a time, so no second volume is ever held. */
+#ifndef TG_GEOMETRY_FIELD_H
+#define TG_GEOMETRY_FIELD_H
+
+#include "Geometry/mask.h"
+
+/* As an object: positive inside, and changing by about 1 across the surface, which lies at 0. */
+typedef struct tg__field {
+    /* Writes the values in `box`, which lies within the grid, x fastest. Called side by side. */
+    tg_status (*fill)(float *values, const tg__box *box, const void *payload);
+    const void *payload;
+} tg__field;
+
+/* Where the field is positive. */
+tg_status tg__field_mask(tg__mask **out, const tg__field *field, const tg_grid *grid);
+
+/* The closed, outward-wound surface of `mask` in millimetres, by Flying Edges. `field` places it
+ * between the voxels; with NULL it lies half way. An empty mask gives a mesh with no triangles. */
+tg_status tg__isosurface(tg_mesh **out, const tg__mask *mask, const tg__field *field);
+
+/* The voxels whose centres lie inside a closed mesh. */
+tg_status tg__voxelise(tg__mask **out, const tg_mesh *mesh, const tg_grid *grid);
+
+/* The voxels in `box` after Gaussian smoothing, x fastest, on the calling thread. The edge of the
+ * grid is repeated outwards. A sigma of 0 leaves that axis as it is. */
+tg_status tg__smooth_box(float *out, const tg__field *source, const tg_grid *grid,
+                         const tg__box *box, const double sigma_voxels[3]);
+
+/* A volume's own values as a field. Borrows `volume`. */
+tg__field tg__volume_field(const tg_volume *volume);
+
+#endif

@@ -1,0 +1,201 @@
+#include "Geometry/mask.h"
+
+#include "Geometry/transform.h"
+
+static int64_t word_count(const tg__mask *mask)
+{
+    return mask->row_words * mask->grid.size[1] * mask->grid.size[2];
+}
+
+static uint64_t last_word_bits(const tg__mask *mask)
+{
+    return UINT64_MAX >> (64 * mask->row_words - mask->grid.size[0]);
+}
+
+tg_status tg__mask_new(tg__mask **out, const tg_grid *grid)
+{
+    *out = NULL;
+    tg__mask mask = {.grid = *grid, .row_words = (grid->size[0] + 63) / 64};
+    TG_ALLOCATE_ZEROS(mask.words, word_count(&mask));
+    *out = g_memdup2(&mask, sizeof mask);
+    return TG_OK;
+}
+
+tg_status tg__mask_copy(tg__mask **out, const tg__mask *mask)
+{
+    *out = NULL;
+    tg__mask copy = *mask;
+    TG_ALLOCATE(copy.words, word_count(mask));
+    memcpy(copy.words, mask->words, word_count(mask) * sizeof *mask->words);
+    *out = g_memdup2(&copy, sizeof copy);
+    return TG_OK;
+}
+
+void tg__mask_free(tg__mask *mask)
+{
+    if (mask)
+        g_free(mask->words);
+    g_free(mask);
+}
+
+void tg__row_fill(uint64_t *row, int64_t from, int64_t to)
+{
+    while (from < to) {
+        int64_t bits = MIN(64 - from % 64, to - from);
+        row[from / 64] |= UINT64_MAX >> (64 - bits) << (from % 64);
+        from += bits;
+    }
+}
+
+TG_INLINE uint32_t positive_bits(const float *values, int count)
+{
+    uint32_t bits = 0;
+#pragma GCC unroll 1
+    for (int i = 0; i < count; i++)
+        bits |= (uint32_t)(values[i] > 0) << i;
+    return bits;
+}
+
+TG_VECTORISED void tg__row_from_positive(uint64_t *row, const float *values, int64_t count)
+{
+    for (; count >= 64; count -= 64, values += 64)
+        *row++ = positive_bits(values, 32) | (uint64_t)positive_bits(values + 32, 32) << 32;
+    if (count > 0)
+        *row = positive_bits(values, (int)MIN(count, 32));
+    if (count > 32)
+        *row |= (uint64_t)positive_bits(values + 32, (int)count - 32) << 32;
+}
+
+tg_status tg__mask_from_labels(tg__mask **out, const tg_volume *labels, int64_t label)
+{
+    enum {
+        CHUNK = 1024
+    };
+    TG_TRY(tg__mask_new(out, &labels->grid));
+    const int64_t *size = labels->grid.size;
+    float wanted = (float)label;
+#pragma omp parallel for
+    for (int64_t row = 0; row < size[1] * size[2]; row++)
+        for (int64_t x = 0; x < size[0]; x += CHUNK) {
+            float values[CHUNK];
+            int64_t count = MIN(CHUNK, size[0] - x);
+            tg__volume_load(values, labels, row * size[0] + x, count);
+            for (int64_t i = 0; i < count; i++)
+                values[i] = (values[i] == wanted) == (label != 0) ? 1 : 0;
+            tg__row_from_positive(tg__mask_row(*out, row, 0) + x / 64, values, count);
+        }
+    return TG_OK;
+}
+
+tg_status tg__mask_to_volume(tg_volume **out, const tg__mask *mask)
+{
+    TG_TRY(tg__volume_new_unset(out, &mask->grid, TG_UINT8));
+    const int64_t width = mask->grid.size[0];
+#pragma omp parallel for
+    for (int64_t row = 0; row < mask->grid.size[1] * mask->grid.size[2]; row++) {
+        uint8_t *restrict voxels = (uint8_t *)(*out)->voxels + row * width;
+        const uint64_t *words = tg__mask_row(mask, row, 0);
+        memset(voxels, 0, width);
+        for (int64_t word = 0; word < mask->row_words; word++)
+            for (uint64_t bits = words[word]; bits; bits &= bits - 1)
+                voxels[word * 64 + __builtin_ctzll(bits)] = 1;
+    }
+    return TG_OK;
+}
+
+tg_status tg__mask_resample(tg__mask **out, const tg__mask *mask, const tg_grid *grid)
+{
+    TG_TRY(tg__mask_new(out, grid));
+    tg_transform to_source = tg__then(tg__index_to_mm(grid), tg__mm_to_index(&mask->grid));
+#pragma omp parallel for
+    for (int64_t z = 0; z < grid->size[2]; z++)
+        for (int64_t y = 0; y < grid->size[1]; y++)
+            for (int64_t x = 0; x < grid->size[0]; x++) {
+                tg__vec at = tg__apply(&to_source, tg__vec_of(x, y, z));
+                if (tg__mask_get(mask, lround(at.x), lround(at.y), lround(at.z)))
+                    tg__row_fill(tg__mask_row(*out, y, z), x, x + 1);
+            }
+    return TG_OK;
+}
+
+void tg__mask_combine(tg__mask *mask, tg__mask_operation operation, const tg__mask *other)
+{
+    uint64_t *a = mask->words;
+    const uint64_t *b = other->words;
+    int64_t count = word_count(mask);
+#pragma omp parallel for
+    for (int64_t i = 0; i < count; i++)
+        a[i] = operation == TG__OR ? a[i] | b[i] : a[i] & (operation == TG__AND ? b[i] : ~b[i]);
+}
+
+void tg__mask_invert(tg__mask *mask)
+{
+    uint64_t last = last_word_bits(mask);
+    int64_t words = mask->row_words;
+#pragma omp parallel for
+    for (int64_t row = 0; row < mask->grid.size[1] * mask->grid.size[2]; row++)
+        for (int64_t word = 0; word < words; word++)
+            mask->words[row * words + word] ^= word == words - 1 ? last : UINT64_MAX;
+}
+
+bool tg__masks_equal(const tg__mask *a, const tg__mask *b)
+{
+    return memcmp(a->words, b->words, word_count(a) * sizeof *a->words) == 0;
+}
+
+TG_VECTORISED int64_t tg__mask_count_both(const tg__mask *a, const tg__mask *b)
+{
+    int64_t total = 0, count = word_count(a);
+    for (int64_t i = 0; i < count; i++)
+        total += __builtin_popcountll(a->words[i] & b->words[i]);
+    return total;
+}
+
+int64_t tg__mask_count(const tg__mask *mask)
+{
+    return tg__mask_count_both(mask, mask);
+}
+
+/* Every body has as many faces looking up an axis as down it, so half of them are counted. */
+TG_VECTORISED int64_t tg__mask_count_faces(const tg__mask *mask)
+{
+    int64_t total = 0;
+    for (int64_t z = 0; z < mask->grid.size[2]; z++)
+        for (int64_t y = 0; y < mask->grid.size[1]; y++) {
+            const uint64_t *row = tg__mask_row(mask, y, z);
+            for (int64_t word = 0; word < mask->row_words; word++) {
+                if (!row[word])
+                    continue;
+                uint64_t before[] = {row[word] << 1 | (word ? row[word - 1] >> 63 : 0),
+                                     y ? tg__mask_row(mask, y - 1, z)[word] : 0,
+                                     z ? tg__mask_row(mask, y, z - 1)[word] : 0};
+                for (int axis = 0; axis < 3; axis++)
+                    total += __builtin_popcountll(row[word] & ~before[axis]);
+            }
+        }
+    return 2 * total;
+}
+
+tg__box tg__mask_bounds(const tg__mask *mask, int64_t from, int64_t to)
+{
+    const int64_t *size = mask->grid.size;
+    tg__box box = {{size[0], size[1], size[2]}, {0, 0, 0}};
+    for (int64_t z = MAX(from, 0); z < MIN(to, size[2]); z++)
+        for (int64_t y = 0; y < size[1]; y++) {
+            const uint64_t *row = tg__mask_row(mask, y, z);
+            int64_t first = 0, last = mask->row_words - 1;
+            while (first <= last && !row[first])
+                first++;
+            if (first > last)
+                continue;
+            while (!row[last])
+                last--;
+            int64_t low[] = {first * 64 + __builtin_ctzll(row[first]), y, z};
+            int64_t high[] = {last * 64 + 64 - __builtin_clzll(row[last]), y + 1, z + 1};
+            for (int axis = 0; axis < 3; axis++) {
+                box.low[axis] = MIN(box.low[axis], low[axis]);
+                box.high[axis] = MAX(box.high[axis], high[axis]);
+            }
+        }
+    return box;
+}

@@ -1,0 +1,149 @@
+#include "Geometry/mesh.h"
+
+#include "VTK/surfaces.h"
+
+tg_status tg_mesh_new(tg_mesh **out, size_t vertex_count, size_t triangle_count)
+{
+    *out = NULL;
+    if (vertex_count > INT32_MAX || triangle_count > INT32_MAX / 3)
+        return tg__fail(TG_ERROR_INPUT, "a mesh of %zu triangles is too large; decimate it",
+                        triangle_count);
+    g_autoptr(tg_mesh) mesh = g_new0(tg_mesh, 1);
+    mesh->vertex_count = vertex_count;
+    mesh->triangle_count = triangle_count;
+    TG_ALLOCATE(mesh->vertices, vertex_count);
+    TG_ALLOCATE(mesh->triangles, triangle_count);
+    *out = g_steal_pointer(&mesh);
+    return TG_OK;
+}
+
+tg_status tg_mesh_copy(tg_mesh **out, const tg_mesh *mesh)
+{
+    TG_TRY(tg_mesh_new(out, mesh->vertex_count, mesh->triangle_count));
+    memcpy((*out)->vertices, mesh->vertices, mesh->vertex_count * sizeof *mesh->vertices);
+    memcpy((*out)->triangles, mesh->triangles, mesh->triangle_count * sizeof *mesh->triangles);
+    return TG_OK;
+}
+
+void tg_mesh_free(tg_mesh *mesh)
+{
+    if (!mesh)
+        return;
+    g_free(mesh->vertices);
+    g_free(mesh->triangles);
+    g_free(mesh);
+}
+
+void tg_mesh_transform(tg_mesh *mesh, const tg_transform *transform)
+{
+    for (size_t v = 0; v < mesh->vertex_count; v++)
+        tg__store(mesh->vertices[v], tg__apply(transform, tg__load(mesh->vertices[v])));
+    if (tg__determinant(transform) < 0)
+        for (size_t t = 0; t < mesh->triangle_count; t++)
+            tg__flip_triangle(mesh->triangles[t]);
+}
+
+tg_status tg_mesh_smooth(tg_mesh *mesh, tg_smoothing kind, int iterations)
+{
+    if (iterations < 0 || iterations > 1000)
+        return tg__fail(TG_ERROR_ARGUMENT, "smoothing takes 0 to 1000 iterations, not %d",
+                        iterations);
+    if (iterations == 0 || mesh->triangle_count == 0)
+        return TG_OK;
+    /* VTK's windowed sinc needs some twenty terms to leave the volume alone. */
+    g_autoptr(tg_mesh) smooth = NULL;
+    TG_TRY(kind == TG_SMOOTHING_LAPLACIAN
+               ? tgw_smooth_laplacian(&smooth, mesh, iterations, 0.5)
+               : tgw_smooth_sinc(&smooth, mesh, MAX(iterations, 20), MIN(2.0 / iterations, 1)));
+    memcpy(mesh->vertices, smooth->vertices, mesh->vertex_count * sizeof *mesh->vertices);
+    return TG_OK;
+}
+
+tg_status tg_mesh_decimate(tg_mesh **out, const tg_mesh *mesh, size_t triangle_count)
+{
+    *out = NULL;
+    if (triangle_count < 4)
+        return tg__fail(TG_ERROR_ARGUMENT, "a decimated mesh needs at least 4 triangles");
+    if (triangle_count >= mesh->triangle_count)
+        return tg_mesh_copy(out, mesh);
+    return tgw_decimate(out, mesh, 1 - (double)triangle_count / (double)mesh->triangle_count);
+}
+
+double tg__mesh_area(const tg_mesh *mesh)
+{
+    double area = 0;
+    for (size_t t = 0; t < mesh->triangle_count; t++)
+        area += tg__length(tg__area_normal(mesh, t));
+    return area;
+}
+
+double tg__mesh_volume(const tg_mesh *mesh)
+{
+    double volume = 0;
+    for (size_t t = 0; t < mesh->triangle_count; t++)
+        volume += tg__dot(tg__area_normal(mesh, t),
+                          tg__sub(tg__corner(mesh, t, 0), tg__load(mesh->vertices[0])));
+    return volume / 3;
+}
+
+void tg__points_bounds(tg__vec *low, tg__vec *high, float (*points)[3], size_t count)
+{
+    float least[] = {INFINITY, INFINITY, INFINITY}, most[] = {-INFINITY, -INFINITY, -INFINITY};
+    for (size_t i = 0; i < count; i++)
+        for (int axis = 0; axis < 3; axis++) {
+            least[axis] = MIN(least[axis], points[i][axis]);
+            most[axis] = MAX(most[axis], points[i][axis]);
+        }
+    *low = tg__load(least);
+    *high = tg__load(most);
+}
+
+void tg__vertex_measures(float *areas, float (*normals)[3], const tg_mesh *mesh)
+{
+    if (areas)
+        memset(areas, 0, mesh->vertex_count * sizeof *areas);
+    if (normals)
+        memset(normals, 0, mesh->vertex_count * sizeof *normals);
+    for (size_t t = 0; t < mesh->triangle_count; t++) {
+        tg__vec normal = tg__area_normal(mesh, t);
+        float third = (float)(tg__length(normal) * (1.0 / 3));
+        for (int corner = 0; corner < 3; corner++) {
+            uint32_t v = mesh->triangles[t][corner];
+            if (areas)
+                areas[v] += third;
+            if (normals)
+                tg__store(normals[v], tg__add(tg__load(normals[v]), normal));
+        }
+    }
+    for (size_t v = 0; normals && v < mesh->vertex_count; v++)
+        tg__store(normals[v], tg__unit(tg__load(normals[v])));
+}
+
+tg_status tg__mesh_subset(tg_mesh **out, uint32_t *renumbered, const tg_mesh *mesh,
+                          const bool *keep)
+{
+    *out = NULL;
+    g_autofree uint32_t *own = NULL;
+    if (!renumbered) {
+        TG_ALLOCATE(own, mesh->vertex_count);
+        renumbered = own;
+    }
+    memset(renumbered, 0xff, mesh->vertex_count * sizeof *renumbered);
+    size_t vertices = 0, triangles = 0;
+    for (size_t t = 0; t < mesh->triangle_count; t++)
+        for (int corner = 0; keep[t] && corner < 3; corner++) {
+            renumbered[mesh->triangles[t][corner]] = 0;
+            triangles += corner == 0;
+        }
+    for (size_t v = 0; v < mesh->vertex_count; v++)
+        if (renumbered[v] != TG__NO_VERTEX)
+            renumbered[v] = vertices++;
+    TG_TRY(tg_mesh_new(out, vertices, triangles));
+    for (size_t v = 0; v < mesh->vertex_count; v++)
+        if (renumbered[v] != TG__NO_VERTEX)
+            memcpy((*out)->vertices[renumbered[v]], mesh->vertices[v], sizeof *mesh->vertices);
+    for (size_t t = 0, next = 0; t < mesh->triangle_count; next += keep[t++])
+        for (int corner = 0; keep[t] && corner < 3; corner++)
+            (*out)->triangles[next][corner] = renumbered[mesh->triangles[t][corner]];
+    return TG_OK;
+}

@@ -1,0 +1,82 @@
+/* Measures of a mesh, its edges, and finer or coarser versions of it. */
+#ifndef TG_GEOMETRY_MESH_H
+#define TG_GEOMETRY_MESH_H
+
+#include "Geometry/transform.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg_mesh, tg_mesh_free)
+
+TG_INLINE tg__vec tg__corner(const tg_mesh *mesh, size_t triangle, int corner)
+{
+    return tg__load(mesh->vertices[mesh->triangles[triangle][corner]]);
+}
+
+TG_INLINE tg__vec tg__triangle_centre(const tg_mesh *mesh, size_t triangle)
+{
+    tg__vec two = tg__add(tg__corner(mesh, triangle, 0), tg__corner(mesh, triangle, 1));
+    return tg__scale(tg__add(two, tg__corner(mesh, triangle, 2)), 1.0 / 3);
+}
+
+/* The outward normal, as long as the triangle's area. */
+TG_INLINE tg__vec tg__area_normal(const tg_mesh *mesh, size_t triangle)
+{
+    tg__vec a = tg__corner(mesh, triangle, 0);
+    return tg__scale(tg__cross(tg__sub(tg__corner(mesh, triangle, 1), a),
+                               tg__sub(tg__corner(mesh, triangle, 2), a)),
+                     0.5);
+}
+
+TG_INLINE void tg__flip_triangle(uint32_t triangle[3])
+{
+    uint32_t second = triangle[1];
+    triangle[1] = triangle[2];
+    triangle[2] = second;
+}
+
+double tg__mesh_area(const tg_mesh *mesh);
+
+/* Meaningful for a closed mesh; negative if it is wound inwards. */
+double tg__mesh_volume(const tg_mesh *mesh);
+void tg__points_bounds(tg__vec *low, tg__vec *high, float (*points)[3], size_t count);
+
+/* Each vertex's third of the area around it, and its unit normal. Either may be NULL. */
+void tg__vertex_measures(float *areas, float (*normals)[3], const tg_mesh *mesh);
+
+#define TG__NO_VERTEX UINT32_MAX
+
+/* The triangles with keep[t] set, and only the vertices that they use, in their order.
+ * `renumbered` (may be NULL) gets each vertex's new number, or TG__NO_VERTEX. */
+tg_status tg__mesh_subset(tg_mesh **out, uint32_t *renumbered, const tg_mesh *mesh,
+                          const bool *keep);
+
+/* Side s of triangle t runs from corner s to corner s + 1, and has the number 3 * t + s. */
+typedef struct tg__edges {
+    size_t count;
+    uint32_t (*ends)[2]; /* the lower vertex first */
+    uint32_t *of_side;   /* 3 * triangle_count edge numbers */
+    uint32_t *uses;      /* how many sides lie on each edge */
+} tg__edges;
+
+tg_status tg__edges_find(tg__edges **out, const tg_mesh *mesh);
+void tg__edges_free(tg__edges *edges);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__edges, tg__edges_free)
+
+tg_status tg__mesh_is_closed(bool *closed, const tg_mesh *mesh, const tg__edges *edges);
+
+/* Numbers each vertex's connected piece from 0. Returns how many; unused vertices count. */
+size_t tg__mesh_pieces(uint32_t *piece_of_vertex, const tg_mesh *mesh);
+
+/* The same surface with long edges split, so that its vertices sample it at about `spacing_mm`.
+ * The first vertices are the original ones. Slivers end the splitting early, at a few times the
+ * vertices that an even mesh would need. */
+tg_status tg__mesh_refine(tg_mesh **out, const tg_mesh *mesh, double spacing_mm);
+
+/* A quick coarse likeness for pictures, of at most `most_vertices`, by merging neighbours that
+ * share a cell. `merged_into` gets each vertex's new number, or TG__NO_VERTEX. */
+tg_status tg__mesh_coarsen(tg_mesh **out, uint32_t *merged_into, const tg_mesh *mesh,
+                           size_t most_vertices);
+
+/* The unit sphere: an icosahedron split `levels` times (3 gives 642 vertices, 4 gives 2562). */
+tg_status tg__icosphere(tg_mesh **out, int levels);
+
+#endif

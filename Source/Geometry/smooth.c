@@ -1,0 +1,112 @@
+#include "Geometry/field.h"
+
+enum {
+    MOST_RADIUS = 64,
+    BLOCK = 32
+};
+
+typedef struct kernel {
+    int radius;
+    float weights[MOST_RADIUS + 1];
+} kernel;
+
+static kernel gaussian(double sigma)
+{
+    kernel k = {.radius = (int)MIN(3 * sigma + 0.3, MOST_RADIUS), .weights = {1}};
+    double total = 1;
+    for (int i = 1; i <= k.radius; i++)
+        total += 2 * (k.weights[i] = (float)exp(-i * i / (2 * sigma * sigma)));
+    for (int i = 0; i <= k.radius; i++)
+        k.weights[i] /= (float)total;
+    return k;
+}
+
+TG_INLINE void blend_block(float *restrict out, const float *const *rows, const kernel *k,
+                           int64_t first, int count)
+{
+    float sum[BLOCK];
+    for (int i = 0; i < count; i++)
+        sum[i] = k->weights[0] * rows[0][first + i];
+    for (int tap = 1; tap <= k->radius; tap++) {
+        const float *before = rows[-tap] + first, *after = rows[tap] + first;
+        for (int i = 0; i < count; i++)
+            sum[i] += k->weights[tap] * (before[i] + after[i]);
+    }
+    for (int i = 0; i < count; i++)
+        out[first + i] = sum[i];
+}
+
+/* The kernel's sum of rows[-radius .. radius]. */
+TG_VECTORISED static void blend(float *restrict out, const float *const *rows, const kernel *k,
+                                int64_t count)
+{
+    if (count < BLOCK)
+        blend_block(out, rows, k, 0, (int)count);
+    for (int64_t first = 0; count >= BLOCK && first < count; first += BLOCK)
+        blend_block(out, rows, k, MIN(first, count - BLOCK), BLOCK);
+}
+
+typedef struct smoother {
+    kernel kernels[3];
+    tg__box box, source_box;
+    float *source, *line;
+} smoother;
+
+/* Smooths the slice in `source` along y, then x. */
+static void smooth_slice(float *out, const smoother *s)
+{
+    const float *taps[2 * MOST_RADIUS + 1], **rows = taps + MOST_RADIUS;
+    int64_t width = tg__box_width(&s->box, 0), source_width = tg__box_width(&s->source_box, 0);
+    int radius = s->kernels[0].radius;
+    float *line = s->line + radius;
+    for (int64_t y = s->box.low[1]; y < s->box.high[1]; y++, out += width) {
+        for (int tap = -s->kernels[1].radius; tap <= s->kernels[1].radius; tap++) {
+            int64_t row = CLAMP(y + tap, s->source_box.low[1], s->source_box.high[1] - 1);
+            rows[tap] = s->source + (row - s->source_box.low[1]) * source_width;
+        }
+        blend(line, rows, &s->kernels[1], source_width);
+        for (int tap = 1; tap <= radius; tap++) {
+            line[-tap] = line[0];
+            line[source_width - 1 + tap] = line[source_width - 1];
+        }
+        for (int tap = -radius; tap <= radius; tap++)
+            rows[tap] = line + (s->box.low[0] - s->source_box.low[0]) + tap;
+        blend(out, rows, &s->kernels[0], width);
+    }
+}
+
+tg_status tg__smooth_box(float *out, const tg__field *source, const tg_grid *grid,
+                         const tg__box *box, const double sigma_voxels[3])
+{
+    smoother s = {.box = *box};
+    for (int axis = 0; axis < 3; axis++) {
+        s.kernels[axis] = gaussian(sigma_voxels[axis]);
+        s.source_box.low[axis] = MAX(box->low[axis] - s.kernels[axis].radius, 0);
+        s.source_box.high[axis] = MIN(box->high[axis] + s.kernels[axis].radius, grid->size[axis]);
+    }
+    if (s.kernels[0].radius + s.kernels[1].radius + s.kernels[2].radius == 0)
+        return source->fill(out, box, source->payload);
+
+    int radius = s.kernels[2].radius, ring_slices = 2 * radius + 1;
+    int64_t area = tg__box_width(box, 0) * tg__box_width(box, 1);
+    int64_t source_area = tg__box_width(&s.source_box, 0) * tg__box_width(&s.source_box, 1);
+    g_autofree float *ring = NULL;
+    TG_ALLOCATE(ring, ring_slices * area + source_area + tg__box_width(&s.source_box, 0) +
+                          2 * MOST_RADIUS);
+    s.source = ring + ring_slices * area;
+    s.line = s.source + source_area;
+
+    tg__box slice = s.source_box;
+    for (int64_t z = box->low[2]; z < box->high[2]; z++, out += area) {
+        for (; slice.low[2] <= MIN(z + radius, grid->size[2] - 1); slice.low[2]++) {
+            slice.high[2] = slice.low[2] + 1;
+            TG_TRY(source->fill(s.source, &slice, source->payload));
+            smooth_slice(ring + slice.low[2] % ring_slices * area, &s);
+        }
+        const float *taps[2 * MOST_RADIUS + 1], **slices = taps + MOST_RADIUS;
+        for (int tap = -radius; tap <= radius; tap++)
+            slices[tap] = ring + CLAMP(z + tap, 0, grid->size[2] - 1) % ring_slices * area;
+        blend(out, slices, &s.kernels[2], area);
+    }
+    return TG_OK;
+}

@@ -1,0 +1,242 @@
+#include "Geometry/volume.h"
+
+#include "Geometry/transform.h"
+
+enum {
+    MOST_LABELS = 4096,
+    CHUNK = 1024
+};
+
+tg_grid tg_grid_make(int64_t nx, int64_t ny, int64_t nz, double spacing_mm)
+{
+    return (tg_grid){.size = {nx, ny, nz},
+                     .spacing_mm = {spacing_mm, spacing_mm, spacing_mm},
+                     .direction = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+}
+
+tg__box tg__grid_box(const tg_grid *grid)
+{
+    return (tg__box){{0, 0, 0}, {grid->size[0], grid->size[1], grid->size[2]}};
+}
+
+tg__box tg__box_grown(tg__box box, int64_t margin, const tg_grid *grid)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        box.low[axis] = MAX(box.low[axis] - margin, 0);
+        box.high[axis] = MIN(box.high[axis] + margin, grid->size[axis]);
+    }
+    return box;
+}
+
+tg_grid tg__grid_cropped(const tg_grid *grid, const tg__box *box)
+{
+    tg_grid cropped = *grid;
+    tg_transform to_mm = tg__index_to_mm(grid);
+    tg__vec origin = tg__apply(&to_mm, tg__vec_of(box->low[0], box->low[1], box->low[2]));
+    for (int axis = 0; axis < 3; axis++) {
+        cropped.size[axis] = tg__box_width(box, axis);
+        cropped.origin_mm[axis] = origin.at[axis];
+    }
+    return cropped;
+}
+
+tg_transform tg__index_to_mm(const tg_grid *grid)
+{
+    tg__vec axes[3];
+    for (int axis = 0; axis < 3; axis++)
+        for (int row = 0; row < 3; row++)
+            axes[axis].at[row] = grid->direction[row][axis] * grid->spacing_mm[axis];
+    return tg__frame(axes, tg__load_doubles(grid->origin_mm));
+}
+
+tg_transform tg__mm_to_index(const tg_grid *grid)
+{
+    return tg__inverse(tg__index_to_mm(grid));
+}
+
+double tg__voxel_volume_mm3(const tg_grid *grid)
+{
+    tg_transform to_mm = tg__index_to_mm(grid);
+    return fabs(tg__determinant(&to_mm));
+}
+
+double tg__voxel_size_mm(const tg_grid *grid)
+{
+    return cbrt(tg__voxel_volume_mm3(grid));
+}
+
+bool tg__grids_match(const tg_grid *a, const tg_grid *b)
+{
+    if (memcmp(a->size, b->size, sizeof a->size) != 0)
+        return false;
+    tg_transform a_to_b = tg__then(tg__index_to_mm(a), tg__mm_to_index(b));
+    for (int corner = 0; corner < 8; corner++) {
+        tg__vec index;
+        for (int axis = 0; axis < 3; axis++)
+            index.at[axis] = corner >> axis & 1 ? (double)a->size[axis] : 0;
+        if (!(tg__distance(tg__apply(&a_to_b, index), index) < 0.01))
+            return false;
+    }
+    return true;
+}
+
+size_t tg__voxel_bytes(tg_voxel_type type)
+{
+    return type == TG_UINT8 ? 1 : type == TG_INT16 || type == TG_UINT16 ? 2 : 4;
+}
+
+static tg_status volume_new(tg_volume **out, const tg_grid *grid, tg_voxel_type type, bool zeroed)
+{
+    *out = NULL;
+    size_t count = 1;
+    for (int axis = 0; axis < 3; axis++)
+        if (grid->size[axis] < 1 || grid->size[axis] > INT32_MAX ||
+            !g_size_checked_mul(&count, count, grid->size[axis]) ||
+            !(grid->spacing_mm[axis] > 0 && isfinite(grid->spacing_mm[axis])))
+            return tg__fail(TG_ERROR_ARGUMENT, "a grid needs a positive, finite size and spacing");
+    void *voxels = tg__allocate(count, tg__voxel_bytes(type), zeroed);
+    if (!voxels)
+        return TG_ERROR_MEMORY;
+    *out = g_new(tg_volume, 1);
+    **out = (tg_volume){.grid = *grid, .type = type, .voxels = voxels, .padding_value = NAN};
+    return TG_OK;
+}
+
+tg_status tg_volume_new(tg_volume **out, const tg_grid *grid, tg_voxel_type type)
+{
+    return volume_new(out, grid, type, true);
+}
+
+tg_status tg__volume_new_unset(tg_volume **out, const tg_grid *grid, tg_voxel_type type)
+{
+    return volume_new(out, grid, type, false);
+}
+
+void tg_volume_free(tg_volume *volume)
+{
+    if (!volume)
+        return;
+    g_free(volume->voxels);
+    g_free(volume->slice_is_interpolated);
+    g_strfreev(volume->notes);
+    g_strfreev(volume->identifiers);
+    g_free(volume);
+}
+
+void tg__volume_note(tg_volume *volume, const char *format, ...)
+{
+    guint count = volume->notes ? g_strv_length(volume->notes) : 0;
+    volume->notes = g_renew(char *, volume->notes, count + 2);
+    va_list arguments;
+    va_start(arguments, format);
+    volume->notes[count] = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    volume->notes[count + 1] = NULL;
+}
+
+/* Runs BODY with `voxels` pointing at the volume's own type. */
+#define CASE_OF_TYPE(name, type, volume, BODY)                                                     \
+    case name: {                                                                                   \
+        __typeof__(type) *restrict voxels = (volume)->voxels;                                      \
+        BODY;                                                                                      \
+    } break
+#define WITH_VOXELS(volume, BODY)                                                                  \
+    switch ((volume)->type) {                                                                      \
+        CASE_OF_TYPE(TG_UINT8, uint8_t, volume, BODY);                                             \
+        CASE_OF_TYPE(TG_INT16, int16_t, volume, BODY);                                             \
+        CASE_OF_TYPE(TG_UINT16, uint16_t, volume, BODY);                                           \
+        CASE_OF_TYPE(TG_INT32, int32_t, volume, BODY);                                             \
+        CASE_OF_TYPE(TG_FLOAT32, float, volume, BODY);                                             \
+    }
+
+TG_VECTORISED void tg__volume_load(float *out, const tg_volume *volume, int64_t first,
+                                   int64_t count)
+{
+    WITH_VOXELS(volume, for (int64_t i = 0; i < count; i++) out[i] = (float)voxels[first + i])
+}
+
+TG_VECTORISED void tg__volume_store(tg_volume *volume, int64_t first, int64_t count,
+                                    const float *values)
+{
+    static const float ranges[][2] = {[TG_UINT8] = {0, UINT8_MAX},
+                                      [TG_INT16] = {INT16_MIN, INT16_MAX},
+                                      [TG_UINT16] = {0, UINT16_MAX},
+                                      [TG_INT32] = {-0x1p31F, 0x1.fffffep30F}};
+    if (volume->type == TG_FLOAT32) {
+        memcpy((float *)volume->voxels + first, values, count * sizeof *values);
+        return;
+    }
+    float low = ranges[volume->type][0], high = ranges[volume->type][1];
+    WITH_VOXELS(volume, for (int64_t i = 0; i < count; i++) voxels[first + i] =
+                            (int32_t)rintf(CLAMP(values[i], low, high)))
+}
+
+/* The lower of the eight voxels around a position, and how far the position is past it. */
+TG_INLINE int64_t locate(float fraction[3], const float index[3], const tg_grid *grid)
+{
+    int64_t cell[3];
+    for (int axis = 0; axis < 3; axis++) {
+        float last = (float)(grid->size[axis] - 1);
+        float at = index[axis] > 0 ? MIN(index[axis], last) : 0;
+        cell[axis] = MIN((int64_t)at, MAX(grid->size[axis] - 2, 0));
+        fraction[axis] = at - (float)cell[axis];
+    }
+    return tg__voxel_index(grid, cell[0], cell[1], cell[2]);
+}
+
+TG_INLINE float mix(float a, float b, float fraction)
+{
+    return a + (b - a) * fraction;
+}
+
+TG_VECTORISED void tg__volume_sample(float *out, const tg_volume *volume, float (*indices)[3],
+                                     size_t count)
+{
+    const tg_grid grid = volume->grid;
+    int64_t dx = grid.size[0] > 1, dy = grid.size[1] > 1 ? grid.size[0] : 0;
+    int64_t dz = grid.size[2] > 1 ? grid.size[0] * grid.size[1] : 0;
+    WITH_VOXELS(
+        volume, for (size_t i = 0; i < count; i++) {
+            float f[3];
+            float plane[2];
+            int64_t at = locate(f, indices[i], &grid);
+            for (int z = 0; z < 2; z++, at += dz)
+                plane[z] = mix(mix(voxels[at], voxels[at + dx], f[0]),
+                               mix(voxels[at + dy], voxels[at + dy + dx], f[0]), f[1]);
+            out[i] = mix(plane[0], plane[1], f[2]);
+        })
+}
+
+static int compare_labels(const void *a, const void *b)
+{
+    int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
+    return (left > right) - (left < right);
+}
+
+tg_status tg__volume_labels(GArray **out, const tg_volume *labels)
+{
+    *out = NULL;
+    g_autoptr(GArray) found = g_array_new(false, false, sizeof(int64_t));
+    int64_t total = tg__grid_voxels(&labels->grid);
+    float values[CHUNK], previous = 0;
+    for (int64_t first = 0; first < total; first += CHUNK) {
+        int64_t count = MIN(CHUNK, total - first);
+        tg__volume_load(values, labels, first, count);
+        for (int64_t i = 0; i < count; i++) {
+            if (values[i] == 0 || values[i] == previous)
+                continue;
+            previous = values[i];
+            if (previous != rintf(previous) || fabsf(previous) >= 0x1p24F ||
+                found->len > MOST_LABELS)
+                return tg__fail(TG_ERROR_INPUT,
+                                "this is not a label volume: labels are up to %d whole numbers "
+                                "below 2^24; segment it first",
+                                MOST_LABELS);
+            int64_t label = (int64_t)previous;
+            if (!g_array_binary_search(found, &label, compare_labels, NULL))
+                g_array_sort(g_array_append_val(found, label), compare_labels);
+        }
+    }
+    *out = g_steal_pointer(&found);
+    return TG_OK;
+}

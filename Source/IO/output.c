@@ -1,0 +1,179 @@
+#include "IO/output.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <glib/gstdio.h>
+#include <unistd.h>
+
+/* Lists what an output put in its folder, so that the next one leaves no stale results. */
+static const char MANIFEST[] = ".tomogauge-files";
+/* Its presence marks a finished folder: it is the first to go and the last to arrive. */
+static const char RESULTS[] = "results.json";
+
+struct tg__output {
+    char *folder, *stage;
+    bool is_whole_folder;
+    GStringChunk *paths;
+};
+
+static GMutex lock;
+static GSList *pending;
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+    (void)status, (void)kind, (void)walk;
+    g_remove(path);
+    return 0;
+}
+
+void tg__remove_tree(const char *path)
+{
+    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+static tg_status cannot_write(const char *path)
+{
+    return tg__fail(TG_ERROR_OUTPUT,
+                    "%s: cannot be written (%s); choose a writable place with room", path,
+                    g_strerror(errno));
+}
+
+/* The stage goes in the nearest folder that exists: the same file system, and nothing to undo. */
+static tg_status begin(tg__output **out, const char *folder, const char *shown, bool whole)
+{
+    *out = NULL;
+    g_autofree char *existing = g_strdup(folder);
+    while (!g_file_test(existing, G_FILE_TEST_EXISTS) && strcmp(existing, ".") != 0) {
+        char *parent = g_path_get_dirname(existing);
+        g_free(existing);
+        existing = parent;
+    }
+    g_autofree char *stage = g_build_filename(existing, ".tomogauge-partial-XXXXXX", NULL);
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+    if (!*shown)
+        return tg__fail(TG_ERROR_ARGUMENT, "the output has an empty name; give it one");
+    if (!g_mkdtemp_full(stage, 0777))
+        return cannot_write(shown);
+    *out = g_new(tg__output, 1);
+    **out = (tg__output){g_strdup(folder), g_steal_pointer(&stage), whole, g_string_chunk_new(256)};
+    pending = g_slist_prepend(pending, *out);
+    return TG_OK;
+}
+
+tg_status tg__output_folder(tg__output **out, const char *folder)
+{
+    return begin(out, folder, folder, true);
+}
+
+tg_status tg__output_file(tg__output **out, const char **staged, const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
+    TG_TRY(begin(out, folder, path, false));
+    *staged = tg__output_path(*out, name);
+    return TG_OK;
+}
+
+const char *tg__output_path(tg__output *output, const char *name)
+{
+    g_autofree char *path = g_build_filename(output->stage, name, NULL);
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+    g_mkdir_with_parents(folder, 0777); /* a failure shows when the file is written */
+    return g_string_chunk_insert(output->paths, path);
+}
+
+/* The files under root/relative, named from the root, with the results last. */
+static void list_files(GQueue *names, const char *root, const char *relative)
+{
+    g_autofree char *path = g_build_filename(root, relative, NULL);
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    if (!folder)
+        (strcmp(relative, RESULTS) ? g_queue_push_head : g_queue_push_tail)(names,
+                                                                            g_strdup(relative));
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        g_autofree char *child = g_build_filename(relative, name, NULL);
+        list_files(names, root, child);
+    }
+}
+
+static void remove_earlier_output(const char *folder)
+{
+    g_autofree char *manifest = g_build_filename(folder, MANIFEST, NULL), *text = NULL;
+    if (!g_file_get_contents(manifest, &text, NULL, NULL))
+        return;
+    g_autofree char *root = realpath(folder, NULL), *within = g_strconcat(root, "/", NULL);
+    g_auto(GStrv) names = g_strsplit(text, "\n", -1);
+    for (guint i = g_strv_length(names); root && i-- > 0;) {
+        g_autofree char *path = g_build_filename(root, names[i], NULL);
+        g_autofree char *real = realpath(path, NULL);
+        if (real && strcmp(real, path) == 0 && g_str_has_prefix(real, within))
+            g_unlink(path);
+    }
+}
+
+static tg_status move_files(const tg__output *output, GQueue *names)
+{
+    if (output->is_whole_folder) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        for (GList *name = names->head; name; name = name->next)
+            g_string_append_printf(text, "%s\n", (char *)name->data);
+        g_autofree char *manifest = g_build_filename(output->stage, MANIFEST, NULL);
+        TG_TRY(tg__write_bytes(manifest, text->str, text->len));
+        g_queue_push_head(names, g_strdup(MANIFEST));
+        if (!g_file_test(output->folder, G_FILE_TEST_EXISTS) &&
+            g_rename(output->stage, output->folder) == 0)
+            return TG_OK;
+        remove_earlier_output(output->folder);
+    }
+    for (GList *name = names->head; name; name = name->next) {
+        g_autofree char *from = g_build_filename(output->stage, name->data, NULL);
+        g_autofree char *to = g_build_filename(output->folder, name->data, NULL);
+        g_autofree char *folder = g_path_get_dirname(to);
+        if (g_mkdir_with_parents(folder, 0777) != 0 || g_rename(from, to) != 0)
+            return cannot_write(to);
+    }
+    return TG_OK;
+}
+
+tg_status tg__output_commit(tg__output *output)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+    GQueue names = G_QUEUE_INIT;
+    list_files(&names, output->stage, "");
+    tg_status status = move_files(output, &names);
+    g_queue_clear_full(&names, g_free);
+    return status;
+}
+
+void tg__output_free(tg__output *output)
+{
+    if (!output)
+        return;
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+    pending = g_slist_remove(pending, output);
+    tg__remove_tree(output->stage);
+    g_string_chunk_free(output->paths);
+    g_free(output->stage);
+    g_free(output->folder);
+    g_free(output);
+}
+
+void tg_abandon_outputs(void)
+{
+    g_mutex_lock(&lock); /* never released: no output may begin or commit after this */
+    for (GSList *item = pending; item; item = item->next) {
+        const char *stage = ((tg__output *)item->data)->stage;
+        /* Other threads may still be adding files. */
+        for (int tries = 0; tries < 20 && g_file_test(stage, G_FILE_TEST_EXISTS); tries++)
+            tg__remove_tree(stage);
+    }
+}
+
+tg_status tg__write_bytes(const char *path, const void *bytes, size_t count)
+{
+    g_autoptr(GError) error = NULL;
+    if (g_file_set_contents_full(path, bytes, (gssize)count, G_FILE_SET_CONTENTS_NONE, 0666,
+                                 &error))
+        return TG_OK;
+    return tg__fail(TG_ERROR_OUTPUT, "%s; choose a writable place with room", error->message);
+}

@@ -1,0 +1,32 @@
+/* Outputs that appear whole or not at all.
+ *
+ * Everything is written in a hidden folder beside its destination and moved there on commit.
+ * Freeing an output that was not committed leaves nothing behind. */
+#ifndef TG_IO_OUTPUT_H
+#define TG_IO_OUTPUT_H
+
+#include "Core/core.h"
+
+typedef struct tg__output tg__output;
+
+/* For a folder of results. Files already there are kept, except those of the same name and those
+ * that an earlier output put there. */
+tg_status tg__output_folder(tg__output **out, const char *folder);
+
+/* For one file, and any companions of it: write to *staged, which the output owns. */
+tg_status tg__output_file(tg__output **out, const char **staged, const char *path);
+
+/* Where to write the file `name`, which may have folders in it. The output owns the text. */
+const char *tg__output_path(tg__output *output, const char *name);
+
+tg_status tg__output_commit(tg__output *output);
+void tg__output_free(tg__output *output);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__output, tg__output_free)
+
+/* Writes a staged file in one call. */
+tg_status tg__write_bytes(const char *path, const void *bytes, size_t count);
+
+/* Deletes a folder with all that is in it. Links are not followed. */
+void tg__remove_tree(const char *path);
+
+#endif

@@ -1,0 +1,30 @@
+/* results.json and the values in it. */
+#ifndef TG_REPORT_JSON_H
+#define TG_REPORT_JSON_H
+
+#include "IO/output.h"
+#include "tomogauge/metrics.h"
+
+#include <jansson.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+/* null for what is not finite. */
+json_t *tg__json_number(double value);
+json_t *tg__json_numbers(const double *values, size_t count);
+json_t *tg__json_floats(const float *values, size_t count);
+
+/* Any bytes, as valid text; null for NULL. */
+json_t *tg__json_text(const char *text);
+json_t *tg__json_transform(const tg_transform *transform);
+json_t *tg__json_voxel_metrics(const tg_voxel_metrics *metrics);
+json_t *tg__json_surface_metrics(const tg_surface_metrics *metrics);
+
+/* Indented, with a final newline; free it with g_free. */
+char *tg__json_dump(const json_t *value);
+
+/* An object with `format`, `command` and `provenance` (version, date, command line). */
+json_t *tg__results_new(const char *command);
+tg_status tg__results_write(tg__output *output, const json_t *results);
+
+#endif

@@ -1,0 +1,47 @@
+/* Reading and writing volumes, meshes and points. Files appear whole or not at all. */
+#ifndef TOMOGAUGE_IO_H
+#define TOMOGAUGE_IO_H
+
+#include "tomogauge/mesh.h"
+#include "tomogauge/volume.h"
+
+TG_BEGIN_DECLS
+
+#define TG_READ_OPTIONS_VERSION 1
+typedef struct tg_read_options {
+    unsigned version;
+    double spacing_mm[3]; /* replaces the file's voxel size; 0 (default) keeps it */
+    int series;           /* which of several volumes, from 1; 0 (default) expects just one */
+    double mesh_unit_mm;  /* millimetres in a mesh's unit; 0 (default): the file's own, or 1 */
+} tg_read_options;
+
+void tg_read_options_init(tg_read_options *options);
+
+/* `path` is a file, or a folder of DICOM files or slice images. */
+tg_status tg_volume_read(tg_volume **out, const char *path, const tg_read_options *options);
+tg_status tg_volume_write(const tg_volume *volume, const char *path);
+
+/* The mesh comes back welded, wound outwards and with at least one triangle. */
+tg_status tg_mesh_read(tg_mesh **out, const char *path, const tg_read_options *options);
+tg_status tg_mesh_write(const tg_mesh *mesh, const char *path);
+
+/* Whether the extension names a mesh format. */
+bool tg_path_is_mesh(const char *path);
+
+typedef struct tg_points {
+    size_t count;
+    double (*positions_mm)[3];
+    char **names; /* one a point; empty where the file gives none */
+} tg_points;
+
+/* Slicer markups (.mrk.json, .fcsv) or CSV. */
+tg_status tg_points_read(tg_points **out, const char *path);
+void tg_points_free(tg_points *points);
+
+/* ITK text transforms (.tfm). `transform` moves a model; the file holds its inverse, as ITK and
+ * 3D Slicer expect. */
+tg_status tg_transform_read(tg_transform *out, const char *path);
+tg_status tg_transform_write(const tg_transform *transform, const char *path);
+
+TG_END_DECLS
+#endif

@@ -1,0 +1,44 @@
+# Each test_*.c is one CTest test. Its name sets its labels:
+#   test_real_*      real-data    reads the data beside the checkout; skipped when that is absent
+#   test_system_*    unsanitized  drives servers, installers or a browser
+#   benchmark_*      benchmark    prints timings, judges none
+#   study_*          study        reproduces a paper's experiment
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+set(TOMOGAUGE_REAL_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH "Real scans and meshes")
+
+# The library again with its internals visible, and what tests share.
+file(GLOB support_files CONFIGURE_DEPENDS Support/*.c)
+add_library(tomogauge_testing SHARED ${support_files})
+target_include_directories(tomogauge_testing PUBLIC Support)
+target_link_libraries(tomogauge_testing
+  PUBLIC tomogauge_objects PkgConfig::CMOCKA PRIVATE tomogauge_wrapping)
+target_compile_definitions(tomogauge_testing PUBLIC
+  TEST_PROGRAM="$<TARGET_FILE:tomogauge_program>"
+  TEST_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  TEST_BUILD_DIR="${PROJECT_BINARY_DIR}"
+  TEST_REAL_DATA="${TOMOGAUGE_REAL_DATA}")
+set_target_properties(tomogauge_testing PROPERTIES LINKER_LANGUAGE CXX)
+
+file(GLOB_RECURSE test_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+  test_*.c benchmark_*.c study_*.c)
+foreach(test_file IN LISTS test_files)
+  string(REGEX REPLACE "(test_|\\.c$)" "" name ${test_file})
+  string(REPLACE "/" "." name ${name})
+  add_executable(${name} ${test_file})
+  target_link_libraries(${name} PRIVATE tomogauge_testing)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_dependencies(${name} tomogauge_program)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 ENVIRONMENT
+    "LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/Support/leaks.supp")
+  if(test_file MATCHES "_real_")
+    set_property(TEST ${name} APPEND PROPERTY LABELS real-data)
+  endif()
+  if(test_file MATCHES "_(real|system)_")
+    set_property(TEST ${name} APPEND PROPERTY LABELS unsanitized)
+  endif()
+  if(test_file MATCHES "/(benchmark|study)_")
+    set_property(TEST ${name} APPEND PROPERTY LABELS ${CMAKE_MATCH_1})
+    set_tests_properties(${name} PROPERTIES RUN_SERIAL ON TIMEOUT 3600)
+  endif()
+endforeach()

@@ -1,0 +1,77 @@
+#include "VTK/surfaces.h"
+
+#include "VTK/views.hpp"
+
+#include <vtkFlyingEdges3D.h>
+#include <vtkImageData.h>
+#include <vtkPlatonicSolidSource.h>
+#include <vtkPointData.h>
+#include <vtkQuadricDecimation.h>
+#include <vtkSmoothPolyDataFilter.h>
+#include <vtkWindowedSincPolyDataFilter.h>
+
+namespace
+{
+tg_mesh *run(vtkPolyDataAlgorithm *filter, vtkDataObject *input)
+{
+    filter->SetInputData(input);
+    filter->Update();
+    return tgw::copy_mesh(filter->GetOutput());
+}
+} // namespace
+
+tg_status tgw_flying_edges(tg_mesh **out, const float *values, const int size[3])
+{
+    return tgw::guard([&] {
+        vtkNew<vtkImageData> image;
+        image->SetDimensions(size);
+        image->GetPointData()->SetScalars(tgw::view_floats(values, image->GetNumberOfPoints(), 1));
+        vtkNew<vtkFlyingEdges3D> edges;
+        edges->SetValue(0, 0);
+        edges->ComputeNormalsOff();
+        edges->ComputeScalarsOff();
+        *out = run(edges, image);
+    });
+}
+
+tg_status tgw_smooth_laplacian(tg_mesh **out, const tg_mesh *mesh, int iterations,
+                               double relaxation)
+{
+    return tgw::guard([&] {
+        vtkNew<vtkSmoothPolyDataFilter> smoother;
+        smoother->SetNumberOfIterations(iterations);
+        smoother->SetRelaxationFactor(relaxation);
+        *out = run(smoother, tgw::view_mesh(mesh));
+    });
+}
+
+tg_status tgw_smooth_sinc(tg_mesh **out, const tg_mesh *mesh, int iterations, double pass_band)
+{
+    return tgw::guard([&] {
+        vtkNew<vtkWindowedSincPolyDataFilter> smoother;
+        smoother->SetNumberOfIterations(iterations);
+        smoother->SetPassBand(pass_band);
+        smoother->NormalizeCoordinatesOn();
+        *out = run(smoother, tgw::view_mesh(mesh));
+    });
+}
+
+tg_status tgw_decimate(tg_mesh **out, const tg_mesh *mesh, double share_to_remove)
+{
+    return tgw::guard([&] {
+        vtkNew<vtkQuadricDecimation> decimator;
+        decimator->SetTargetReduction(share_to_remove);
+        decimator->VolumePreservationOn();
+        *out = run(decimator, tgw::view_mesh(mesh));
+    });
+}
+
+tg_status tgw_icosahedron(tg_mesh **out)
+{
+    return tgw::guard([&] {
+        vtkNew<vtkPlatonicSolidSource> solid;
+        solid->SetSolidTypeToIcosahedron();
+        solid->Update();
+        *out = tgw::copy_mesh(solid->GetOutput());
+    });
+}

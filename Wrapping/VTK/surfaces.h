@@ -1,0 +1,20 @@
+/* VTK's surface extraction, smoothing and decimation. */
+#ifndef TGW_VTK_SURFACES_H
+#define TGW_VTK_SURFACES_H
+
+#include "tomogauge/mesh.h"
+
+TG_BEGIN_DECLS
+
+/* The zero surface of `values`, in voxel indices. Vertices come slice by slice, then row by row. */
+tg_status tgw_flying_edges(tg_mesh **out, const float *values, const int size[3]);
+
+tg_status tgw_icosahedron(tg_mesh **out);
+
+tg_status tgw_smooth_laplacian(tg_mesh **out, const tg_mesh *mesh, int iterations,
+                               double relaxation);
+tg_status tgw_smooth_sinc(tg_mesh **out, const tg_mesh *mesh, int iterations, double pass_band);
+tg_status tgw_decimate(tg_mesh **out, const tg_mesh *mesh, double share_to_remove);
+
+TG_END_DECLS
+#endif

@@ -1,0 +1,55 @@
+#include "VTK/views.hpp"
+
+#include <vtkCellArray.h>
+#include <vtkTypeInt32Array.h>
+#include <vtkTypeInt64Array.h>
+
+#include <algorithm>
+
+vtkSmartPointer<vtkFloatArray> tgw::view_floats(const float *values, size_t count, int components)
+{
+    auto array = vtkSmartPointer<vtkFloatArray>::New();
+    array->SetNumberOfComponents(components);
+    array->SetArray(const_cast<float *>(values), count * components, 1);
+    return array;
+}
+
+vtkSmartPointer<vtkPoints> tgw::view_points(const float *xyz, size_t count)
+{
+    auto points = vtkSmartPointer<vtkPoints>::New();
+    points->SetData(view_floats(xyz, count, 3));
+    return points;
+}
+
+vtkSmartPointer<vtkPolyData> tgw::view_mesh(const tg_mesh *mesh)
+{
+    vtkNew<vtkTypeInt32Array> corners;
+    corners->SetArray(reinterpret_cast<int *>(mesh->triangles), 3 * mesh->triangle_count, 1);
+    vtkNew<vtkCellArray> triangles;
+    triangles->SetData(3, corners);
+    auto data = vtkSmartPointer<vtkPolyData>::New();
+    data->SetPoints(view_points(reinterpret_cast<float *>(mesh->vertices), mesh->vertex_count));
+    data->SetPolys(triangles);
+    return data;
+}
+
+tg_mesh *tgw::copy_mesh(vtkPolyData *data)
+{
+    vtkCellArray *triangles = data->GetPolys();
+    size_t vertex_count = data->GetNumberOfPoints(), count = triangles->GetNumberOfCells();
+    if (static_cast<size_t>(triangles->GetNumberOfConnectivityIds()) != 3 * count)
+        throw std::runtime_error("the mesh has faces that are not triangles");
+    tg_mesh *mesh = nullptr;
+    if (tg_mesh_new(&mesh, vertex_count, count) != TG_OK)
+        throw std::bad_alloc();
+    auto *xyz = reinterpret_cast<float *>(mesh->vertices);
+    auto *corners = reinterpret_cast<uint32_t *>(mesh->triangles);
+    if (vertex_count)
+        view_floats(xyz, vertex_count, 3)
+            ->InsertTuples(0, vertex_count, 0, data->GetPoints()->GetData());
+    if (triangles->IsStorage64Bit())
+        std::copy_n(triangles->GetConnectivityArray64()->GetPointer(0), 3 * count, corners);
+    else
+        std::copy_n(triangles->GetConnectivityArray32()->GetPointer(0), 3 * count, corners);
+    return mesh;
+}

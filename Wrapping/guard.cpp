@@ -1,0 +1,72 @@
+#include "guard.hpp"
+
+#include <gdcmTrace.h>
+#include <itkMultiThreaderBase.h>
+#include <itkObject.h>
+#include <vtkLogger.h>
+#include <vtkNew.h>
+#include <vtkOutputWindow.h>
+#include <vtkSMPTools.h>
+
+#include <string>
+
+namespace
+{
+thread_local std::string vtk_error;
+
+class ErrorCollector : public vtkOutputWindow
+{
+  public:
+    static ErrorCollector *New()
+    {
+        auto *collector = new ErrorCollector;
+        collector->InitializeObjectBase();
+        return collector;
+    }
+    void DisplayText(const char *) override
+    {
+    }
+    // VTK's text opens with its own source line and the object's address.
+    void DisplayErrorText(const char *text) override
+    {
+        const char *cause = strstr(text, "): ");
+        if (vtk_error.empty()) {
+            vtk_error = cause ? cause + 3 : text;
+            vtk_error.erase(vtk_error.find_last_not_of(" \n") + 1);
+        }
+    }
+};
+
+bool silence_libraries()
+{
+    vtkLogger::SetStderrVerbosity(vtkLogger::VERBOSITY_OFF);
+    vtkOutputWindow::SetInstance(vtkNew<ErrorCollector>());
+    // Work is shared out by OpenMP; a second pool would only fight it.
+    vtkSMPTools::SetBackend("Sequential");
+    itk::Object::GlobalWarningDisplayOff();
+    itk::MultiThreaderBase::SetGlobalDefaultThreader(
+        itk::MultiThreaderBase::ThreaderEnum::Platform);
+    gdcm::Trace::WarningOff();
+    gdcm::Trace::ErrorOff();
+    return true;
+}
+} // namespace
+
+tg_status tgw::guard(const std::function<void()> &body, tg_status failure)
+{
+    try {
+        [[maybe_unused]] static const bool silenced = silence_libraries();
+        itk::MultiThreaderBase::SetGlobalDefaultNumberOfThreads(tg__threads());
+        vtk_error.clear();
+        body();
+        return vtk_error.empty() ? TG_OK : tg__fail(failure, "%s", vtk_error.c_str());
+    } catch (const std::bad_alloc &) {
+        return tg__fail(TG_ERROR_MEMORY, "not enough memory; use a smaller input or free some");
+    } catch (const itk::ExceptionObject &error) {
+        return tg__fail(failure, "%s", error.GetDescription());
+    } catch (const std::exception &error) {
+        return tg__fail(failure, "%s", error.what());
+    } catch (...) {
+        return tg__fail(failure, "a library failed without saying why");
+    }
+}

@@ -25,4 +25,8 @@ tg_status tg__sort_keyed(uint64_t *items, size_t count);
  * values of zero weight are ignored. NaN if there is no weight. Linear time. */
 double tg__quantile(const float *values, const float *weights, size_t count, double share);
 
+/* The same for up to eight shares, in the same three passes over the values. */
+void tg__quantiles(double *out, const float *values, const float *weights, size_t count,
+                   const double *shares, int share_count);
+
 #endif

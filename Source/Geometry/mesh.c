@@ -98,6 +98,18 @@ void tg__points_bounds(tg__vec *low, tg__vec *high, float (*points)[3], size_t c
     *high = tg__load(most);
 }
 
+void tg__points_enclose(tg__vec *low, tg__vec *high, float (*points)[3], size_t count,
+                        const tg_transform *transform)
+{
+    for (size_t i = 0; i < count; i++) {
+        tg__vec at = tg__apply(transform, tg__load(points[i]));
+        for (int axis = 0; axis < 3; axis++) {
+            low->at[axis] = MIN(low->at[axis], at.at[axis]);
+            high->at[axis] = MAX(high->at[axis], at.at[axis]);
+        }
+    }
+}
+
 void tg__vertex_measures(float *areas, float (*normals)[3], const tg_mesh *mesh)
 {
     if (areas)

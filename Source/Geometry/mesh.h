@@ -34,10 +34,15 @@ TG_INLINE void tg__flip_triangle(uint32_t triangle[3])
 }
 
 double tg__mesh_area(const tg_mesh *mesh);
+double tg__mesh_longest_edge(const tg_mesh *mesh);
 
 /* Meaningful for a closed mesh; negative if it is wound inwards. */
 double tg__mesh_volume(const tg_mesh *mesh);
 void tg__points_bounds(tg__vec *low, tg__vec *high, float (*points)[3], size_t count);
+
+/* Widens `low` and `high` to hold the points as `transform` moves them. */
+void tg__points_enclose(tg__vec *low, tg__vec *high, float (*points)[3], size_t count,
+                        const tg_transform *transform);
 
 /* Each vertex's third of the area around it, and its unit normal. Either may be NULL. */
 void tg__vertex_measures(float *areas, float (*normals)[3], const tg_mesh *mesh);

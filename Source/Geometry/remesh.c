@@ -74,7 +74,7 @@ static tg_status split_edges(tg_mesh **mesh, double longer_than)
     return TG_OK;
 }
 
-static double longest_edge(const tg_mesh *mesh)
+double tg__mesh_longest_edge(const tg_mesh *mesh)
 {
     double longest = 0;
 #pragma omp parallel for reduction(max : longest)
@@ -95,7 +95,7 @@ tg_status tg__mesh_refine(tg_mesh **out, const tg_mesh *mesh, double spacing_mm)
     double budget =
         (double)mesh->vertex_count + 3 * tg__mesh_area(mesh) / (spacing_mm * spacing_mm);
     for (double longest;
-         (longest = longest_edge(finer)) > limit && (double)finer->vertex_count < budget;)
+         (longest = tg__mesh_longest_edge(finer)) > limit && (double)finer->vertex_count < budget;)
         TG_TRY(split_edges(&finer, MAX(limit, 0.6 * longest)));
     *out = g_steal_pointer(&finer);
     return TG_OK;

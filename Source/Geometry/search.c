@@ -218,7 +218,7 @@ TG_VECTORISED static void answer_packet(const queries *q, const uint64_t *items,
     for (size_t lane = 0; lane < count; lane++) {
         float distance = p.best[lane], height = p.side[lane];
         if (q->kind != RAY)
-            distance = sqrtf((distance + SQUARENESS * height * height) / (1 + SQUARENESS));
+            distance = sqrtf(larger(distance + SQUARENESS * height * height, 0) / (1 + SQUARENESS));
         distance = p.triangle[lane] == TG__NO_TRIANGLE ? INFINITY : copysignf(distance, height);
         q->hits[(uint32_t)items[lane]] = (tg__hit){p.triangle[lane], distance};
     }

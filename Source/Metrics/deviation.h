@@ -14,7 +14,8 @@ typedef struct tg__surface {
     tg__search *search; /* over `mesh` */
 } tg__surface;
 
-/* Takes over `mesh`, also on failure. It is sampled at `least_samples` points or so. */
+/* Takes over `mesh`, also on failure. It is sampled at `least_samples` points or so; 0 takes
+ * its vertices as they are. */
 tg_status tg__surface_new(tg__surface **out, tg_mesh *mesh, size_t least_samples);
 void tg__surface_free(tg__surface *surface);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__surface, tg__surface_free)
@@ -36,6 +37,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tg__deviation, tg__deviation_clear)
 
 /* The share of the area that lies within `tolerance_mm`. */
 double tg__share_within(const tg__deviation *deviation, double tolerance_mm);
+
+/* Fails unless the tolerance is positive or NaN, and the percentile is one. */
+tg_status tg__check_tolerance(double tolerance_mm, double percentile);
 
 /* Either side may have no area: see Documentation/metrics.md for what is then defined. */
 tg_status tg__surface_metrics(tg_surface_metrics *out, const tg__deviation *of_test,

@@ -7,7 +7,7 @@
 TG_BEGIN_DECLS
 
 typedef struct tg_voxel_metrics {
-    int64_t true_positives, false_positives, false_negatives, true_negatives;
+    int64_t true_positives, false_positives, false_negatives, true_negatives; /* or -1 */
     double dice, jaccard, sensitivity, specificity, precision, volume_similarity;
     double foreground_share; /* of the reference, in the grid less padding */
     const char *undefined;   /* static text: why some of these are NaN; NULL if none is */
@@ -52,6 +52,15 @@ typedef struct tg_metrics {
 
 tg_status tg_measure(tg_metrics *out, const tg_object *reference, const tg_object *test,
                      const tg_metrics_options *options);
+
+/* Every label that either object has, ascending; free the list with tg_labels_free. */
+tg_status tg_labels_list(int64_t **out, size_t *count, const tg_object *reference,
+                         const tg_object *test);
+void tg_labels_free(int64_t *labels);
+
+/* The object {"voxel": ..., "surface": ...} for metrics[0], with "labels": {"<label>": ...} for
+ * the `label_count` that follow it. Free it with tg_text_free. */
+char *tg_metrics_json(const tg_metrics *metrics, const int64_t *labels, size_t label_count);
 
 TG_END_DECLS
 #endif

@@ -1,0 +1,180 @@
+#include "Metrics/deviation.h"
+
+#include "Core/order.h"
+
+static tg_status prepare_part(size_t part, void *payload)
+{
+    tg__surface *surface = payload;
+    if (part == 0)
+        return tg__search_new(&surface->search, surface->mesh);
+    TG_ALLOCATE(surface->areas, surface->samples->vertex_count);
+    tg__vertex_measures(surface->areas, NULL, surface->samples);
+    return TG_OK;
+}
+
+tg_status tg__surface_new(tg__surface **out, tg_mesh *mesh, size_t least_samples)
+{
+    *out = NULL;
+    g_autoptr(tg__surface) surface = g_new0(tg__surface, 1);
+    surface->mesh = surface->samples = mesh;
+    if (least_samples) {
+        double spacing = sqrt(tg__mesh_area(mesh) / (double)least_samples);
+        if (spacing > 0 && tg__mesh_longest_edge(mesh) > 2 * spacing)
+            TG_TRY(tg__mesh_refine(&surface->samples, mesh, spacing));
+    }
+    TG_TRY(tg__parallel(NULL, 2, prepare_part, surface));
+    *out = g_steal_pointer(&surface);
+    return TG_OK;
+}
+
+void tg__surface_free(tg__surface *surface)
+{
+    if (!surface)
+        return;
+    tg__search_free(surface->search);
+    if (surface->samples != surface->mesh)
+        tg_mesh_free(surface->samples);
+    tg_mesh_free(surface->mesh);
+    g_free(surface->areas);
+    g_free(surface);
+}
+
+static tg_status deviate(tg__deviation *out, const tg__surface *from, const tg__surface *to,
+                         float sign)
+{
+    size_t count = from->samples->vertex_count;
+    *out = (tg__deviation){.count = count};
+    g_autofree tg__hit *hits = NULL;
+    TG_ALLOCATE(hits, count);
+    TG_ALLOCATE(out->distances_mm, count);
+    TG_ALLOCATE(out->areas_mm2, count);
+    TG_ALLOCATE(out->triangles, count);
+    TG_TRY(tg__search_closest(hits, to->search, from->samples->vertices, NULL, count, INFINITY));
+    for (size_t i = 0; i < count; i++) {
+        out->distances_mm[i] = sign * hits[i].distance;
+        out->triangles[i] = hits[i].triangle;
+        out->areas_mm2[i] = from->areas[i];
+    }
+    return TG_OK;
+}
+
+tg_status tg__deviation_of_test(tg__deviation *out, const tg__surface *test,
+                                const tg__surface *reference)
+{
+    return deviate(out, test, reference, 1);
+}
+
+tg_status tg__deviation_of_reference(tg__deviation *out, const tg__surface *reference,
+                                     const tg__surface *test)
+{
+    return deviate(out, reference, test, -1);
+}
+
+void tg__deviation_clear(tg__deviation *deviation)
+{
+    g_free(deviation->distances_mm);
+    g_free(deviation->areas_mm2);
+    g_free(deviation->triangles);
+    *deviation = (tg__deviation){0};
+}
+
+double tg__share_within(const tg__deviation *deviation, double tolerance_mm)
+{
+    double within = 0, all = 0;
+    for (size_t i = 0; i < deviation->count; i++) {
+        all += deviation->areas_mm2[i];
+        within += fabsf(deviation->distances_mm[i]) <= tolerance_mm ? deviation->areas_mm2[i] : 0;
+    }
+    return all > 0 && !isnan(tolerance_mm) ? within / all : NAN;
+}
+
+/* One direction's figures. */
+typedef struct directed {
+    const tg__deviation *deviation;
+    double tolerance_mm, percentile;
+    double area, mean, signed_mean, mean_square, within;
+    double sizes[3]; /* the 95th percentile, the chosen one, the greatest */
+} directed;
+
+static tg_status summarise(size_t direction, void *payload)
+{
+    directed *d = (directed *)payload + direction;
+    const float *distances = d->deviation->distances_mm, *areas = d->deviation->areas_mm2;
+    size_t count = d->deviation->count;
+    g_autofree float *sizes = NULL;
+    TG_ALLOCATE(sizes, count);
+    double area = 0, sum = 0, signed_sum = 0, square_sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        sizes[i] = fabsf(distances[i]);
+        double distance = areas[i] > 0 ? distances[i] : 0, weighted = areas[i] * distance;
+        area += areas[i];
+        sum += fabs(weighted);
+        signed_sum += weighted;
+        square_sum += weighted * distance;
+    }
+    d->area = area;
+    d->mean = sum / area;
+    d->signed_mean = signed_sum / area;
+    d->mean_square = square_sum / area;
+    d->within = isnan(d->tolerance_mm) ? NAN : tg__share_within(d->deviation, d->tolerance_mm);
+    tg__quantiles(d->sizes, sizes, areas, count, (double[]){0.95, d->percentile / 100, 1}, 3);
+    return TG_OK;
+}
+
+tg_surface_metrics tg__no_surface_metrics(const char *reason)
+{
+    return (tg_surface_metrics){
+        NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN,   {NAN, NAN, NAN, NAN, NAN, NAN, NAN},
+        NAN, NAN, NAN, NAN, NAN, NAN, NAN, reason};
+}
+
+/* Two empty objects agree in full; one empty object has no distance to anything. */
+static tg_surface_metrics metrics_of_empty(double test_area, double reference_area,
+                                           double tolerance_mm)
+{
+    bool both = test_area <= 0 && reference_area <= 0;
+    tg_surface_metrics metrics =
+        both ? (tg_surface_metrics){0}
+             : tg__no_surface_metrics(test_area > 0 ? "the reference has no surface to measure"
+                                                    : "the test object has no surface to measure");
+    metrics.test_within_tolerance = metrics.reference_within_tolerance = metrics.surface_dice =
+        isnan(tolerance_mm) ? NAN : both;
+    metrics.test_area_mm2 = test_area;
+    metrics.reference_area_mm2 = reference_area;
+    return metrics;
+}
+
+tg_status tg__surface_metrics(tg_surface_metrics *out, const tg__deviation *of_test,
+                              const tg__deviation *of_reference, double tolerance_mm,
+                              double percentile)
+{
+    directed both[] = {
+        {.deviation = of_test, .tolerance_mm = tolerance_mm, .percentile = percentile},
+        {.deviation = of_reference, .tolerance_mm = tolerance_mm, .percentile = percentile}};
+    const directed *test = &both[0], *reference = &both[1];
+    TG_TRY(tg__parallel(NULL, 2, summarise, both));
+    if (!(test->area > 0 && reference->area > 0)) {
+        *out = metrics_of_empty(test->area, reference->area, tolerance_mm);
+        return TG_OK;
+    }
+    *out = (tg_surface_metrics){
+        .mean_distance_mm = (test->mean + reference->mean) / 2,
+        .rmse_mm = sqrt((test->mean_square + reference->mean_square) / 2),
+        .chamfer_mm2 = test->mean_square + reference->mean_square,
+        .hausdorff95_mm = MAX(test->sizes[0], reference->sizes[0]),
+        .hausdorff_percentile_mm = MAX(test->sizes[1], reference->sizes[1]),
+        .hausdorff_mm = MAX(test->sizes[2], reference->sizes[2]),
+        .signed_mean_mm = test->signed_mean,
+        .signed_sd_mm = sqrt(MAX(test->mean_square - test->signed_mean * test->signed_mean, 0)),
+        .test_to_reference_mm = test->mean,
+        .reference_to_test_mm = reference->mean,
+        .test_within_tolerance = test->within,
+        .reference_within_tolerance = reference->within,
+        .surface_dice = (test->within * test->area + reference->within * reference->area) /
+                        (test->area + reference->area),
+        .test_area_mm2 = test->area,
+        .reference_area_mm2 = reference->area};
+    tg__quantiles(out->signed_percentiles_mm, of_test->distances_mm, of_test->areas_mm2,
+                  of_test->count, (double[]){0, 0.01, 0.05, 0.5, 0.95, 0.99, 1}, 7);
+    return TG_OK;
+}

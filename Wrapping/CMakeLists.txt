@@ -1,4 +1,5 @@
 # Only the components in use are linked: each one costs start-up time.
+set(CMAKE_MESSAGE_LOG_LEVEL NOTICE) # GDCM lists every optional tool that is not installed
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(GDCM REQUIRED)
 find_package(ITK 5.2 REQUIRED COMPONENTS

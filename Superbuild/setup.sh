@@ -1,0 +1,57 @@
+#!/usr/bin/env bash
+# Installs what is missing on Debian 12, builds into build/, and runs the demo or the tests.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# Installs the packages in Superbuild/packages-NAME.txt, for each NAME.
+install_packages() {
+    if ! command -v apt-get >/dev/null; then
+        echo "Not a Debian system: assuming that the dependencies are installed." >&2
+        return
+    fi
+    local missing=() as_root=() list package
+    for list in "$@"; do
+        while read -r package; do
+            [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+                missing+=("$package")
+        done <"Superbuild/packages-$list.txt"
+    done
+    ((${#missing[@]})) || return 0
+    ((EUID == 0)) || as_root=(sudo)
+    echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}" >&2
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+build() {
+    cmake --preset release --log-level=WARNING
+    cmake --build --preset release --parallel "$(nproc)" "$@"
+}
+
+case ${1:-} in
+build)
+    install_packages build
+    build --target tomogauge_program
+    ;;
+demo)
+    install_packages build
+    build --target tomogauge_program
+    echo "Simulating a scan of a thin-walled aneurysm, printed 20 µm too thick, and evaluating it."
+    build/bin/tomogauge phantom aneurysm --offset 0.02 --out build/demo/phantom
+    build/bin/tomogauge evaluate build/demo/phantom/dicom --reference build/demo/phantom/reference.stl \
+        --tolerance 0.1 --title "Simulated aneurysm" --out build/demo/result
+    ;;
+test)
+    install_packages build test
+    build
+    ctest --preset release --parallel "$(nproc)"
+    ;;
+packages)
+    install_packages "${@:2}"
+    ;;
+*)
+    echo "Usage: Superbuild/setup.sh demo | test | build | packages build|test|lint..." >&2
+    exit 2
+    ;;
+esac

@@ -87,6 +87,10 @@ void console_begin(bool quiet);
 /* Wipes the progress line; printing results with g_print does so too. */
 void console_clear(void);
 
+/* The short table of metrics, on standard output. */
+void print_metrics_heading(const char *first_column);
+void print_metrics_row(const char *name, const tg_metrics *metrics);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg_volume, tg_volume_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg_mesh, tg_mesh_free)
 

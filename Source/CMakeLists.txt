@@ -22,3 +22,4 @@ set_target_properties(tomogauge PROPERTIES
 
 # Strict C11 forbids fused multiply-adds; the search's inner loops are made of them.
 set_source_files_properties(Geometry/search.c PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+include(Report/assets.cmake)

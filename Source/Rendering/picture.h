@@ -34,6 +34,9 @@ const uint32_t *tg__palette_colours(size_t *count, tg__palette palette);
 /* NaN is grey. */
 void tg__colour_of(uint8_t rgb[3], const tg__colour_scale *scale, double value);
 
+/* The directions to an eye that sees much of the mesh, and of its "up". */
+tg_status tg__viewpoint(tg__vec *eye, tg__vec *up, const tg_mesh *mesh);
+
 /* A shaded mesh from two opposite sides, each `side` pixels square, coloured by one value a vertex
  * (or plain, with NULL). */
 tg_status tg__picture_of_mesh(tg__picture **out, const tg_mesh *mesh, const float *values,

@@ -14,6 +14,14 @@ json_t *tg__json_number(double value);
 json_t *tg__json_numbers(const double *values, size_t count);
 json_t *tg__json_floats(const float *values, size_t count);
 
+static inline void tg__json_set_number(json_t *object, const char *key, double value)
+{
+    json_object_set_new(object, key, tg__json_number(value));
+}
+
+/* Stores a struct's number under the field's own name. */
+#define TG_SET_FIELD(object, source, field) tg__json_set_number(object, #field, (source)->field)
+
 /* Any bytes, as valid text; null for NULL. */
 json_t *tg__json_text(const char *text);
 json_t *tg__json_transform(const tg_transform *transform);

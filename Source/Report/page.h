@@ -35,7 +35,8 @@ void tg__page_widget(tg__page *page, const char *kind, json_t *data, GBytes *sti
 /* Ends the page with the provenance in `results`, and writes report.html. */
 tg_status tg__page_write(tg__output *output, tg__page *page, const json_t *results);
 
-/* Data for the "plot" widget. `style` is "line", "points", "bars" or "steps". */
+/* Data for the "plot" widget. `style` is "line", "points", "bars" or "steps"; the x values are
+ * numbers, or names for a chart of categories. The plot takes over x and y. */
 json_t *tg__plot_new(const char *title, const char *x_label, const char *y_label);
 void tg__plot_add(json_t *plot, const char *name, const char *style, json_t *x, json_t *y);
 void tg__plot_mark(json_t *plot, const char *label, double x);
@@ -46,6 +47,9 @@ json_t *tg__scene_new(const char *name, const char *label, const char *unit,
 /* Adds a mesh coloured by `values`, or plain with NULL. Returns its entry, in which "colour",
  * "opacity" and "name" can be set. */
 json_t *tg__scene_add(json_t *scene, const tg_mesh *mesh, const float *values);
+
+const char *tg__palette_name(tg__palette palette);
+json_t *tg__json_palette(tg__palette palette);
 
 /* Compact forms that TG.unpack and TG.unpackMesh read: 16 bits a number, NaN kept. */
 json_t *tg__pack_floats(const float *values, size_t count);

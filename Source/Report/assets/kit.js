@@ -1,0 +1,89 @@
+/* exported TG */
+"use strict";
+
+// What every widget shares. Text only ever enters the page as text nodes.
+var TG = {
+  widgets: {},
+  palettes: {}, // diverging, sequential, categories: lists of "#rrggbb"
+  missingColour: "#9a9a9a",
+
+  // An element: TG.el("p", {class: "x", onclick: f}, "text", child). "svg:rect" makes SVG.
+  el(tag, attributes, ...children) {
+    const element = tag.startsWith("svg:")
+      ? document.createElementNS("http://www.w3.org/2000/svg", tag.slice(4))
+      : document.createElement(tag);
+    for (const [name, value] of Object.entries(attributes || {})) {
+      if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+      else element.setAttribute(name, value);
+    }
+    element.append(...children);
+    return element;
+  },
+
+  format(value, digits = 3) {
+    return Number.isFinite(value) ? String(Number(value.toPrecision(digits))) : "–";
+  },
+
+  bytes(base64) {
+    const text = atob(base64);
+    const bytes = new Uint8Array(text.length);
+    for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+    return bytes.buffer;
+  },
+
+  // The reverse of tg__pack_floats.
+  unpack({ low, step, data }) {
+    return Float32Array.from(new Uint16Array(TG.bytes(data)), (n) => (n === 65535 ? NaN : low + n * step));
+  },
+
+  // The reverse of tg__pack_mesh: {positions, indices}.
+  unpackMesh(packed) {
+    const axes = packed.axes.map(TG.unpack);
+    const positions = new Float32Array(3 * axes[0].length).map((_, i) => axes[i % 3][Math.floor(i / 3)]);
+    const Indices = packed.index_bytes === 2 ? Uint16Array : Uint32Array;
+    return { positions, indices: new Indices(TG.bytes(packed.triangles)) };
+  },
+
+  category(index) {
+    return TG.palettes.categories[index % TG.palettes.categories.length];
+  },
+
+  rgb(colour) {
+    return [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16) / 255);
+  },
+
+  // For {palette, low, high}: a function from a value to [r, g, b], each from 0 to 1.
+  colourScale({ palette, low, high }) {
+    const stops = TG.palettes[palette].map(TG.rgb);
+    const missing = TG.rgb(TG.missingColour);
+    return (value) => {
+      if (!Number.isFinite(value)) return missing;
+      if (palette === "categories") return stops[Math.abs(Math.round(value)) % stops.length];
+      const at = Math.min(Math.max((value - low) / (high - low) || 0, 0), 1) * (stops.length - 1);
+      const below = Math.min(Math.floor(at), stops.length - 2);
+      return stops[below].map((part, i) => part + (stops[below + 1][i] - part) * (at - below));
+    };
+  },
+
+  // A row of swatches from [name, colour] pairs.
+  key(entries) {
+    const swatch = ([name, colour]) => TG.el("span", {}, TG.el("i", { style: `background:${colour}` }), name);
+    return TG.el("div", { class: "key" }, ...entries.map(swatch));
+  },
+
+  // A labelled drop-down that calls onChange(index).
+  choice(label, names, onChange) {
+    const options = names.map((name) => TG.el("option", {}, name));
+    const select = TG.el("select", { onchange: () => onChange(select.selectedIndex) }, ...options);
+    return TG.el("label", {}, `${label} `, select);
+  },
+
+  start(palettes) {
+    TG.palettes = palettes;
+    for (const element of document.querySelectorAll(".widget")) {
+      const data = JSON.parse(element.querySelector("script").textContent);
+      element.widget = TG.widgets[element.dataset.kind](element, data);
+    }
+    document.body.dataset.ready = "yes";
+  },
+};

@@ -1,0 +1,129 @@
+#include "Report/json.h"
+
+enum {
+    RESULTS_FORMAT = 1
+};
+
+json_t *tg__json_number(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+json_t *tg__json_numbers(const double *values, size_t count)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, tg__json_number(values[i]));
+    return array;
+}
+
+json_t *tg__json_floats(const float *values, size_t count)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, tg__json_number(values[i]));
+    return array;
+}
+
+json_t *tg__json_text(const char *text)
+{
+    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
+    return valid ? json_string(valid) : json_null();
+}
+
+json_t *tg__json_transform(const tg_transform *transform)
+{
+    json_t *rows = json_array();
+    for (int row = 0; row < 4; row++)
+        json_array_append_new(rows, tg__json_numbers(transform->m[row], 4));
+    return rows;
+}
+
+json_t *tg__json_voxel_metrics(const tg_voxel_metrics *metrics)
+{
+    json_t *object = json_object();
+    TG_SET_FIELD(object, metrics, dice);
+    TG_SET_FIELD(object, metrics, jaccard);
+    TG_SET_FIELD(object, metrics, sensitivity);
+    TG_SET_FIELD(object, metrics, specificity);
+    TG_SET_FIELD(object, metrics, precision);
+    TG_SET_FIELD(object, metrics, volume_similarity);
+    TG_SET_FIELD(object, metrics, foreground_share);
+    const char *names[] = {"true_positives", "false_positives", "false_negatives",
+                           "true_negatives"};
+    int64_t counts[] = {metrics->true_positives, metrics->false_positives, metrics->false_negatives,
+                        metrics->true_negatives};
+    for (int i = 0; i < 4; i++)
+        json_object_set_new(object, names[i],
+                            counts[i] < 0 ? json_null() : json_integer(counts[i]));
+    json_object_set_new(object, "undefined", tg__json_text(metrics->undefined));
+    return object;
+}
+
+json_t *tg__json_surface_metrics(const tg_surface_metrics *metrics)
+{
+    static const char *const percentiles[] = {"min", "p1", "p5", "p50", "p95", "p99", "max"};
+    json_t *object = json_object(), *spread = json_object();
+    TG_SET_FIELD(object, metrics, mean_distance_mm);
+    TG_SET_FIELD(object, metrics, signed_mean_mm);
+    TG_SET_FIELD(object, metrics, signed_sd_mm);
+    TG_SET_FIELD(object, metrics, rmse_mm);
+    TG_SET_FIELD(object, metrics, chamfer_mm2);
+    TG_SET_FIELD(object, metrics, hausdorff_mm);
+    TG_SET_FIELD(object, metrics, hausdorff95_mm);
+    TG_SET_FIELD(object, metrics, hausdorff_percentile_mm);
+    TG_SET_FIELD(object, metrics, test_to_reference_mm);
+    TG_SET_FIELD(object, metrics, reference_to_test_mm);
+    TG_SET_FIELD(object, metrics, test_within_tolerance);
+    TG_SET_FIELD(object, metrics, reference_within_tolerance);
+    TG_SET_FIELD(object, metrics, surface_dice);
+    TG_SET_FIELD(object, metrics, test_area_mm2);
+    TG_SET_FIELD(object, metrics, reference_area_mm2);
+    for (size_t i = 0; i < G_N_ELEMENTS(percentiles); i++)
+        tg__json_set_number(spread, percentiles[i], metrics->signed_percentiles_mm[i]);
+    json_object_set_new(object, "signed_percentiles_mm", spread);
+    bool lacks_tolerance = !metrics->undefined && isnan(metrics->surface_dice);
+    json_object_set_new(
+        object, "undefined",
+        tg__json_text(lacks_tolerance ? "no tolerance was given" : metrics->undefined));
+    return object;
+}
+
+char *tg__json_dump(const json_t *value)
+{
+    g_autofree char *text = json_dumps(value, JSON_INDENT(1) | JSON_REAL_PRECISION(12));
+    return g_strconcat(text, "\n", NULL);
+}
+
+json_t *tg__results_new(const char *command)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *date = g_date_time_format(now, "%FT%TZ");
+    return json_pack("{si ss s{ss ss so}}", "format", RESULTS_FORMAT, "command", command,
+                     "provenance", "version", tg_version(), "date", date, "command_line",
+                     tg__json_text(tg__command_line()));
+}
+
+tg_status tg__results_write(tg__output *output, const json_t *results)
+{
+    g_autofree char *text = tg__json_dump(results);
+    return tg__write_bytes(tg__output_path(output, "results.json"), text, strlen(text));
+}
+
+static json_t *json_of_metrics(const tg_metrics *metrics)
+{
+    return json_pack("{so so}", "voxel", tg__json_voxel_metrics(&metrics->voxel), "surface",
+                     tg__json_surface_metrics(&metrics->surface));
+}
+
+char *tg_metrics_json(const tg_metrics *metrics, const int64_t *labels, size_t label_count)
+{
+    g_autoptr(json_t) root = json_of_metrics(metrics), each = json_object();
+    for (size_t i = 0; i < label_count; i++) {
+        g_autofree char *key = g_strdup_printf("%" G_GINT64_FORMAT, labels[i]);
+        json_object_set_new(each, key, json_of_metrics(&metrics[i + 1]));
+    }
+    if (label_count)
+        json_object_set(root, "labels", each);
+    return tg__json_dump(root);
+}

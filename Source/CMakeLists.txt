@@ -1,4 +1,6 @@
 find_package(PNG REQUIRED)
+find_package(ZLIB REQUIRED)
+find_library(DEFLATE_LIBRARY deflate REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
@@ -10,7 +12,8 @@ target_compile_definitions(tomogauge_objects PRIVATE TG_VERSION_TEXT="${PROJECT_
 target_compile_options(tomogauge_objects PRIVATE
   -fno-math-errno -fno-trapping-math -fno-semantic-interposition)
 target_link_libraries(tomogauge_objects PUBLIC
-  OpenMP::OpenMP_C PkgConfig::GLIB PkgConfig::JANSSON PkgConfig::XXHASH PNG::PNG ${CSV_LIBRARY} m)
+  OpenMP::OpenMP_C PkgConfig::GLIB PkgConfig::JANSSON PkgConfig::XXHASH PNG::PNG ZLIB::ZLIB
+  ${CSV_LIBRARY} ${DEFLATE_LIBRARY} m)
 
 add_library(tomogauge SHARED)
 target_include_directories(tomogauge PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
@@ -22,4 +25,5 @@ set_target_properties(tomogauge PROPERTIES
 
 # Strict C11 forbids fused multiply-adds; the search's inner loops are made of them.
 set_source_files_properties(Geometry/search.c PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+set_source_files_properties(IO/layout.c PROPERTIES INCLUDE_DIRECTORIES ${NIFTI_INCLUDE_DIR})
 include(Report/assets.cmake)

@@ -4,10 +4,17 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(GDCM REQUIRED)
 find_package(ITK 5.2 REQUIRED COMPONENTS
   ITKCommon
+  ITKIOBMP
+  ITKIOMeta
+  ITKIONIFTI
+  ITKIONRRD
+  ITKIOPNG
+  ITKIOTIFF
   ITKRegionGrowing
   ITKSmoothing
   ITKThresholding
 )
+find_path(NIFTI_INCLUDE_DIR nifti1.h HINTS ${ITK_INCLUDE_DIRS} PATH_SUFFIXES nifti REQUIRED)
 find_package(VTK 9.1 REQUIRED COMPONENTS
   CommonCore
   CommonDataModel
@@ -15,6 +22,9 @@ find_package(VTK 9.1 REQUIRED COMPONENTS
   CommonTransforms
   FiltersCore
   FiltersSources
+  IOLegacy
+  IOPLY
+  IOXML
 )
 
 file(GLOB_RECURSE shims CONFIGURE_DEPENDS *.cpp)

@@ -1,5 +1,7 @@
 #include "guard.hpp"
 
+#include "setup.h"
+
 #include <gdcmTrace.h>
 #include <itkMultiThreaderBase.h>
 #include <itkObject.h>
@@ -69,4 +71,9 @@ tg_status tgw::guard(const std::function<void()> &body, tg_status failure)
     } catch (...) {
         return tg__fail(failure, "a library failed without saying why");
     }
+}
+
+tg_status tgw_set_up(void)
+{
+    return tgw::guard([] {});
 }

@@ -1,0 +1,175 @@
+#include "IO/csv.h"
+
+#include "IO/input.h"
+#include "IO/text.h"
+
+#include <csv.h>
+
+enum {
+    MOST_MEGABYTES = 256,
+    SAMPLE_LINES = 20
+};
+
+typedef struct parse {
+    tg__csv *table;
+    const char *const *known;
+    GPtrArray *cells;
+    size_t line;
+    bool has_text;
+    int ended_by;
+} parse;
+
+/* Decimal commas can outnumber the separators, so semicolons and tabs outside quotes win wherever
+ * most lines have one. */
+static char find_separator(tg__text text)
+{
+    int lines = 0, with_comma = 0, with_semicolon = 0, with_tab = 0;
+    for (tg__text line; lines < SAMPLE_LINES && tg__text_line(&line, &text);) {
+        bool quoted = false, seen[256] = {0};
+        for (const char *at = line.at; at < line.end && *line.at != '#'; at++) {
+            quoted ^= *at == '"';
+            seen[(unsigned char)*at] |= !quoted;
+        }
+        lines += seen[','] || seen[';'] || seen['\t'];
+        with_comma += seen[','];
+        with_semicolon += seen[';'];
+        with_tab += seen['\t'];
+    }
+    if (MAX(with_semicolon, with_tab) < MAX(with_comma, 1) &&
+        2 * MAX(with_semicolon, with_tab) <= lines)
+        return ',';
+    return with_tab > with_semicolon ? '\t' : ';';
+}
+
+static bool names_column(const char *title, const char *name)
+{
+    static const char *const UNITS[] = {"", "-mm", "-(mm)", "(mm)", "-[mm]", "[mm]", NULL};
+    return g_str_has_prefix(title, name) && g_strv_contains(UNITS, title + strlen(name));
+}
+
+static void take_as_header(parse *state, char **cells)
+{
+    tg__csv *table = state->table;
+    g_auto(GStrv) titles = g_new0(char *, g_strv_length(cells) + 1);
+    bool is_known = false;
+    for (size_t i = 0; cells[i]; i++) {
+        titles[i] = g_strdelimit(g_ascii_strdown(cells[i], -1), " _", '-');
+        for (const char *const *name = state->known; name && *name; name++)
+            is_known = is_known || names_column(titles[i], *name);
+    }
+    if (!is_known)
+        return;
+    table->header = g_steal_pointer(&titles);
+    g_ptr_array_set_size(table->rows, 0);
+    g_array_set_size(table->lines, 0);
+}
+
+static void end_cell(void *bytes, size_t size, void *payload)
+{
+    parse *state = payload;
+    char *cell = g_strstrip(g_strndup(size ? bytes : "", size));
+    state->has_text = state->has_text || *cell;
+    g_ptr_array_add(state->cells, cell);
+}
+
+static void end_row(int ended_by, void *payload)
+{
+    parse *state = payload;
+    tg__csv *table = state->table;
+    state->line += !(ended_by == '\n' && state->ended_by == '\r' && state->cells->len == 0);
+    state->ended_by = ended_by;
+    g_ptr_array_add(state->cells, NULL);
+    g_auto(GStrv) cells = (char **)g_ptr_array_steal(state->cells, NULL);
+    if (!state->has_text)
+        return;
+    state->has_text = false;
+    g_ptr_array_add(table->rows, g_strdupv(cells));
+    g_array_append_val(table->lines, state->line);
+    if (!table->header && table->rows->len <= SAMPLE_LINES)
+        take_as_header(state, cells);
+}
+
+static int is_blank(unsigned char character)
+{
+    return character == ' ';
+}
+
+static tg_status read_table(tg__csv *table, const char *const *known)
+{
+    g_autoptr(GBytes) bytes = NULL;
+    TG_TRY(tg__file_map(&bytes, table->path));
+    tg__text text = tg__text_of(bytes);
+    size_t size = text.end - text.at;
+    if (size > (size_t)MOST_MEGABYTES << 20)
+        return tg__fail(TG_ERROR_INPUT, "a table may have up to %d MB; split it", MOST_MEGABYTES);
+    if (memchr(text.at, 0, size))
+        return tg__fail(TG_ERROR_INPUT, "this is not UTF-8 text; save it as \"CSV UTF-8\"");
+
+    g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
+    parse state = {.table = table, .known = known, .cells = cells};
+    struct csv_parser parser;
+    csv_init(&parser, CSV_REPALL_NL);
+    csv_set_delim(&parser, table->separator = find_separator(text));
+    csv_set_space_func(&parser, is_blank);
+    csv_set_blk_size(&parser, 1 << 20);
+    bool whole = csv_parse(&parser, text.at, size, end_cell, end_row, &state) == size;
+    csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI);
+    whole = whole && csv_fini(&parser, end_cell, end_row, &state) == 0;
+    csv_free(&parser);
+    if (!whole)
+        return tg__fail(TG_ERROR_INPUT, "a quotation mark is never closed; correct the table");
+    return TG_OK;
+}
+
+tg_status tg__csv_read(tg__csv **out, const char *path, const char *const *known)
+{
+    *out = NULL;
+    g_autoptr(tg__csv) table = g_new0(tg__csv, 1);
+    table->path = g_strdup(path);
+    table->rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+    table->lines = g_array_new(false, false, sizeof(size_t));
+    TG_TRY(tg__blame(read_table(table, known), path));
+    *out = g_steal_pointer(&table);
+    return TG_OK;
+}
+
+void tg__csv_free(tg__csv *table)
+{
+    if (!table)
+        return;
+    g_free(table->path);
+    g_ptr_array_unref(table->rows);
+    g_array_unref(table->lines);
+    g_strfreev(table->header);
+    g_free(table);
+}
+
+int tg__csv_column(const tg__csv *table, const char *name)
+{
+    for (int column = 0; table->header && table->header[column]; column++)
+        if (names_column(table->header[column], name))
+            return column;
+    return -1;
+}
+
+const char *tg__csv_cell(const tg__csv *table, size_t row, int column)
+{
+    char **cells = table->rows->pdata[row];
+    return column >= 0 && (guint)column < g_strv_length(cells) ? cells[column] : "";
+}
+
+size_t tg__csv_line(const tg__csv *table, size_t row)
+{
+    return g_array_index(table->lines, size_t, row);
+}
+
+tg_status tg__csv_number(double *out, const tg__csv *table, size_t row, int column)
+{
+    const char *cell = tg__csv_cell(table, row, column);
+    g_autofree char *pointed = g_strdelimit(g_strdup(cell), ",", '.');
+    tg__text text = {pointed, pointed, pointed + strlen(pointed)};
+    if (tg__text_number(out, &text) && text.at == text.end && isfinite(*out))
+        return TG_OK;
+    return tg__fail(TG_ERROR_INPUT, "%s: row %zu, column %d: '%.40s' is not a number; correct it",
+                    table->path, tg__csv_line(table, row), column + 1, cell);
+}

@@ -1,0 +1,164 @@
+#include "IO/input.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    MOST_FILES = 1000000
+};
+
+void tg_read_options_init(tg_read_options *options)
+{
+    *options = (tg_read_options){.version = TG_READ_OPTIONS_VERSION};
+}
+
+tg_status tg__read_options(tg_read_options *out, const tg_read_options *given)
+{
+    tg_read_options_init(out);
+    if (!given)
+        return TG_OK;
+    TG_TRY(tg__check_version(given->version, TG_READ_OPTIONS_VERSION, "tg_read_options"));
+    *out = *given;
+    for (int axis = 0; axis < 3; axis++) {
+        double size = out->spacing_mm[axis];
+        if (!(size >= 0 && isfinite(size)) || (size > 0) != (out->spacing_mm[0] > 0))
+            return tg__fail(TG_ERROR_ARGUMENT, "--spacing needs a positive size on every axis");
+    }
+    if (out->series < 0)
+        return tg__fail(TG_ERROR_ARGUMENT, "--series counts from 1");
+    if (!(out->mesh_unit_mm >= 0 && isfinite(out->mesh_unit_mm)))
+        return tg__fail(TG_ERROR_ARGUMENT, "a mesh's unit must be a positive length");
+    return TG_OK;
+}
+
+bool tg__has_extension(const char *path, const char *extension)
+{
+    size_t length = strlen(path), wanted = strlen(extension);
+    return length >= wanted && g_ascii_strcasecmp(path + length - wanted, extension) == 0;
+}
+
+static tg_status cannot_read(void)
+{
+    return tg__fail(TG_ERROR_INPUT, "cannot be read (%s); check the path and its permissions",
+                    g_strerror(errno));
+}
+
+tg_status tg__file_size(int64_t *size, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || access(path, R_OK) != 0)
+        return cannot_read();
+    if (!S_ISREG(status.st_mode))
+        return tg__fail(TG_ERROR_INPUT, "this is %s; name a file",
+                        S_ISDIR(status.st_mode) ? "a folder" : "a pipe or a device");
+    *size = status.st_size;
+    return TG_OK;
+}
+
+tg_status tg__file_map(GBytes **out, const char *path)
+{
+    *out = NULL;
+    int64_t size;
+    TG_TRY(tg__file_size(&size, path));
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
+    if (!file)
+        return cannot_read();
+    *out = size ? g_mapped_file_get_bytes(file) : g_bytes_new_static("", 0);
+    return TG_OK;
+}
+
+tg_status tg__file_read(void *out, const char *path, int64_t offset, size_t count)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return cannot_read();
+    tg_status status = TG_OK;
+    for (size_t done = 0; done < count && status == TG_OK;) {
+        ssize_t got = pread(file, (char *)out + done, count - done, offset + (int64_t)done);
+        if (got > 0)
+            done += got;
+        else if (got == 0)
+            status = tg__cut_short();
+        else if (errno != EINTR)
+            status = cannot_read();
+    }
+    close(file);
+    return status;
+}
+
+/* `seen` holds the folders already entered, so that links cannot lead in circles. */
+static tg_status list_into(GPtrArray *paths, GHashTable *seen, const char *folder, bool nested)
+{
+    char *real = realpath(folder, NULL);
+    if (real && !g_hash_table_add(seen, real))
+        return TG_OK;
+    DIR *entries = opendir(folder);
+    if (!entries && errno == EACCES && g_hash_table_size(seen) > 1) {
+        tg__notice("%s: left out, as it cannot be read", folder);
+        return TG_OK;
+    }
+    if (!entries)
+        return cannot_read();
+    tg_status status = TG_OK;
+    for (struct dirent *entry; status == TG_OK && (entry = readdir(entries));) {
+        if (entry->d_name[0] == '.')
+            continue;
+        g_autofree char *path = g_build_filename(folder, entry->d_name, NULL);
+        if (entry->d_type == DT_REG || g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            g_ptr_array_add(paths, g_steal_pointer(&path));
+        else if (nested && g_file_test(path, G_FILE_TEST_IS_DIR))
+            status = list_into(paths, seen, path, nested);
+        if (paths->len > MOST_FILES)
+            status = tg__fail(TG_ERROR_INPUT,
+                              "holds more than %d files; name the scan's own folder", MOST_FILES);
+    }
+    closedir(entries);
+    return status;
+}
+
+/* Runs of digits compare by their value, whatever their leading zeros. */
+static int compare_naturally(const void *left, const void *right)
+{
+    static const char DIGITS[] = "0123456789";
+    const char *first = *(char *const *)left, *second = *(char *const *)right;
+    for (const char *a = first, *b = second; *a || *b;) {
+        size_t length = 1;
+        if (g_ascii_isdigit(*a) && g_ascii_isdigit(*b)) {
+            a += strspn(a, "0");
+            b += strspn(b, "0");
+            length = strspn(a, DIGITS);
+            if (length != strspn(b, DIGITS))
+                return length < strspn(b, DIGITS) ? -1 : 1;
+        }
+        int order = memcmp(a, b, length);
+        if (order)
+            return order;
+        a += length;
+        b += length;
+    }
+    return strcmp(first, second);
+}
+
+tg_status tg__folder_list(GPtrArray **out, const char *folder, bool nested)
+{
+    *out = NULL;
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
+    TG_TRY(list_into(paths, seen, folder, nested));
+    g_ptr_array_sort(paths, compare_naturally);
+    *out = g_steal_pointer(&paths);
+    return TG_OK;
+}
+
+double tg__memory_bytes(void)
+{
+    double bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    g_autofree char *limit = NULL;
+    if (g_file_get_contents("/sys/fs/cgroup/memory.max", &limit, NULL, NULL) &&
+        g_ascii_isdigit(*limit))
+        bytes = fmin(bytes, g_ascii_strtod(limit, NULL));
+    return bytes;
+}

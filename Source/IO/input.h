@@ -1,0 +1,28 @@
+/* What every reader needs. Messages from here give the cause; the caller adds the file's name. */
+#ifndef TG_IO_INPUT_H
+#define TG_IO_INPUT_H
+
+#include "Core/core.h"
+#include "tomogauge/io.h"
+
+#define tg__cut_short() tg__fail(TG_ERROR_INPUT, "the file is cut short; copy it again")
+
+/* `given`, checked, or the defaults if it is NULL. */
+tg_status tg__read_options(tg_read_options *out, const tg_read_options *given);
+
+/* `extension` includes its dot. Case does not matter. */
+bool tg__has_extension(const char *path, const char *extension);
+
+/* Fails unless `path` is an ordinary file that can be read. */
+tg_status tg__file_size(int64_t *size, const char *path);
+tg_status tg__file_map(GBytes **out, const char *path);
+tg_status tg__file_read(void *out, const char *path, int64_t offset, size_t count);
+
+/* The paths of the ordinary files in a folder, and in those below it if `nested`, in natural
+ * order (2 before 10). Hidden files and folders are skipped. */
+tg_status tg__folder_list(GPtrArray **out, const char *folder, bool nested);
+
+/* The machine's memory, or the control group's limit if that is lower. */
+double tg__memory_bytes(void);
+
+#endif

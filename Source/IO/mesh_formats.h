@@ -1,0 +1,67 @@
+/* The parts of the mesh reader. */
+#ifndef TG_IO_MESH_FORMATS_H
+#define TG_IO_MESH_FORMATS_H
+
+#include "IO/files.h"
+#include "IO/text.h"
+
+enum {
+    TG__MOST_TRIANGLES = 200000000
+};
+
+/* A file, and what its parser found in it besides triangles. */
+typedef struct tg__mesh_file {
+    const char *path;
+    GBytes *bytes;
+    double unit_mm;
+    bool is_ras;
+} tg__mesh_file;
+
+/* Parsers leave indices and coordinates to be checked by their caller. */
+tg_status tg__parse_stl(tg_mesh **out, tg__mesh_file *file);
+tg_status tg__parse_obj(tg_mesh **out, tg__mesh_file *file);
+tg_status tg__parse_off(tg_mesh **out, tg__mesh_file *file);
+tg_status tg__parse_gmsh(tg_mesh **out, tg__mesh_file *file);
+tg_status tg__parse_with_vtk(tg_mesh **out, tg__mesh_file *file);
+tg_status tg__parse_3mf(tg_mesh **out, tg__mesh_file *file);
+
+tg_status tg__write_stl(const tg_mesh *mesh, const char *staged);
+tg_status tg__write_ply(const tg_mesh *mesh, const char *staged);
+tg_status tg__write_obj(const tg_mesh *mesh, const char *staged);
+tg_status tg__write_off(const tg_mesh *mesh, const char *staged);
+tg_status tg__write_gmsh(const tg_mesh *mesh, const char *staged);
+tg_status tg__write_with_vtk(const tg_mesh *mesh, const char *staged);
+tg_status tg__write_3mf(const tg_mesh *mesh, const char *staged);
+
+/* A mesh that grows as a text file is read. */
+typedef struct tg__mesh_builder {
+    tg_mesh *mesh;
+    size_t vertex_room, triangle_room;
+} tg__mesh_builder;
+
+tg__mesh_builder tg__builder_new(void);
+void tg__builder_clear(tg__mesh_builder *builder);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tg__mesh_builder, tg__builder_clear)
+tg_status tg__builder_vertex(tg__mesh_builder *builder, const float position[3]);
+
+/* A polygon, convex or not, over vertices that have been added. */
+tg_status tg__builder_face(tg__mesh_builder *builder, const uint32_t *corners, size_t count);
+
+/* Fails on a coordinate that is not finite, or a corner that is no vertex. */
+tg_status tg__mesh_check(const tg_mesh *mesh);
+
+/* From triangles that each give their corners as nine floats, `stride` bytes apart. */
+tg_status tg__mesh_from_soup(tg_mesh **out, const char *first, size_t stride, size_t count);
+
+/* Closes hairline cracks, and drops empty and repeated triangles and unused vertices. A sound
+ * mesh keeps its numbering. `edges` gets those of the result. */
+tg_status tg__mesh_weld(tg_mesh **mesh, tg__edges **edges);
+
+/* Winds neighbours alike, solids outwards and the voids within them inwards. */
+tg_status tg__mesh_orient(tg_mesh *mesh, const tg__edges *edges);
+
+/* How many other shells wholly enclose each one. */
+tg_status tg__shell_depths(uint32_t *depths, const tg_mesh *mesh, const uint32_t *shell_of_triangle,
+                           size_t shell_count);
+
+#endif

@@ -1,0 +1,157 @@
+#include "VTK/mesh_files.h"
+
+#include "VTK/views.hpp"
+
+#include <vtkDoubleArray.h>
+#include <vtkErrorCode.h>
+#include <vtkFieldData.h>
+#include <vtkIdList.h>
+#include <vtkPLYReader.h>
+#include <vtkPointData.h>
+#include <vtkPolyDataReader.h>
+#include <vtkPolyDataWriter.h>
+#include <vtkPolygon.h>
+#include <vtkStringArray.h>
+#include <vtkTriangleFilter.h>
+#include <vtkXMLPolyDataReader.h>
+#include <vtkXMLPolyDataWriter.h>
+
+namespace
+{
+using Take = void (*)(const tgw_block *, const void *, size_t);
+
+template <class Reader> vtkSmartPointer<vtkPolyData> read_with(const char *path)
+{
+    vtkNew<Reader> reader;
+    reader->SetFileName(path);
+    reader->Update();
+    if (reader->GetErrorCode())
+        throw std::runtime_error(vtkErrorCode::GetStringFromErrorCode(reader->GetErrorCode()));
+    return reader->GetOutput();
+}
+
+vtkSmartPointer<vtkPolyData> as_triangles(vtkPolyData *data)
+{
+    if (data->GetNumberOfStrips() == 0 && data->GetPolys()->IsHomogeneous() == 3)
+        return data;
+    vtkNew<vtkTriangleFilter> cutter;
+    cutter->SetInputData(data);
+    cutter->Update();
+    return cutter->GetOutput();
+}
+
+void hand_over(Take take, vtkFieldData *arrays, tgw_block_kind kind)
+{
+    for (int i = 0; i < arrays->GetNumberOfArrays(); i++) {
+        vtkSmartPointer<vtkDataArray> array = arrays->GetArray(i);
+        if (!array || !array->GetName())
+            continue;
+        tgw_block block = {kind, static_cast<size_t>(array->GetNumberOfTuples()),
+                           array->GetNumberOfComponents(), array->GetDataType() == VTK_DOUBLE, ""};
+        g_strlcpy(block.name, array->GetName(), sizeof block.name);
+        if (!block.is_double && array->GetDataType() != VTK_FLOAT) {
+            vtkNew<vtkFloatArray> floats;
+            floats->DeepCopy(array);
+            array = floats;
+        }
+        take(&block, array->GetVoidPointer(0), array->GetDataSize() * array->GetDataTypeSize());
+    }
+}
+
+vtkSmartPointer<vtkDataArray> view_block(const tgw_block &block, const void *values)
+{
+    auto array = vtk::TakeSmartPointer(
+        vtkDataArray::CreateDataArray(block.is_double ? VTK_DOUBLE : VTK_FLOAT));
+    array->SetNumberOfComponents(block.components);
+    array->SetVoidArray(const_cast<void *>(values), block.tuples * block.components, 1);
+    array->SetName(block.name);
+    return array;
+}
+
+template <class Writer> void write_with(Writer *writer, vtkPolyData *data, const char *path)
+{
+    writer->SetInputData(data);
+    writer->SetFileName(path);
+    if (!writer->Write() || writer->GetErrorCode())
+        throw std::runtime_error("the mesh could not be written");
+}
+} // namespace
+
+tg_status tgw_mesh_read(const char *path, tgw_mesh_format format, bool with_arrays, Take take)
+{
+    return tgw::guard([&] {
+        auto data = format == TGW_PLY      ? read_with<vtkPLYReader>(path)
+                    : format == TGW_LEGACY ? read_with<vtkPolyDataReader>(path)
+                                           : read_with<vtkXMLPolyDataReader>(path);
+        std::unique_ptr<tg_mesh, void (*)(tg_mesh *)> mesh(tgw::copy_mesh(as_triangles(data)),
+                                                           tg_mesh_free);
+        tgw_block block = {TGW_VERTICES, mesh->vertex_count, 3, false, ""};
+        take(&block, mesh->vertices, block.tuples * sizeof *mesh->vertices);
+        block = {TGW_TRIANGLES, mesh->triangle_count, 3, false, ""};
+        take(&block, mesh->triangles, block.tuples * sizeof *mesh->triangles);
+        auto *space = vtkStringArray::SafeDownCast(data->GetFieldData()->GetAbstractArray("SPACE"));
+        block.kind = TGW_SPACE;
+        if (space && space->GetNumberOfValues() > 0)
+            take(&block, space->GetValue(0).data(), space->GetValue(0).size());
+        if (with_arrays) {
+            hand_over(take, data->GetPointData(), TGW_VERTEX_DATA);
+            hand_over(take, data->GetFieldData(), TGW_FIELD);
+        }
+    });
+}
+
+tg_status tgw_mesh_write(const char *path, tgw_mesh_format format, const tg_mesh *mesh,
+                         const tgw_block *blocks, const void *const *values, size_t block_count)
+{
+    auto write = [&] {
+        auto data = tgw::view_mesh(mesh);
+        for (size_t i = 0; i < block_count; i++) {
+            auto array = view_block(blocks[i], values[i]);
+            if (blocks[i].kind == TGW_FIELD)
+                data->GetFieldData()->AddArray(array);
+            else if (data->GetPointData()->GetNumberOfArrays() == 0 && blocks[i].components <= 4)
+                data->GetPointData()->SetScalars(array);
+            else
+                data->GetPointData()->AddArray(array);
+        }
+        if (format == TGW_LEGACY) {
+            vtkNew<vtkPolyDataWriter> writer;
+            writer->SetFileTypeToBinary();
+            writer->SetFileVersion(vtkDataWriter::VTK_LEGACY_READER_VERSION_4_2);
+            writer->SetHeader("Tomogauge output. SPACE=LPS");
+            return write_with(writer.Get(), data, path);
+        }
+        vtkNew<vtkStringArray> space;
+        space->SetName("SPACE");
+        space->InsertNextValue("LPS");
+        data->GetFieldData()->AddArray(space);
+        vtkNew<vtkXMLPolyDataWriter> writer;
+        writer->SetDataModeToAppended();
+        writer->EncodeAppendedDataOff();
+        writer->SetCompressorTypeToNone();
+        writer->SetHeaderTypeToUInt64();
+        writer->SetBlockSize(1 << 20);
+        write_with(writer.Get(), data, path);
+    };
+    return tgw::guard(write, TG_ERROR_OUTPUT);
+}
+
+tg_status tgw_triangulate(uint32_t *triangles, size_t *made, const float *vertices,
+                          const uint32_t *corners, size_t count)
+{
+    return tgw::guard([&] {
+        vtkNew<vtkPolygon> polygon;
+        for (size_t i = 0; i < count; i++) {
+            polygon->GetPointIds()->InsertNextId(i);
+            polygon->GetPoints()->InsertNextPoint(vertices + 3 * static_cast<size_t>(corners[i]));
+        }
+        vtkNew<vtkIdList> cut;
+        vtkNew<vtkPoints> unused;
+        if (!polygon->Triangulate(0, cut, unused) ||
+            static_cast<size_t>(cut->GetNumberOfIds()) > 3 * (count - 2))
+            return;
+        for (vtkIdType i = 0; i < cut->GetNumberOfIds(); i++)
+            triangles[i] = corners[cut->GetId(i)];
+        *made = cut->GetNumberOfIds() / 3;
+    });
+}

@@ -1,31 +1,10 @@
-# Only the components in use are linked: each one costs start-up time.
+include(modules.cmake)
 set(CMAKE_MESSAGE_LOG_LEVEL NOTICE) # GDCM lists every optional tool that is not installed
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(GDCM REQUIRED)
-find_package(ITK 5.2 REQUIRED COMPONENTS
-  ITKCommon
-  ITKIOBMP
-  ITKIOMeta
-  ITKIONIFTI
-  ITKIONRRD
-  ITKIOPNG
-  ITKIOTIFF
-  ITKRegionGrowing
-  ITKSmoothing
-  ITKThresholding
-)
+find_package(ITK 5.2 REQUIRED COMPONENTS ${TOMOGAUGE_ITK_MODULES})
 find_path(NIFTI_INCLUDE_DIR nifti1.h HINTS ${ITK_INCLUDE_DIRS} PATH_SUFFIXES nifti REQUIRED)
-find_package(VTK 9.1 REQUIRED COMPONENTS
-  CommonCore
-  CommonDataModel
-  CommonExecutionModel
-  CommonTransforms
-  FiltersCore
-  FiltersSources
-  IOLegacy
-  IOPLY
-  IOXML
-)
+find_package(VTK 9.1 REQUIRED COMPONENTS ${TOMOGAUGE_VTK_MODULES})
 
 file(GLOB_RECURSE shims CONFIGURE_DEPENDS *.cpp)
 add_library(tomogauge_wrapping OBJECT ${shims})
@@ -35,3 +14,12 @@ target_include_directories(tomogauge_wrapping
 target_include_directories(tomogauge_wrapping SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 target_link_libraries(tomogauge_wrapping
   PRIVATE ${ITK_LIBRARIES} ${VTK_LIBRARIES} gdcmMSFF Eigen3::Eigen PkgConfig::GLIB)
+
+# Optional, as not every distribution has release 1, whose interface release 2 replaced.
+pkg_check_modules(LIB3MF IMPORTED_TARGET lib3MF<2)
+if(LIB3MF_FOUND)
+  target_link_libraries(tomogauge_wrapping PRIVATE PkgConfig::LIB3MF)
+  target_compile_definitions(tomogauge_wrapping PUBLIC TGW_HAS_LIB3MF)
+else()
+  message(WARNING "lib3mf 1.8 was not found: this build will refuse 3MF files")
+endif()

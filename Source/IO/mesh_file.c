@@ -15,6 +15,7 @@ static const mesh_format FORMATS[] = {
     {".vtk", tg__parse_with_vtk, tg__write_with_vtk},
     {".vtp", tg__parse_with_vtk, tg__write_with_vtk},
     {".msh", tg__parse_gmsh, tg__write_gmsh},
+    {".3mf", tg__parse_3mf, tg__write_3mf},
 };
 #define EXTENSIONS ".stl, .ply, .obj, .off, .vtk, .vtp, .msh or .3mf"
 

@@ -3,6 +3,7 @@
 #define TOMOGAUGE_H
 
 #include "tomogauge/core.h"
+#include "tomogauge/info.h"
 #include "tomogauge/io.h"
 #include "tomogauge/mesh.h"
 #include "tomogauge/metrics.h"

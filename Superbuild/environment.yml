@@ -1,0 +1,25 @@
+# For building without root; see Documentation/installation.md.
+name: tomogauge
+channels: [conda-forge]
+dependencies:
+  - c-compiler
+  - cxx-compiler
+  - cmake
+  - ninja
+  - pkg-config
+  - nodejs
+  - libitk-devel
+  - vtk-base
+  - gdcm
+  - eigen
+  - glib
+  - jansson
+  - libdeflate
+  - libpng
+  - xxhash
+  - zlib
+  - cmocka
+  # What VTK's and ITK's CMake packages look for.
+  - expat
+  - fftw
+  - tbb-devel

@@ -1,0 +1,24 @@
+# Only the modules in use are linked, or built from source: each one costs start-up time.
+set(TOMOGAUGE_ITK_MODULES
+  ITKCommon
+  ITKIOBMP
+  ITKIOMeta
+  ITKIONIFTI
+  ITKIONRRD
+  ITKIOPNG
+  ITKIOTIFF
+  ITKRegionGrowing
+  ITKSmoothing
+  ITKThresholding
+)
+set(TOMOGAUGE_VTK_MODULES
+  CommonCore
+  CommonDataModel
+  CommonExecutionModel
+  CommonTransforms
+  FiltersCore
+  FiltersSources
+  IOLegacy
+  IOPLY
+  IOXML
+)

@@ -16,9 +16,11 @@ target_link_libraries(tomogauge_wrapping
   PRIVATE ${ITK_LIBRARIES} ${VTK_LIBRARIES} gdcmMSFF Eigen3::Eigen PkgConfig::GLIB)
 
 # Optional, as not every distribution has release 1, whose interface release 2 replaced.
-pkg_check_modules(LIB3MF IMPORTED_TARGET lib3MF<2)
+pkg_check_modules(LIB3MF lib3MF<2)
 if(LIB3MF_FOUND)
-  target_link_libraries(tomogauge_wrapping PRIVATE PkgConfig::LIB3MF)
+  find_library(LIB3MF_LIBRARY 3MF HINTS ${LIB3MF_LIBRARY_DIRS} REQUIRED)
+  target_link_libraries(tomogauge_wrapping PRIVATE ${LIB3MF_LIBRARY})
+  target_include_directories(tomogauge_wrapping SYSTEM PRIVATE ${LIB3MF_INCLUDE_DIRS})
   target_compile_definitions(tomogauge_wrapping PUBLIC TGW_HAS_LIB3MF)
 else()
   message(WARNING "lib3mf 1.8 was not found: this build will refuse 3MF files")

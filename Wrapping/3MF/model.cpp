@@ -16,7 +16,7 @@ using namespace NMR;
 namespace
 {
 using Take = void (*)(const tg_mesh *, double);
-using Handle = std::unique_ptr<PLib3MFBase, void (*)(PLib3MFBase *)>;
+using Handle = std::unique_ptr<PLib3MFBase, decltype(&lib3mf_release)>;
 
 void check(LIB3MFRESULT result, PLib3MFBase *from)
 {

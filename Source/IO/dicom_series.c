@@ -46,6 +46,11 @@ guint tg__first_repeat(const GPtrArray *frames)
     return 0;
 }
 
+static const tg__dicom_file *first_file(const GPtrArray *frames)
+{
+    return ((const tg__dicom_frame *)frames->pdata[0])->file;
+}
+
 static size_t folder_length(const char *path)
 {
     const char *slash = strrchr(path, '/');
@@ -183,7 +188,7 @@ static const char *why_no_volume(const GPtrArray *frames, bool beside_a_volume)
     if (file->image.samples != 1 || g_str_has_prefix(file->fields[TG__PHOTOMETRIC], "PALETTE"))
         return "a capture in colour";
     if (frames->len == 1 && !tg__is_segmentation(file))
-        return "a single image";
+        return "no stack of parallel slices";
     if (beside_a_volume && !tg__frame_is_placed(first) &&
         (frames->len < LEAST_UNPLACED || !(first->pixel_spacing[0] > 0)))
         return "captures with no volume geometry";
@@ -193,7 +198,7 @@ static const char *why_no_volume(const GPtrArray *frames, bool beside_a_volume)
 /* Only what cannot be a name goes into a title. */
 static char *title_of(const GPtrArray *frames)
 {
-    const tg__dicom_file *file = ((const tg__dicom_frame *)frames->pdata[0])->file;
+    const tg__dicom_file *file = first_file(frames);
     g_autofree char *modality = g_strndup(file->fields[TG__MODALITY], 8);
     g_strcanon(modality, G_CSET_A_2_Z G_CSET_DIGITS, '?');
     return g_strdup_printf("%s series number %lld, %d x %d x %u", *modality ? modality : "DICOM",
@@ -209,6 +214,21 @@ static bool holds_file(const GPtrArray *frames, const char *path)
     return false;
 }
 
+/* Images that are left out of one series for one reason are listed together. */
+static bool join_left_out(const tg__catalogue *catalogue, GPtrArray *frames, const char *reason)
+{
+    guint count = catalogue->left_out->len;
+    tg__entry *last = count ? catalogue->left_out->pdata[count - 1] : NULL;
+    if (!last || last->reason != reason ||
+        strcmp(first_file(last->members)->fields[TG__SERIES_UID],
+               first_file(frames)->fields[TG__SERIES_UID]) != 0)
+        return false;
+    g_ptr_array_extend(last->members, frames, NULL, NULL);
+    g_free(last->title);
+    last->title = title_of(last->members);
+    return true;
+}
+
 tg_status tg__catalogue_add_dicom(tg__catalogue *catalogue, const char *only_with)
 {
     TG_TRY(tg__dicom_scan(&catalogue->dicom_files, catalogue->paths));
@@ -220,14 +240,16 @@ tg_status tg__catalogue_add_dicom(tg__catalogue *catalogue, const char *only_wit
     }
     for (guint i = 0; i < groups->len; i++) {
         GPtrArray *frames = groups->pdata[i];
-        const tg__dicom_file *file = ((const tg__dicom_frame *)frames->pdata[0])->file;
-        if (only_with && !holds_file(frames, only_with))
+        const tg__dicom_file *file = first_file(frames);
+        const char *reason = why_no_volume(frames, has_volume);
+        if ((only_with && !holds_file(frames, only_with)) ||
+            join_left_out(catalogue, frames, reason))
             continue;
         tg__catalogue_add(catalogue, (tg__entry){.title = title_of(frames),
                                                  .description = g_utf8_make_valid(
                                                      file->fields[TG__SERIES_DESCRIPTION], -1),
                                                  .path = file->path,
-                                                 .reason = why_no_volume(frames, has_volume),
+                                                 .reason = reason,
                                                  .members = g_ptr_array_ref(frames),
                                                  .load = tg__dicom_load});
     }

@@ -81,6 +81,7 @@ int usage_error(const char *format, ...) G_GNUC_PRINTF(1, 2);
 int parse_choice(const char *option, const char *text, const char *const *names);
 /* Finite numbers between commas; returns how many. */
 int parse_numbers(double *out, int least, int most, const char *option, const char *text);
+int parse_labels(int64_t *out, int most, const char *option, const char *text);
 
 /* Sends the library's progress (on a terminal only) and notices to standard error. */
 void console_begin(bool quiet);

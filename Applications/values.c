@@ -29,3 +29,17 @@ int parse_numbers(double *out, int least, int most, const char *option, const ch
                     text);
     return -1;
 }
+
+int parse_labels(int64_t *out, int most, const char *option, const char *text)
+{
+    g_autofree double *numbers = g_new(double, most);
+    int count = parse_numbers(numbers, 1, most, option, text);
+    for (int i = 0; i < count; i++) {
+        if (numbers[i] != rint(numbers[i]) || fabs(numbers[i]) > G_MAXINT32) {
+            usage_error("%s takes whole numbers, not '%s'", option, text);
+            return -1;
+        }
+        out[i] = (int64_t)numbers[i];
+    }
+    return count;
+}

@@ -33,6 +33,17 @@ tg_status tgw_symmetric_solve(double *x, const double *matrix, const double *rig
     });
 }
 
+tg_status tgw_whitening(double *matrix, size_t size)
+{
+    return tgw::guard([&] {
+        Eigen::LLT<Eigen::MatrixXd> factors(ConstView(matrix, size, size));
+        if (factors.info() != Eigen::Success)
+            throw std::runtime_error("a covariance matrix is not positive definite");
+        Eigen::MatrixXd inverse = factors.matrixL().solve(Eigen::MatrixXd::Identity(size, size));
+        View(matrix, size, size) = inverse;
+    });
+}
+
 tg_status tgw_multiply(double *out, const double *a, bool a_transposed, const double *b,
                        bool b_transposed, size_t rows, size_t inner, size_t columns)
 {

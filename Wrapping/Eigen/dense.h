@@ -14,6 +14,9 @@ tg_status tgw_symmetric_eigen(double *values, double *vectors, const double *mat
 tg_status tgw_symmetric_solve(double *x, const double *matrix, const double *right, size_t size,
                               size_t columns);
 
+/* Replaces a positive definite matrix by the inverse of its lower Cholesky factor. */
+tg_status tgw_whitening(double *matrix, size_t size);
+
 /* out (rows x columns) = a (rows x inner) * b (inner x columns). A flag says that the operand is
  * stored as its transpose. */
 tg_status tgw_multiply(double *out, const double *a, bool a_transposed, const double *b,

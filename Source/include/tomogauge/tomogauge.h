@@ -3,10 +3,13 @@
 #define TOMOGAUGE_H
 
 #include "tomogauge/core.h"
+#include "tomogauge/ffd.h"
 #include "tomogauge/info.h"
 #include "tomogauge/io.h"
 #include "tomogauge/mesh.h"
 #include "tomogauge/metrics.h"
+#include "tomogauge/reconstruct.h"
+#include "tomogauge/thorax.h"
 #include "tomogauge/volume.h"
 
 #endif

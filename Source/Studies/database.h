@@ -1,0 +1,48 @@
+/* The database behind `reconstruct`. */
+#ifndef TG_STUDIES_DATABASE_H
+#define TG_STUDIES_DATABASE_H
+
+#include "Reconstruction/catalogue.h"
+#include "Report/page.h"
+
+enum {
+    TG__MOST_SUBJECTS = 2000,
+    TG__MOST_ORGANS = 64,
+    TG__LEAST_VERTICES = 200,
+    TG__MOST_VERTICES = 20000
+};
+
+struct tg_database {
+    size_t count, organ_count;
+    int64_t organs[TG__MOST_ORGANS];
+    int vertices;
+    GPtrArray *names, *group_names, *landmark_names;
+    tg__anatomy **subjects; /* as they were given */
+    int *groups;            /* places among the group names, or TG__NO_GROUP */
+    tg__atlas *atlas;
+};
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg_database, tg_database_free)
+
+/* With room for `count` subjects, none of them in a group. */
+tg_database *tg__database_new(size_t count);
+
+/* Ignores case. -1 if `name` is not among `names`. */
+int tg__name_place(const GPtrArray *names, const char *name);
+
+/* "outer" for label 0, else "organ-<label>". */
+char *tg__surface_name(int64_t label);
+
+/* results.json, subjects.csv and report.html. */
+tg_status tg__database_report(tg__output *output, const tg_database *database);
+
+/* Adds two scenes: the outer surface coloured by `values` (one a point), and the organs so
+ * coloured within it. The balls are a JSON array for the view, or NULL. */
+void tg__add_anatomy_scenes(json_t *scenes, const char *title, const char *label,
+                            const tg__anatomy *anatomy, const float *values,
+                            const tg__colour_scale *scale, json_t *balls);
+
+/* Appends to such an array. */
+void tg__add_balls(json_t *balls, float (*points)[3], size_t count, const char *name,
+                   const char *colour);
+
+#endif

@@ -1,4 +1,5 @@
 find_package(PNG REQUIRED)
+find_package(TIFF REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(DEFLATE_LIBRARY deflate REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
@@ -13,7 +14,7 @@ target_compile_options(tomogauge_objects PRIVATE
   -fno-math-errno -fno-trapping-math -fno-semantic-interposition)
 target_link_libraries(tomogauge_objects PUBLIC
   OpenMP::OpenMP_C PkgConfig::GLIB PkgConfig::JANSSON PkgConfig::XXHASH PNG::PNG ZLIB::ZLIB
-  ${CSV_LIBRARY} ${DEFLATE_LIBRARY} m)
+  TIFF::TIFF ${CSV_LIBRARY} ${DEFLATE_LIBRARY} m)
 
 add_library(tomogauge SHARED)
 target_include_directories(tomogauge PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)

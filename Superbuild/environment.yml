@@ -16,6 +16,7 @@ dependencies:
   - jansson
   - libdeflate
   - libpng
+  - libtiff
   - xxhash
   - zlib
   - cmocka

@@ -28,6 +28,12 @@ class ErrorCollector : public vtkOutputWindow
     void DisplayText(const char *) override
     {
     }
+    // The legacy readers only warn of a file that is cut short.
+    void DisplayGenericWarningText(const char *text) override
+    {
+        if (const char *cause = strstr(text, "Error reading"))
+            DisplayErrorText(cause);
+    }
     // VTK's text opens with its own source line and the object's address.
     void DisplayErrorText(const char *text) override
     {

@@ -6,7 +6,6 @@ set(TOMOGAUGE_ITK_MODULES
   ITKIONIFTI
   ITKIONRRD
   ITKIOPNG
-  ITKIOTIFF
   ITKRegionGrowing
   ITKSmoothing
   ITKThresholding

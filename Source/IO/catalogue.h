@@ -44,13 +44,13 @@ void tg__catalogue_add_stacks(tg__catalogue *catalogue);
 /* Applies --spacing. Without it, a size that is not positive is a failure that gives `why`. */
 tg_status tg__settle_spacing(tg_grid *grid, tg__request *request, const char *why);
 
-/* Whether the extension names a format that ITK reads. */
+/* Whether the extension names a volume or image format other than DICOM. */
 bool tg__image_format(tgw_image_format *out, const char *path);
 
 /* NRRD, NIfTI and MetaImage. Messages do not name the file. */
 tg_status tg__volume_file_read(tg_volume **out, const char *path, tg__request *request);
 
-/* Has ITK read whole files in child processes, each file's slices following the last one's.
+/* Reads whole files in child processes, each file's slices following the last one's.
  * `grid` gives the geometry; the size comes from the files. */
 tg_status tg__images_read(tg_volume **out, const char *const *paths, size_t count,
                           const tg_grid *grid);

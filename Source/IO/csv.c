@@ -94,6 +94,22 @@ static int is_blank(unsigned char character)
     return character == ' ';
 }
 
+/* A separator that was meant as text has shifted such a row's cells. */
+static tg_status check_widths(const tg__csv *table)
+{
+    for (size_t row = 0; table->header && row < table->rows->len; row++) {
+        char **cells = table->rows->pdata[row];
+        guint width = g_strv_length(table->header);
+        for (guint i = 0; cells[i]; i++)
+            if (i >= width && *cells[i])
+                return tg__fail(TG_ERROR_INPUT,
+                                "row %zu has more cells than the header; put quotes "
+                                "around any cell with a '%c' in it",
+                                tg__csv_line(table, row), table->separator);
+    }
+    return TG_OK;
+}
+
 static tg_status read_table(tg__csv *table, const char *const *known)
 {
     g_autoptr(GBytes) bytes = NULL;
@@ -118,7 +134,7 @@ static tg_status read_table(tg__csv *table, const char *const *known)
     csv_free(&parser);
     if (!whole)
         return tg__fail(TG_ERROR_INPUT, "a quotation mark is never closed; correct the table");
-    return TG_OK;
+    return check_widths(table);
 }
 
 tg_status tg__csv_read(tg__csv **out, const char *path, const char *const *known)

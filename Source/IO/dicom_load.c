@@ -218,7 +218,7 @@ tg_status tg__dicom_load(tg_volume **out, const tg__entry *entry, tg__request *r
     }
     (*out)->identifiers = identifiers_of(first->file);
     if (layout.source && request->options.spacing_mm[0] == 0 && !request->spacing_is_unknown)
-        tg__volume_note(*out, "the slices state no positions; their spacing, %g mm, is from %s",
-                        layout.grid.spacing_mm[2], layout.source);
+        tg__volume_note(*out, "the slices state no positions; their spacing is from %s",
+                        layout.source);
     return tg__blame(tg__slices_place(out, &layout.places), path);
 }

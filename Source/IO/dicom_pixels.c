@@ -92,6 +92,7 @@ static tg_status send_decoded(const tg__dicom_frame *frame, int64_t pixel_count)
     const tgw_frame_format *format = &frame->file->image.format;
     size_t size = pixel_count * format->bits_allocated / 8, length = 0;
     g_autofree char *stream = NULL, *pixels = NULL;
+    tg__allow_memory(32.0 * (double)(size + frame->size));
     TG_ALLOCATE(stream, frame->size);
     TG_ALLOCATE(pixels, size);
     TG_TRY(tg__file_read(stream, frame->file->path, frame->offset, frame->size));

@@ -11,6 +11,8 @@ enum {
     ITEM_BYTES = 8
 };
 
+static const char DEFLATED[] = "1.2.840.10008.1.2.1.99";
+
 const tg__dicom_tag tg__dicom_tags[] = {
     [TG__SOP_CLASS] = {0x00080016, "UI"},
     [TG__SOP_INSTANCE] = {0x00080018, "UI"},
@@ -196,7 +198,7 @@ static tg_status find_pixels(tg__dicom_image *image, tg__dicom_frame *frames, si
     uint32_t length = 0;
     int64_t size;
     TG_TRY(tg__file_size(&size, path));
-    if (strcmp(image->format.syntax, "1.2.840.10008.1.2.1.99") == 0) {
+    if (strcmp(image->format.syntax, DEFLATED) == 0) {
         image->storage = TG__IN_DEFLATED_FILE;
         at = 0;
     } else if (at >= 12 && tg__file_read(head, path, at - 12, 12) == TG_OK &&
@@ -273,8 +275,17 @@ static tg_status send_header(size_t index, void *payload)
     TG_TRY(tg__file_size(&size, path));
     if (!tg__looks_like_dicom(path))
         return TG_OK;
+    tg__allow_memory(32.0 * (double)size);
     g_autoptr(tgw_dicom) dicom = NULL;
     tg_status status = tgw_dicom_open(&dicom, &stopped_at, path, false);
+    char syntax[sizeof DEFLATED + 1];
+    copy_text(syntax, sizeof syntax, tgw_dicom_meta(dicom), 0x00020010);
+    if (strcmp(syntax, DEFLATED) == 0) {
+        /* GDCM cannot stop part of the way through such a file. */
+        tgw_dicom_close(dicom);
+        tg__allow_memory(TG__BEST_DEFLATION * (double)size);
+        status = tgw_dicom_open(&dicom, &stopped_at, path, true);
+    }
     send_fields(dicom);
     if (status != TG_OK)
         return tg__fail(TG_ERROR_INPUT, "its header is damaged or cut short; copy it again");

@@ -1,22 +1,39 @@
-/* Files whose pixels ITK decodes, in child processes. */
+/* Files whose pixels ITK or libtiff decodes, in child processes. */
 #include "IO/catalogue.h"
 #include "IO/input.h"
 #include "IO/isolate.h"
+#include "IO/tiff_file.h"
 
 #include <stdatomic.h>
 
 typedef struct loading {
     const char *const *paths;
     size_t count;
+    size_t shares; /* tasks that divide up each file's slices */
     tgw_image first;
     tg_volume *volume;
     atomic_bool misfit;
 } loading;
 
+/* ITK makes up the pixels that a BMP file lacks. */
+static tg_status check_bmp(const char *path)
+{
+    int32_t header[8];
+    int64_t size;
+    TG_TRY(tg__file_size(&size, path));
+    TG_TRY(tg__file_read(header, path, 2, sizeof header));
+    bool is_plain = header[3] >= 40 && header[7] == 0;
+    double row_bytes = 4 * ceil((double)header[4] * (header[6] >> 16) / 32);
+    double needed = is_plain ? header[2] + row_bytes * fabs((double)header[5]) : header[0];
+    return needed > (double)size ? tg__cut_short() : TG_OK;
+}
+
 static tg_status ask_itk(tgw_image *image, void *pixels, const char *path)
 {
     tgw_image_format format;
     tg__image_format(&format, path);
+    if (format == TGW_BMP)
+        TG_TRY(check_bmp(path));
     if (tgw_image_read(image, pixels, path, format) == TG_OK)
         return TG_OK;
     g_autofree char *text = g_strchomp(g_strdup(tg_last_error()));
@@ -26,10 +43,24 @@ static tg_status ask_itk(tgw_image *image, void *pixels, const char *path)
                     cause ? cause + 3 : text);
 }
 
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__tiff, tg__tiff_close)
+
+static bool is_tiff(const char *path)
+{
+    tgw_image_format format;
+    return tg__image_format(&format, path) && format == TGW_TIFF;
+}
+
+static tg_status open_image(tg__tiff **tiff, tgw_image *image, const char *path)
+{
+    return is_tiff(path) ? tg__tiff_open(tiff, image, path) : ask_itk(image, NULL, path);
+}
+
 static tg_status send_header(size_t index, void *payload)
 {
+    g_autoptr(tg__tiff) tiff = NULL;
     tgw_image image;
-    TG_TRY(ask_itk(&image, NULL, ((loading *)payload)->paths[index]));
+    TG_TRY(open_image(&tiff, &image, ((loading *)payload)->paths[index]));
     tg__reply(&image, sizeof image);
     return TG_OK;
 }
@@ -56,42 +87,60 @@ static tg_status keep_grey(char *pixels, size_t count, int channels, size_t size
     return TG_OK;
 }
 
-static tg_status send_slices(size_t index, void *payload)
+static tg_status check_like_first(const tgw_image *image, const loading *job, const char *path)
 {
-    const loading *job = payload;
-    const char *path = job->paths[index];
-    tgw_image image;
-    tgw_image_format format;
-    TG_TRY(ask_itk(&image, NULL, path));
-    const int64_t *size = image.grid.size, *usual = job->first.grid.size;
-    if (memcmp(size, usual, sizeof image.grid.size) != 0 || image.scalar != job->first.scalar)
+    const int64_t *size = image->grid.size, *usual = job->first.grid.size;
+    if (memcmp(size, usual, sizeof image->grid.size) != 0 || image->scalar != job->first.scalar)
         return tg__fail(TG_ERROR_INPUT,
                         "its size or depth differs from the first slice's (%d x %d against %d x "
                         "%d); move it out of the folder",
                         (int)size[0], (int)size[1], (int)usual[0], (int)usual[1]);
+    tgw_image_format format;
     tg__image_format(&format, path);
-    if (image.channels > 4 || (format < TGW_TIFF && image.channels < 3 && image.channels != 1))
+    if (image->channels > 4 || (format < TGW_TIFF && image->channels == 2))
         return tg__fail(TG_ERROR_INPUT, "it has %d layers; save the one to measure by itself",
-                        image.channels);
-    size_t bytes = tgw_scalar_bytes(image.scalar), slice_bytes = size[0] * size[1] * bytes;
+                        image->channels);
+    return tg__check_grid(&image->grid, tgw_scalar_bytes(image->scalar) * image->channels);
+}
+
+/* Counted over all the files. */
+static int64_t first_slice(const loading *job, size_t task)
+{
+    return job->first.grid.size[2] * (int64_t)task / (int64_t)job->shares;
+}
+
+static tg_status send_slices(size_t task, void *payload)
+{
+    const loading *job = payload;
+    const char *path = job->paths[task / job->shares];
+    g_autoptr(tg__tiff) tiff = NULL;
+    tgw_image image;
+    TG_TRY(open_image(&tiff, &image, path));
+    TG_TRY(check_like_first(&image, job, path));
+    size_t bytes = tgw_scalar_bytes(image.scalar), count = image.grid.size[0] * image.grid.size[1];
     g_autofree char *pixels = NULL;
-    TG_TRY(tg__check_grid(&image.grid, bytes * image.channels));
-    TG_ALLOCATE(pixels, slice_bytes * size[2] * image.channels);
-    TG_TRY(ask_itk(&image, pixels, path));
-    TG_TRY(keep_grey(pixels, tg__grid_voxels(&image.grid), image.channels, bytes));
-    for (int64_t k = 0; k < size[2]; k++)
-        tg__reply(pixels + k * slice_bytes, slice_bytes);
+    TG_ALLOCATE(pixels, count * bytes * image.channels * (tiff ? 1 : image.grid.size[2]));
+    if (!tiff)
+        TG_TRY(ask_itk(&image, pixels, path));
+    size_t share = task % job->shares;
+    for (int64_t k = first_slice(job, share); k < first_slice(job, share + 1); k++) {
+        char *slice = tiff ? pixels : pixels + k * count * bytes * image.channels;
+        if (tiff)
+            TG_TRY(tg__tiff_page(slice, tiff, k));
+        TG_TRY(keep_grey(slice, count, image.channels, bytes));
+        tg__reply(slice, count * bytes);
+    }
     return TG_OK;
 }
 
-static tg_status receive_slice(size_t index, size_t part, void *bytes, size_t size G_GNUC_UNUSED,
+static tg_status receive_slice(size_t task, size_t part, void *bytes, size_t size G_GNUC_UNUSED,
                                void *payload)
 {
     loading *job = payload;
-    const int64_t *sizes = job->first.grid.size;
     tg__encoding encoding = tg__plain_encoding(job->first.scalar);
-    int64_t count = sizes[0] * sizes[1];
-    if (!tg__voxels_decode(job->volume, (index * sizes[2] + part) * count, count, bytes, &encoding))
+    int64_t count = job->first.grid.size[0] * job->first.grid.size[1];
+    int64_t slice = first_slice(job, task) + (int64_t)part;
+    if (!tg__voxels_decode(job->volume, slice * count, count, bytes, &encoding))
         job->misfit = true;
     return TG_OK;
 }
@@ -100,16 +149,18 @@ static tg_status receive_slice(size_t index, size_t part, void *bytes, size_t si
 static tg_status name_the_file(size_t index, tg_status status, void *payload)
 {
     const loading *job = payload;
-    g_autofree char *name = g_path_get_basename(job->paths[index]);
+    g_autofree char *name = g_path_get_basename(job->paths[index / job->shares]);
     return job->count > 1 ? tg__blame(status, name) : status;
 }
 
 tg_status tg__images_read(tg_volume **out, const char *const *paths, size_t count,
                           const tg_grid *grid)
 {
-    loading job = {.paths = paths, .count = count};
+    loading job = {.paths = paths, .count = count, .shares = 1};
     TG_TRY(
         tg__isolate(&(tg__isolation){NULL, 1, send_header, receive_header, name_the_file, &job}));
+    if (count == 1 && is_tiff(*paths))
+        job.shares = MIN(job.first.grid.size[2], 4 * tg__threads());
     tg_grid whole = *grid;
     memcpy(whole.size, job.first.grid.size, sizeof whole.size);
     whole.size[2] *= (int64_t)count;
@@ -119,8 +170,8 @@ tg_status tg__images_read(tg_volume **out, const char *const *paths, size_t coun
         TG_TRY(tg__voxels_new(&volume, &whole, type));
         job.volume = volume;
         job.misfit = false;
-        TG_TRY(tg__isolate(
-            &(tg__isolation){"reading", count, send_slices, receive_slice, name_the_file, &job}));
+        TG_TRY(tg__isolate(&(tg__isolation){"reading", count * job.shares, send_slices,
+                                            receive_slice, name_the_file, &job}));
         if (!job.misfit)
             *out = g_steal_pointer(&volume);
     }

@@ -7,6 +7,9 @@
 
 #define tg__cut_short() tg__fail(TG_ERROR_INPUT, "the file is cut short; copy it again")
 
+/* No deflated stream grows by more. */
+#define TG__BEST_DEFLATION 1032.0
+
 /* `given`, checked, or the defaults if it is NULL. */
 tg_status tg__read_options(tg_read_options *out, const tg_read_options *given);
 

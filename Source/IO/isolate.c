@@ -1,5 +1,6 @@
 #include "IO/isolate.h"
 
+#include "IO/input.h"
 #include "setup.h"
 
 #include <errno.h>
@@ -14,6 +15,7 @@
 
 enum {
     PIPE_BYTES = 1 << 20,
+    MARGIN_BYTES = 256 << 20,
     MOST_CPU_SECONDS = 600, /* for one task */
     MORE_TO_COME = -1
 };
@@ -36,6 +38,21 @@ static void send_frame(int status, const void *bytes, size_t size)
 void tg__reply(const void *bytes, size_t size)
 {
     send_frame(MORE_TO_COME, bytes, size);
+}
+
+void tg__allow_memory(double bytes)
+{
+    static double at_first;
+    if (at_first == 0) {
+        char pages[32] = "";
+        tg__file_read(pages, "/proc/self/statm", 0, sizeof pages - 1);
+        at_first = (double)atoll(pages) * (double)sysconf(_SC_PAGESIZE);
+    }
+    struct rlimit limit;
+    if (at_first > 0 && getrlimit(RLIMIT_AS, &limit) == 0) {
+        limit.rlim_cur = MIN((rlim_t)(at_first + MARGIN_BYTES + bytes), limit.rlim_max);
+        setrlimit(RLIMIT_AS, &limit);
+    }
 }
 
 /* The caller's exit handlers and buffers are not the child's to run. */

@@ -22,4 +22,8 @@ typedef struct tg__isolation {
 tg_status tg__isolate(const tg__isolation *work);
 void tg__reply(const void *bytes, size_t size);
 
+/* For a task: caps the child's memory at a margin plus `bytes`, so that a parser which believes a
+ * false length fails at once. */
+void tg__allow_memory(double bytes);
+
 #endif

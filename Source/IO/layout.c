@@ -8,8 +8,7 @@
 #include <zlib.h>
 
 enum {
-    MOST_HEADER_BYTES = 16 << 20,
-    BEST_DEFLATION = 1032
+    MOST_HEADER_BYTES = 16 << 20
 };
 
 GMutex tg__itk_lock;
@@ -272,7 +271,7 @@ static tg_status check_claim(tg__layout *layout, const char *path)
     tg_status found = tg__file_size(&size, layout->data_path);
     TG_TRY(strcmp(path, layout->data_path) ? tg__blame(found, layout->data_path) : found);
     double held = (double)(size - MAX(layout->offset, 0));
-    if (claimed > (layout->packing == TG__RAW ? held : held * BEST_DEFLATION))
+    if (claimed > (layout->packing == TG__RAW ? held : held * TG__BEST_DEFLATION))
         return tg__fail(TG_ERROR_INPUT,
                         "the file is cut short: its header claims %.0f bytes of voxels, and there "
                         "are %.0f; copy it again",

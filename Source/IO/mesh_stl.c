@@ -8,6 +8,15 @@ enum {
     FACET_BYTES = 50
 };
 
+/* A name may hold any word, but a file on one line has its facets there too. */
+static void skip_name(tg__text *text)
+{
+    tg__text rest = *text, line;
+    rest.end = rest.at + MIN(rest.end - rest.at, 1024);
+    if (tg__text_line(&line, &rest) && !tg__text_find(&line, "endloop"))
+        text->at = rest.at;
+}
+
 static tg_status parse_ascii(tg_mesh **out, tg__text text)
 {
     g_auto(tg__mesh_builder) soup = tg__builder_new();
@@ -23,14 +32,12 @@ static tg_status parse_ascii(tg_mesh **out, tg__text text)
             if (soup.mesh->vertex_count % 3)
                 return tg__text_expected(&text, "a facet of three vertices");
         } else if (tg__text_take(&text, "solid")) {
-            /* A name may be any word, but a file on one line has its facets here too. */
-            tg__text rest = text;
-            if (tg__text_line(&word, &rest) && !tg__text_find(&word, "endloop"))
-                text = rest;
-        } else if (tg__text_word(&word, &text) && word.end - word.at >= 3) {
-            size_t length = word.end - word.at;
-            ended = ended || (length >= 8 && g_ascii_strncasecmp(word.at, "endsolid", 8) == 0) ||
-                    (length == 3 && g_ascii_strncasecmp(word.at, "end", 3) == 0);
+            skip_name(&text);
+        } else if (tg__text_take(&text, "endsolid") || tg__text_take(&text, "end")) {
+            skip_name(&text);
+            ended = true;
+        } else if (tg__text_word(&word, &text) && *word.at == 'e') {
+            ended = ended || tg__text_find(&word, "endsolid");
         }
     }
     if (!ended || soup.mesh->vertex_count % 3)

@@ -25,6 +25,9 @@ static tg_status read_in_child(size_t index G_GNUC_UNUSED, void *payload)
     tgw_mesh_format format = tg__has_extension(job->path, ".ply")   ? TGW_PLY
                              : tg__has_extension(job->path, ".vtk") ? TGW_LEGACY
                                                                     : TGW_VTP;
+    int64_t size;
+    TG_TRY(tg__file_size(&size, job->path));
+    tg__allow_memory((format == TGW_VTP ? TG__BEST_DEFLATION : 32) * (double)size);
     if (tgw_mesh_read(job->path, format, job->wants_arrays, send_block) == TG_OK)
         return TG_OK;
     return tg__fail(TG_ERROR_INPUT, "the file is damaged or cut short (%.200s); export it again",
@@ -88,8 +91,7 @@ tg_status tg__vtp_read(tg__vtp **out, const char *path)
 {
     *out = NULL;
     g_autoptr(tg__vtp) vtp = NULL;
-    int64_t size;
-    TG_TRY(tg__blame(tg__file_size(&size, path), path));
+
     TG_TRY(tg__blame(read_isolated(&vtp, &(transfer){.path = path, .wants_arrays = true}), path));
     TG_TRY(tg__blame(tg__mesh_check(vtp->mesh), path));
     *out = g_steal_pointer(&vtp);

@@ -172,6 +172,7 @@ void tg_abandon_outputs(void)
 tg_status tg__write_bytes(const char *path, const void *bytes, size_t count)
 {
     g_autoptr(GError) error = NULL;
+    g_unlink(path); /* GLib before 2.76 leaves the tail of a longer file */
     if (g_file_set_contents_full(path, bytes, (gssize)count, G_FILE_SET_CONTENTS_NONE, 0666,
                                  &error))
         return TG_OK;

@@ -8,7 +8,6 @@
 #include <itkNiftiImageIO.h>
 #include <itkNrrdImageIO.h>
 #include <itkPNGImageIO.h>
-#include <itkTIFFImageIO.h>
 
 #include <algorithm>
 
@@ -41,8 +40,7 @@ itk::ImageIOBase::Pointer io_for(tgw_image_format format)
         return itk::NiftiImageIO::New().GetPointer();
     case TGW_META:
         return itk::MetaImageIO::New().GetPointer();
-    case TGW_TIFF:
-        return itk::TIFFImageIO::New().GetPointer();
+
     case TGW_PNG:
         return itk::PNGImageIO::New().GetPointer();
     default:

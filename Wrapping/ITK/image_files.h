@@ -11,7 +11,7 @@ typedef enum tgw_image_format {
     TGW_NRRD,
     TGW_NIFTI,
     TGW_META,
-    TGW_TIFF,
+    TGW_TIFF, /* not read here */
     TGW_PNG,
     TGW_BMP
 } tgw_image_format;

@@ -1,0 +1,15 @@
+/* TIFF through libtiff, for child processes. ITK's reader misreads 32-bit whole numbers, and takes
+ * a file that is cut short for one with fewer pages. */
+#ifndef TG_IO_TIFF_FILE_H
+#define TG_IO_TIFF_FILE_H
+
+#include "ITK/image_files.h"
+
+typedef struct tg__tiff tg__tiff;
+
+/* Each page is a slice of `image`. */
+tg_status tg__tiff_open(tg__tiff **out, tgw_image *image, const char *path);
+tg_status tg__tiff_page(void *pixels, tg__tiff *tiff, int64_t page);
+void tg__tiff_close(tg__tiff *tiff);
+
+#endif

@@ -142,3 +142,16 @@ void tg__bodies_paint(tg__mask *mask, const tg__bodies *bodies)
                 tg__row_fill(words, bodies->runs[run].from, bodies->runs[run].to);
     }
 }
+
+tg_status tg__keep_bodies(tg__mask *mask, const tg__mask *wanted)
+{
+    g_autoptr(tg__bodies) bodies = NULL;
+    TG_TRY(tg__bodies_find(&bodies, mask));
+    if (wanted)
+        tg__bodies_choose_meeting(bodies, wanted);
+    if (!memchr(bodies->chosen, true, bodies->count))
+        tg__bodies_choose_largest(bodies);
+    if (memchr(bodies->chosen, false, bodies->count))
+        tg__bodies_paint(mask, bodies);
+    return TG_OK;
+}

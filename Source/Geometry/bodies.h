@@ -31,4 +31,7 @@ void tg__bodies_choose_at_border(tg__bodies *bodies);
 /* Overwrites `mask` with the chosen bodies. */
 void tg__bodies_paint(tg__mask *mask, const tg__bodies *bodies);
 
+/* Keeps the bodies that meet `wanted`; if none does, or it is NULL, the largest. */
+tg_status tg__keep_bodies(tg__mask *mask, const tg__mask *wanted);
+
 #endif

@@ -26,6 +26,18 @@ tg_status tg__voxelise(tg__mask **out, const tg_mesh *mesh, const tg_grid *grid)
 tg_status tg__smooth_box(float *out, const tg__field *source, const tg_grid *grid,
                          const tg__box *box, const double sigma_voxels[3]);
 
+/* The whole of `source` after that smoothing, as a volume. Threaded. */
+tg_status tg__smooth_volume(tg_volume **out, const tg__field *source, const tg_grid *grid,
+                            const double sigma_voxels[3], tg_voxel_type type);
+
+typedef struct tg__noise {
+    double sd;
+    double correlation; /* between neighbouring voxels */
+} tg__noise;
+
+/* The noise's SD after that smoothing. */
+double tg__smoothed_noise(tg__noise noise, const double sigma_voxels[3]);
+
 /* A volume's own values as a field. Borrows `volume`. */
 tg__field tg__volume_field(const tg_volume *volume);
 

@@ -103,6 +103,21 @@ tg_status tg__mask_to_volume(tg_volume **out, const tg__mask *mask)
     return TG_OK;
 }
 
+tg_status tg__mask_centres(float (**out)[3], const tg__mask *mask)
+{
+    TG_ALLOCATE(*out, tg__mask_count(mask));
+    tg_transform to_mm = tg__index_to_mm(&mask->grid);
+    float(*next)[3] = *out;
+    for (int64_t z = 0; z < mask->grid.size[2]; z++)
+        for (int64_t y = 0; y < mask->grid.size[1]; y++)
+            for (int64_t word = 0; word < mask->row_words; word++)
+                for (uint64_t bits = tg__mask_row(mask, y, z)[word]; bits; bits &= bits - 1)
+                    tg__store(
+                        *next++,
+                        tg__apply(&to_mm, tg__vec_of(word * 64 + __builtin_ctzll(bits), y, z)));
+    return TG_OK;
+}
+
 tg_status tg__mask_resample(tg__mask **out, const tg__mask *mask, const tg_grid *grid)
 {
     TG_TRY(tg__mask_new(out, grid));

@@ -41,6 +41,9 @@ tg_status tg__mask_from_labels(tg__mask **out, const tg_volume *labels, int64_t 
 /* As a TG_UINT8 volume of 0 and 1. */
 tg_status tg__mask_to_volume(tg_volume **out, const tg__mask *mask);
 
+/* The centres of the set voxels, in millimetres; tg__mask_count of them. */
+tg_status tg__mask_centres(float (**out)[3], const tg__mask *mask);
+
 /* Nearest-neighbour resampling. */
 tg_status tg__mask_resample(tg__mask **out, const tg__mask *mask, const tg_grid *grid);
 

@@ -43,11 +43,17 @@ void tg_mesh_transform(tg_mesh *mesh, const tg_transform *transform)
             tg__flip_triangle(mesh->triangles[t]);
 }
 
-tg_status tg_mesh_smooth(tg_mesh *mesh, tg_smoothing kind, int iterations)
+tg_status tg__check_smoothing(int iterations)
 {
     if (iterations < 0 || iterations > 1000)
-        return tg__fail(TG_ERROR_ARGUMENT, "smoothing takes 0 to 1000 iterations, not %d",
+        return tg__fail(TG_ERROR_ARGUMENT, "--smooth takes 0 to 1000 iterations, not %d",
                         iterations);
+    return TG_OK;
+}
+
+tg_status tg_mesh_smooth(tg_mesh *mesh, tg_smoothing kind, int iterations)
+{
+    TG_TRY(tg__check_smoothing(iterations));
     if (iterations == 0 || mesh->triangle_count == 0)
         return TG_OK;
     /* VTK's windowed sinc needs some twenty terms to leave the volume alone. */

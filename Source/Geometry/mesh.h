@@ -33,6 +33,8 @@ TG_INLINE void tg__flip_triangle(uint32_t triangle[3])
     triangle[2] = second;
 }
 
+tg_status tg__check_smoothing(int iterations);
+
 double tg__mesh_area(const tg_mesh *mesh);
 double tg__mesh_longest_edge(const tg_mesh *mesh);
 

@@ -2,7 +2,8 @@
 
 enum {
     MOST_RADIUS = 64,
-    BLOCK = 32
+    BLOCK = 32,
+    SLAB_SLICES = 16
 };
 
 typedef struct kernel {
@@ -109,4 +110,52 @@ tg_status tg__smooth_box(float *out, const tg__field *source, const tg_grid *gri
         blend(out, slices, &s.kernels[2], area);
     }
     return TG_OK;
+}
+
+typedef struct smoothing {
+    const tg__field *source;
+    const double *sigma_voxels;
+    tg_volume *volume;
+} smoothing;
+
+static tg_status smooth_slab(size_t index, void *payload)
+{
+    const smoothing *job = payload;
+    const tg_grid *grid = &job->volume->grid;
+    tg__box box = tg__grid_box(grid);
+    box.low[2] = (int64_t)index * SLAB_SLICES;
+    box.high[2] = MIN(box.low[2] + SLAB_SLICES, grid->size[2]);
+    g_autofree float *values = NULL;
+    TG_ALLOCATE(values, tg__box_voxels(&box));
+    TG_TRY(tg__smooth_box(values, job->source, grid, &box, job->sigma_voxels));
+    tg__volume_store(job->volume, tg__voxel_index(grid, 0, 0, box.low[2]), tg__box_voxels(&box),
+                     values);
+    return TG_OK;
+}
+
+tg_status tg__smooth_volume(tg_volume **out, const tg__field *source, const tg_grid *grid,
+                            const double sigma_voxels[3], tg_voxel_type type)
+{
+    *out = NULL;
+    g_autoptr(tg_volume) volume = NULL;
+    TG_TRY(tg__volume_new_unset(&volume, grid, type));
+    smoothing job = {source, sigma_voxels, volume};
+    TG_TRY(tg__parallel(NULL, (grid->size[2] + SLAB_SLICES - 1) / SLAB_SLICES, smooth_slab, &job));
+    *out = g_steal_pointer(&volume);
+    return TG_OK;
+}
+
+double tg__smoothed_noise(tg__noise noise, const double sigma_voxels[3])
+{
+    double variance = noise.sd * noise.sd;
+    for (int axis = 0; axis < 3; axis++) {
+        kernel k = gaussian(sigma_voxels[axis]);
+        double kept = 0;
+        for (int i = -k.radius; i <= k.radius; i++)
+            for (int j = -k.radius; j <= k.radius; j++)
+                kept += k.weights[abs(i)] * k.weights[abs(j)] *
+                        pow(noise.correlation, (i - j) * (i - j));
+        variance *= kept;
+    }
+    return sqrt(variance);
 }

@@ -42,6 +42,11 @@ tg_transform tg__index_to_mm(const tg_grid *grid);
 tg_transform tg__mm_to_index(const tg_grid *grid);
 double tg__voxel_volume_mm3(const tg_grid *grid);
 
+static inline double tg__finest_spacing_mm(const tg_grid *grid)
+{
+    return fmin(grid->spacing_mm[0], fmin(grid->spacing_mm[1], grid->spacing_mm[2]));
+}
+
 /* The side of a cube of one voxel's volume. */
 double tg__voxel_size_mm(const tg_grid *grid);
 
@@ -59,6 +64,17 @@ void tg__volume_note(tg_volume *volume, const char *format, ...) G_GNUC_PRINTF(2
 static inline int64_t tg__voxel_index(const tg_grid *grid, int64_t x, int64_t y, int64_t z)
 {
     return x + grid->size[0] * (y + grid->size[1] * z);
+}
+
+/* False if the position, given in voxel indices, is off the grid. */
+static inline bool tg__nearest_voxel(int64_t voxel[3], const tg_grid *grid, const double index[3])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        if (!(index[axis] >= -0.5 && index[axis] + 0.5 < (double)grid->size[axis]))
+            return false;
+        voxel[axis] = (int64_t)(index[axis] + 0.5);
+    }
+    return true;
 }
 
 /* `count` voxels from index `first`, as floats. Storing rounds, and clamps to the type's range. */

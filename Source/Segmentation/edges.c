@@ -1,0 +1,340 @@
+/* One profile cannot tell a thin wall from a faint one, and is noisy. So the blur is pooled over
+ * the whole scan and the grey values over each neighbourhood, in turn with placing the edges. */
+#include "Segmentation/edges.h"
+
+#include "Core/order.h"
+#include "Segmentation/profiles.h"
+
+enum {
+    PROBES = 60000,
+    PILOT_PROBES = 2000,
+    BLUR_ROUNDS = 5,
+    POOLING_ROUNDS = 3,
+    LEAST_PROBES = 24,
+    LEAST_CELL_VOXELS = 8,
+    MOST_CELLS = 300000,
+    LANES = TG__PROFILE_LANES
+};
+
+/* Reading between voxels blurs a profile by this variance, and leaves this share of white noise. */
+static const double SAMPLING_VARIANCE = 1.0 / 6, SAMPLED_NOISE = 0.5;
+/* Light smoothing aims at this much surface noise; heavier only keeps specks from appearing. */
+static const double SURFACE_NOISE_VOXELS = 0.028, LIGHT_SMOOTHING = 0.9,
+                    SPECKLESS_CONTRAST_TO_NOISE = 14;
+
+typedef struct probing {
+    const tg__scan *scan;
+    tg__boundary boundary;
+    const tg__cloud *probes;
+    size_t blocks;
+    tg__profiles *profiles;
+    bool *found;
+    float *values, *weights; /* working space, one a probe */
+    float spacing;           /* of the samples */
+    double blur[2];          /* as the profiles show it, within slices and across them */
+} probing;
+
+static void probing_clear(probing *p)
+{
+    g_free(p->profiles);
+    g_free(p->found);
+    g_free(p->values);
+    g_free(p->weights);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(probing, probing_clear)
+
+#define OF_PROBE(p, member, i) ((p)->profiles[(i) / LANES].member[(i) % LANES])
+
+static double across_share(const probing *p, size_t i)
+{
+    return (double)p->probes->normals[i][2] * p->probes->normals[i][2];
+}
+
+static void set_blur(probing *p, size_t i)
+{
+    double across = i < p->probes->count ? across_share(p, i) : 0;
+    OF_PROBE(p, model[TG__BLUR], i) =
+        (float)sqrt((1 - across) * p->blur[0] * p->blur[0] + across * p->blur[1] * p->blur[1]);
+}
+
+static void read_profile(probing *p, size_t i)
+{
+    size_t probe = MIN(i, p->probes->count - 1);
+    float places[TG__PROFILE_SAMPLES][3], values[TG__PROFILE_SAMPLES];
+    for (int n = 0; n < TG__PROFILE_SAMPLES; n++)
+        for (int axis = 0; axis < 3; axis++)
+            places[n][axis] = p->probes->points[probe][axis] +
+                              p->probes->normals[probe][axis] * tg__profile_position(n, p->spacing);
+    tg__volume_sample(values, p->scan->volume, places, TG__PROFILE_SAMPLES);
+    bool in_field = true;
+    for (int n = 0; n < TG__PROFILE_SAMPLES; n++) {
+        OF_PROBE(p, values[n], i) = values[n];
+        if (p->scan->rim && n % 4 == 2)
+            in_field = in_field && !tg__mask_get(p->scan->rim, lrintf(places[n][0]),
+                                                 lrintf(places[n][1]), lrintf(places[n][2]));
+    }
+    tg__boundary b = p->boundary;
+    bool crosses = tg__profile_start(&p->profiles[i / LANES], (int)(i % LANES), p->spacing, b.level,
+                                     b.low, b.high);
+    p->found[i] = crosses && in_field && i == probe;
+    set_blur(p, i);
+}
+
+/* Reads the profiles and fits each one's edges and grey values by itself. */
+static tg_status start_probing(probing *p, const tg__cloud *probes)
+{
+    probing_clear(p);
+    *p = (probing){p->scan, p->boundary, probes, (probes->count + LANES - 1) / LANES,
+                   .blur = {p->blur[0], p->blur[1]}};
+    p->spacing = (float)MAX(0.5 * MAX(p->blur[0], p->blur[1]), 0.2 * (p->scan->binning[0] + 1));
+    TG_ALLOCATE(p->profiles, p->blocks);
+    TG_ALLOCATE(p->found, p->blocks * LANES);
+    TG_ALLOCATE(p->values, probes->count);
+    TG_ALLOCATE(p->weights, probes->count);
+#pragma omp parallel for schedule(dynamic, 16)
+    for (size_t block = 0; block < p->blocks; block++) {
+        for (size_t lane = 0; lane < LANES; lane++)
+            read_profile(p, block * LANES + lane);
+        tg__profiles_step(&p->profiles[block], p->spacing, TG__BLUR, TG__BLUR);
+    }
+    return TG_OK;
+}
+
+/* Refits the first `settled` parameters, then estimates the first `free` without moving any. */
+static void step(probing *p, int settled, int free)
+{
+#pragma omp parallel for
+    for (size_t block = 0; block < p->blocks; block++) {
+        tg__profiles_step(&p->profiles[block], p->spacing, settled, settled);
+        if (free)
+            tg__profiles_step(&p->profiles[block], p->spacing, free, 0);
+    }
+}
+
+static double median_misfit(probing *p)
+{
+    for (size_t i = 0; i < p->probes->count; i++) {
+        p->values[i] = OF_PROBE(p, misfit, i);
+        p->weights[i] = p->found[i] && isfinite(p->values[i]);
+    }
+    return tg__quantile(p->values, p->weights, p->probes->count, 0.5);
+}
+
+/* Lists one parameter's estimates. Profiles that the model does not fit count for little. */
+static void gather(probing *p, tg__parameter parameter, double usual_misfit)
+{
+    for (size_t i = 0; i < p->probes->count; i++) {
+        double excess = OF_PROBE(p, misfit, i) / (4 * usual_misfit + 1e-4);
+        float weight = (float)(OF_PROBE(p, weight[parameter], i) / (1 + excess * excess));
+        bool usable = p->found[i] && weight > 0 && isfinite(OF_PROBE(p, estimate[parameter], i));
+        p->values[i] = usable ? OF_PROBE(p, estimate[parameter], i) : 0;
+        p->weights[i] = usable ? weight : 0;
+    }
+}
+
+static void pool_blur(probing *p)
+{
+    step(p, TG__BLUR, TG__PARAMETERS);
+    double misfit = median_misfit(p);
+    for (int direction = 0; direction < 2; direction++) {
+        gather(p, TG__BLUR, misfit);
+        for (size_t i = 0; i < p->probes->count; i++) {
+            double share = direction ? across_share(p, i) : 1 - across_share(p, i);
+            p->weights[i] *= (float)(share * share * share + 1e-3);
+            p->values[i] /= OF_PROBE(p, model[TG__BLUR], i);
+        }
+        double change = tg__quantile(p->values, p->weights, p->probes->count, 0.5);
+        p->blur[direction] *= isnan(change) ? 1 : CLAMP(change, 0.7, 1.5);
+        p->blur[direction] = CLAMP(p->blur[direction], 0.4, 12);
+    }
+    for (size_t i = 0; i < p->probes->count; i++)
+        set_blur(p, i);
+}
+
+static tg_status find_blur(probing *p, const tg__cloud *pilot)
+{
+    p->blur[0] = p->blur[1] = 1;
+    for (int tries = 0; tries < 4 && (!tries || MAX(p->blur[0], p->blur[1]) > 2.5 * p->spacing);
+         tries++) {
+        TG_TRY(start_probing(p, pilot));
+        for (int round = 0; round < BLUR_ROUNDS; round++)
+            pool_blur(p);
+    }
+    return TG_OK;
+}
+
+/* The weighted mean of the gathered values around each node; `usual` where there are none. */
+static tg_status pool_locally(tg_volume **out, const probing *p, float (*cells)[3],
+                              const tg_grid *grid, double usual)
+{
+    g_autoptr(tg_volume) sums = NULL, weights = NULL, spread_weights = NULL;
+    TG_TRY(tg_volume_new(&sums, grid, TG_FLOAT32));
+    TG_TRY(tg_volume_new(&weights, grid, TG_FLOAT32));
+    double total = 0;
+    for (size_t i = 0; i < p->probes->count; i++) {
+        int64_t node =
+            tg__voxel_index(grid, lrintf(cells[i][0]), lrintf(cells[i][1]), lrintf(cells[i][2]));
+        ((float *)sums->voxels)[node] += p->weights[i] * (p->values[i] - (float)usual);
+        ((float *)weights->voxels)[node] += p->weights[i];
+        total += p->weights[i];
+    }
+    const double sigma[] = {1, 1, 1};
+    tg__field of_sums = tg__volume_field(sums), of_weights = tg__volume_field(weights);
+    TG_TRY(tg__smooth_volume(&spread_weights, &of_weights, grid, sigma, TG_FLOAT32));
+    TG_TRY(tg__smooth_volume(out, &of_sums, grid, sigma, TG_FLOAT32));
+    float *means = (*out)->voxels, *spread = spread_weights->voxels;
+    float prior = (float)(1e-3 * total / (double)p->probes->count + 1e-30);
+    for (int64_t node = 0; node < tg__grid_voxels(grid); node++)
+        means[node] = (float)usual + means[node] / (spread[node] + prior);
+    return TG_OK;
+}
+
+/* Replaces each profile's own grey value by that of its neighbourhood. */
+static tg_status pool_grey(probing *p, const tg__edge_survey *survey, tg__parameter side,
+                           double misfit, float (*cells)[3], const tg_grid *grid)
+{
+    double usual = side == TG__LOW ? survey->low : survey->high,
+           contrast = survey->high - survey->low;
+    gather(p, side, misfit);
+    /* Much further out than shading goes lies a third material. */
+    for (size_t i = 0; i < p->probes->count; i++)
+        if (fabs(p->values[i] - usual) > (side == TG__LOW ? 0.45 : 0.8) * contrast)
+            p->weights[i] = 0;
+    g_autoptr(tg_volume) local = NULL;
+    TG_TRY(pool_locally(&local, p, cells, grid, usual));
+    tg__volume_sample(p->values, local, cells, p->probes->count);
+    for (size_t i = 0; i < p->probes->count; i++)
+        OF_PROBE(p, model[side], i) =
+            side == TG__LOW
+                ? p->values[i]
+                : MAX(p->values[i], OF_PROBE(p, model[TG__LOW], i) + (float)contrast / 10);
+    return TG_OK;
+}
+
+static void choose_denoising(tg__edge_survey *survey, const tg_grid *grid)
+{
+    double finest = tg__finest_spacing_mm(grid);
+    for (int twentieths = 0; twentieths <= 50; twentieths += twentieths ? 1 : 6) {
+        double sigma = twentieths / 20.0;
+        for (int axis = 0; axis < 3; axis++)
+            survey->denoise_voxels[axis] = sigma * finest / grid->spacing_mm[axis];
+        double noise = tg__smoothed_noise(survey->noise, survey->denoise_voxels) /
+                       (survey->high - survey->low);
+        double surface_noise = noise * sqrt(2 * G_PI) * hypot(survey->blur_voxels[0], sigma);
+        if ((surface_noise <= SURFACE_NOISE_VOXELS || sigma >= LIGHT_SMOOTHING) &&
+            noise * SPECKLESS_CONTRAST_TO_NOISE <= 1)
+            break;
+    }
+}
+
+/* Half way between the local values, less what a near far side takes and plus what a near wall
+ * adds. */
+static tg_status pool_levels(tg__edge_survey *survey, probing *p, float (*cells)[3],
+                             const tg_grid *grid)
+{
+    double contrast = survey->high - survey->low;
+    for (size_t i = 0; i < p->probes->count; i++) {
+        double blur = OF_PROBE(p, model[TG__BLUR], i), edge = OF_PROBE(p, model[TG__EDGE], i);
+        double variance = MAX(blur * blur - SAMPLING_VARIANCE, 0.1);
+        for (int axis = 0; axis < 3; axis++)
+            variance += pow(survey->denoise_voxels[axis] * p->probes->normals[i][axis], 2);
+        double wall = edge - OF_PROBE(p, model[TG__FAR_SIDE], i),
+               gap = OF_PROBE(p, model[TG__NEXT_WALL], i) - edge;
+        double filled = 0.5 + (erf(wall / sqrt(2 * variance)) - erf(gap / sqrt(2 * variance))) / 2;
+        double low = OF_PROBE(p, model[TG__LOW], i),
+               level = low + filled * (OF_PROBE(p, model[TG__HIGH], i) - low);
+        p->weights[i] = p->found[i] && isfinite(level);
+        p->values[i] = p->weights[i] > 0 ? (float)CLAMP(level, survey->low + 0.15 * contrast,
+                                                        survey->high - 0.15 * contrast)
+                                         : 0;
+    }
+    return pool_locally(&survey->levels, p, cells, grid, survey->low + contrast / 2);
+}
+
+static tg_status list_points(tg__edge_survey *survey, const probing *p)
+{
+    TG_TRY(tg__cloud_new(&survey->cloud, p->probes->count));
+    tg_transform to_mm = tg__index_to_mm(p->scan->grid);
+    for (size_t i = 0; i < p->probes->count; i++) {
+        tg__vec normal = tg__load(p->probes->normals[i]), slope;
+        double edge = OF_PROBE(p, model[TG__EDGE], i);
+        for (int axis = 0; axis < 3; axis++)
+            slope.at[axis] = normal.at[axis] / pow(p->scan->grid->spacing_mm[axis], 2);
+        if (p->found[i] && fabs(edge) < p->spacing * TG__PROFILE_SAMPLES / 3)
+            tg__cloud_add(survey->cloud,
+                          tg__apply(&to_mm, tg__step(tg__load(p->probes->points[i]), normal, edge)),
+                          tg__unit(tg__apply_to_direction(&to_mm, slope)), p->probes->areas[i]);
+    }
+    return TG_OK;
+}
+
+static tg_status fit_profiles(tg__edge_survey *survey, probing *p)
+{
+    const tg_grid *fine = p->scan->grid;
+    survey->cell_voxels =
+        MAX((int64_t)cbrt((double)tg__grid_voxels(fine) / MOST_CELLS), LEAST_CELL_VOXELS);
+    int64_t cell = survey->cell_voxels;
+    tg_grid grid = tg_grid_make(fine->size[0] / cell + 2, fine->size[1] / cell + 2,
+                                fine->size[2] / cell + 2, 1);
+    g_autofree float(*cells)[3] = NULL;
+    TG_ALLOCATE(cells, p->probes->count);
+    for (size_t i = 0; i < p->probes->count; i++)
+        tg__store(cells[i], tg__scale(tg__load(p->probes->points[i]), 1.0 / (double)cell));
+
+    double misfit = 0;
+    for (int round = 0; round < POOLING_ROUNDS; round++) {
+        step(p, round ? TG__LOW : TG__BLUR, TG__BLUR);
+        misfit = median_misfit(p);
+        for (tg__parameter side = TG__LOW; side <= TG__HIGH; side++) {
+            gather(p, side, misfit);
+            *(side == TG__LOW ? &survey->low : &survey->high) =
+                tg__quantile(p->values, p->weights, p->probes->count, 0.5);
+        }
+        if (!(survey->high > survey->low))
+            return tg__cloud_new(&survey->cloud, 0);
+        TG_TRY(pool_grey(p, survey, TG__LOW, misfit, cells, &grid));
+        TG_TRY(pool_grey(p, survey, TG__HIGH, misfit, cells, &grid));
+    }
+    step(p, TG__LOW, 0);
+
+    for (int axis = 0; axis < 3; axis++)
+        survey->blur_voxels[axis] =
+            sqrt(MAX(pow(p->blur[axis / 2], 2) - SAMPLING_VARIANCE, 1.0 / 12));
+    /* A background clipped to one value hides its noise; the profiles still show the material's. */
+    const tg__histogram *histogram = &p->scan->histogram;
+    if (histogram->counts[0] > histogram->total / 10)
+        survey->noise.sd =
+            MAX(survey->noise.sd, sqrt(misfit) * (survey->high - survey->low) / SAMPLED_NOISE);
+    choose_denoising(survey, fine);
+    TG_TRY(pool_levels(survey, p, cells, &grid));
+    return list_points(survey, p);
+}
+
+tg_status tg__survey_edges(tg__edge_survey **out, const tg__scan *scan, tg__boundary boundary)
+{
+    *out = NULL;
+    g_autoptr(tg__edge_survey) survey = g_new0(tg__edge_survey, 1);
+    g_autoptr(tg__cloud) probes = NULL, pilot = NULL;
+    g_auto(probing) p = {.scan = scan, .boundary = boundary};
+    survey->noise = scan->noise;
+    TG_TRY(tg__place_probes(&probes, scan, boundary.level, PROBES));
+    if (probes->count < LEAST_PROBES) {
+        TG_TRY(tg__cloud_new(&survey->cloud, 0));
+    } else {
+        TG_TRY(tg__cloud_sample(&pilot, probes, NULL, PILOT_PROBES));
+        TG_TRY(find_blur(&p, pilot));
+        TG_TRY(start_probing(&p, probes));
+        TG_TRY(fit_profiles(survey, &p));
+    }
+    *out = g_steal_pointer(&survey);
+    return TG_OK;
+}
+
+void tg__edge_survey_free(tg__edge_survey *survey)
+{
+    if (!survey)
+        return;
+    tg__cloud_free(survey->cloud);
+    tg_volume_free(survey->levels);
+    g_free(survey);
+}

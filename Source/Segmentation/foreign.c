@@ -1,0 +1,84 @@
+#include "Segmentation/foreign.h"
+
+enum {
+    LEAST_REACH = 3,
+    MOST_REACH = 12,
+    DISTURBED_VOXELS = 2
+};
+
+tg_status tg__footprint_find(tg__footprint *out, const tg_mesh *mesh, const tg_mesh *samples,
+                             bool closed, const tg__scan *scan, double reach_mm)
+{
+    const tg_grid *grid = scan->grid;
+    *out = (tg__footprint){
+        .reach = (int)fmin(LEAST_REACH + fmax(reach_mm, 0) / tg__voxel_size_mm(grid), MOST_REACH)};
+    if (closed)
+        TG_TRY(tg__voxelise(&out->inside, mesh, grid));
+    TG_TRY(closed ? tg__mask_copy(&out->body, out->inside) : tg__mask_new(&out->body, grid));
+    tg_transform to_index = tg__mm_to_index(grid);
+    for (size_t v = 0; v < samples->vertex_count; v++) {
+        int64_t voxel[3];
+        if (tg__nearest_voxel(voxel, grid, tg__apply(&to_index, tg__load(samples->vertices[v])).at))
+            tg__row_fill(tg__mask_row(out->body, voxel[1], voxel[2]), voxel[0], voxel[0] + 1);
+    }
+    if (closed && scan->outside)
+        tg__mask_combine(out->inside, TG__AND_NOT, scan->outside);
+    TG_TRY(tg__mask_copy(&out->near, out->body));
+    return tg__mask_dilate(out->near, out->reach, true);
+}
+
+void tg__footprint_clear(tg__footprint *footprint)
+{
+    tg__mask_free(footprint->inside);
+    tg__mask_free(footprint->body);
+    tg__mask_free(footprint->near);
+    *footprint = (tg__footprint){0};
+}
+
+static bool meets_edge_of_field(const tg__mask *mask, const tg__scan *scan)
+{
+    tg__box box = tg__mask_bounds(mask, 0, mask->grid.size[2]);
+    for (int axis = 0; axis < 3; axis++)
+        if (box.low[axis] == 0 || box.high[axis] == mask->grid.size[axis])
+            return true;
+    return scan->rim && tg__mask_count_both(mask, scan->rim) > 0;
+}
+
+static tg_status remove_holder(tg__mask **touched, tg__mask *mask, const tg__footprint *reference,
+                               const tg__scan *scan)
+{
+    g_autoptr(tg__mask) holder = NULL, excess = NULL;
+    g_autoptr(tg__bodies) bodies = NULL;
+    TG_TRY(tg__mask_copy(&holder, mask));
+    tg__mask_combine(holder, TG__AND_NOT, reference->near);
+    TG_TRY(tg__bodies_find(&bodies, holder));
+    tg__bodies_choose_at_border(bodies);
+    if (scan->rim)
+        tg__bodies_choose_meeting(bodies, scan->rim);
+    if (!memchr(bodies->chosen, true, bodies->count))
+        return TG_OK;
+    tg__bodies_paint(holder, bodies);
+
+    /* It was found clear of the reference, and is now followed up to it. */
+    TG_TRY(tg__mask_copy(&excess, mask));
+    tg__mask_combine(excess, TG__AND_NOT, reference->inside ? reference->inside : reference->body);
+    for (int step = 0; step <= reference->reach + 1; step++) {
+        TG_TRY(tg__mask_dilate(holder, 1, true));
+        tg__mask_combine(holder, TG__AND, excess);
+    }
+    tg__mask_combine(mask, TG__AND_NOT, holder);
+    *touched = g_steal_pointer(&holder);
+    return tg__mask_dilate(*touched, DISTURBED_VOXELS, true);
+}
+
+tg_status tg__remove_foreign(tg__mask **foreign, tg__mask **touched, tg__mask *mask,
+                             const tg__footprint *reference, const tg__scan *scan)
+{
+    *touched = NULL;
+    TG_TRY(tg__mask_copy(foreign, mask));
+    TG_TRY(tg__keep_bodies(mask, reference->near));
+    if (meets_edge_of_field(mask, scan))
+        TG_TRY(remove_holder(touched, mask, reference, scan));
+    tg__mask_combine(*foreign, TG__AND_NOT, mask);
+    return TG_OK;
+}

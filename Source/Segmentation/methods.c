@@ -1,0 +1,277 @@
+#include "Segmentation/methods.h"
+
+#include "Geometry/transform.h"
+#include "ITK/thresholds.h"
+
+enum {
+    MOST_FOUND_CLASSES = 4,
+    MOST_MORPHOLOGY_VOXELS = 100
+};
+
+const char *tg_method_name(tg_method method)
+{
+    static const char *const names[] = {"refined", "otsu", "gmm", "region-growing", "threshold"};
+    return (size_t)method < G_N_ELEMENTS(names) ? names[method] : NULL;
+}
+
+tg_status tg__check_segment_options(const tg_segment_options *o, tg_method method)
+{
+    TG_TRY(tg__check_version(o->version, TG_SEGMENT_OPTIONS_VERSION, "tg_segment_options"));
+    if (!tg_method_name(method))
+        return tg__fail(TG_ERROR_ARGUMENT, "there is no method %d", method);
+    if (isinf(o->threshold) || (method == TG_METHOD_THRESHOLD && isnan(o->threshold)))
+        return tg__fail(TG_ERROR_ARGUMENT,
+                        "the threshold method needs a grey value; give --threshold");
+    if (o->classes < 0 || o->classes == 1 || o->classes > TG_MOST_CLASSES)
+        return tg__fail(TG_ERROR_ARGUMENT, "--classes takes 2 to %d, not %d", TG_MOST_CLASSES,
+                        o->classes);
+    int most = (o->classes ? o->classes : TG_MOST_CLASSES) - 1;
+    if (o->material < 0 || o->material > most)
+        return tg__fail(TG_ERROR_ARGUMENT, "--material takes 1 to %d, not %d", most, o->material);
+    if (!(o->denoise_mm >= 0 && o->gmm_sd >= 0 && isfinite(o->denoise_mm + o->gmm_sd)))
+        return tg__fail(TG_ERROR_ARGUMENT, "--denoise and --gmm-sd take a number of 0 or more");
+    if (MIN(o->opening_voxels, o->closing_voxels) < 0 ||
+        MAX(o->opening_voxels, o->closing_voxels) > MOST_MORPHOLOGY_VOXELS)
+        return tg__fail(TG_ERROR_ARGUMENT, "--open and --close take 0 to %d voxels",
+                        MOST_MORPHOLOGY_VOXELS);
+    return TG_OK;
+}
+
+tg_status tg__fail_for_no_material(const tg__scan *scan, const tg_segment_options *options)
+{
+    double least = tg__histogram_quantile(&scan->histogram, 0),
+           most = tg__histogram_quantile(&scan->histogram, 1);
+    if (!isnan(options->threshold))
+        return tg__fail(TG_ERROR_INPUT,
+                        "the segmentation is empty: there is no edge at %g; give a --threshold "
+                        "within the scan's values, which run from about %g to %g",
+                        options->threshold, least, most);
+    return tg__fail(
+        TG_ERROR_INPUT,
+        "the segmentation is empty: no material stands out from the noise in values from %g "
+        "to %g; check that this is the right scan, or give --threshold",
+        least, most);
+}
+
+static double contrast_of(tg__subject subject)
+{
+    return subject.edges->high - subject.edges->low;
+}
+
+/* The level of `classes` that best parts the two sides of the edge, and how far off centre it is.
+ */
+static int choose_level(double *off_centre, const tg__classes *classes, tg__subject subject)
+{
+    double middle = (subject.edges->low + subject.edges->high) / 2;
+    int best = 0;
+    for (int c = 1; c + 1 < classes->count; c++)
+        if (fabs(classes->levels[c] - middle) < fabs(classes->levels[best] - middle))
+            best = c;
+    if (subject.options->material)
+        best = subject.options->material - 1;
+    *off_centre = fabs(classes->levels[best] - middle) / contrast_of(subject);
+    return best;
+}
+
+static tg_status find_classes(tg__segmented *s)
+{
+    const tg_segment_options *options = s->subject.options;
+    const tg__histogram *histogram = &s->subject.scan->histogram;
+    int least = options->classes ? options->classes : MAX(options->material + 1, 2);
+    int most = options->classes || options->material ? least : MOST_FOUND_CLASSES;
+    double best = INFINITY, off_centre;
+    for (int count = least; count <= most && best > 0.4; count++) {
+        tg__classes classes;
+        TG_TRY(tg__otsu(&classes, histogram, count));
+        choose_level(&off_centre, &classes, s->subject);
+        if (off_centre < best)
+            s->classes = classes;
+        best = MIN(best, off_centre);
+    }
+    if (s->method == TG_METHOD_GMM)
+        tg__fit_mixture(&s->classes, histogram);
+    int chosen = choose_level(&off_centre, &s->classes, s->subject),
+        material = chosen + !s->subject.dark;
+    s->level = s->classes.levels[chosen];
+    if (s->method == TG_METHOD_GMM && options->gmm_sd > 0)
+        s->level = s->classes.means[material] +
+                   (s->subject.dark ? 1 : -1) * options->gmm_sd * s->classes.sds[material];
+    return TG_OK;
+}
+
+/* Interpolating along x once leaves only whole rows to blend for each row of the scan. */
+static tg_status expand_levels(tg__segmented *s)
+{
+    const tg_volume *levels = s->subject.edges->levels;
+    int64_t cell = s->subject.edges->cell_voxels, width = s->subject.scan->grid->size[0];
+    tg_grid grid = levels->grid;
+    grid.size[0] = width;
+    TG_TRY(tg__volume_new_unset(&s->offsets, &grid, TG_FLOAT32));
+#pragma omp parallel for
+    for (int64_t row = 0; row < grid.size[1] * grid.size[2]; row++) {
+        const float *in = (const float *)levels->voxels + row * levels->grid.size[0];
+        float *out = (float *)s->offsets->voxels + row * width;
+        for (int64_t first = 0; first < width; first += cell, in++)
+            for (int64_t x = first; x < MIN(first + cell, width); x++)
+                out[x] =
+                    in[0] - (float)s->level + (in[1] - in[0]) * (float)(x - first) / (float)cell;
+    }
+    return TG_OK;
+}
+
+TG_INLINE void subtract_local_level(float *restrict values, const tg__segmented *s,
+                                    const tg__box *box, int64_t y, int64_t z)
+{
+    const tg_grid *grid = &s->offsets->grid;
+    int64_t cell = s->subject.edges->cell_voxels, row = grid->size[0], slice = row * grid->size[1];
+    const float *at =
+        (const float *)s->offsets->voxels + tg__voxel_index(grid, box->low[0], y / cell, z / cell);
+    float v = (float)(y % cell) / (float)cell, w = (float)(z % cell) / (float)cell;
+    for (int64_t x = 0, width = tg__box_width(box, 0); x < width; x++)
+        values[x] -= (at[x] * (1 - v) + at[x + row] * v) * (1 - w) +
+                     (at[x + slice] * (1 - v) + at[x + slice + row] * v) * w;
+}
+
+TG_VECTORISED static tg_status fill_inside(float *values, const tg__box *box, const void *payload)
+{
+    const tg__segmented *s = payload;
+    tg__field grey = tg__scan_values(s->subject.scan);
+    if (s->offsets)
+        TG_TRY(tg__smooth_box(values, &grey, s->subject.scan->grid, box,
+                              s->subject.edges->denoise_voxels));
+    float level = (float)s->level,
+          scale = (float)((s->subject.dark ? -1 : 1) / contrast_of(s->subject));
+    int64_t width = tg__box_width(box, 0);
+    for (int64_t z = box->low[2]; z < box->high[2]; z++)
+        for (int64_t y = box->low[1]; y < box->high[1]; y++, values += width) {
+            if (s->offsets)
+                subtract_local_level(values, s, box, y, z);
+            else
+                TG_TRY(grey.fill(values,
+                                 &(tg__box){{box->low[0], y, z}, {box->high[0], y + 1, z + 1}},
+                                 grey.payload));
+            for (int64_t x = 0; x < width; x++)
+                values[x] = (values[x] - level) * scale;
+        }
+    return TG_OK;
+}
+
+static tg_status grow_from_seeds(tg__mask **mask, const tg_segment_options *options)
+{
+    g_autofree int64_t(*seeds)[3] = g_malloc_n(options->seed_count, sizeof *seeds);
+    tg_transform to_index = tg__mm_to_index(&(*mask)->grid);
+    for (size_t i = 0; i < options->seed_count; i++) {
+        tg__vec seed = tg__load_doubles(options->seeds_mm[i]), at = tg__apply(&to_index, seed);
+        if (!tg__nearest_voxel(seeds[i], &(*mask)->grid, at.at) ||
+            !tg__mask_get(*mask, seeds[i][0], seeds[i][1], seeds[i][2]))
+            return tg__fail(TG_ERROR_INPUT,
+                            "the seed at %g,%g,%g is not in the material; give a place inside "
+                            "it, in the scan's LPS millimetres",
+                            seed.x, seed.y, seed.z);
+    }
+    g_autoptr(tg_volume) region = NULL;
+    TG_TRY(tg__mask_to_volume(&region, *mask));
+    TG_TRY(
+        tgw_connected_threshold(region->voxels, region->grid.size, seeds[0], options->seed_count));
+    g_clear_pointer(mask, tg__mask_free);
+    return tg__mask_from_labels(mask, region, 1);
+}
+
+static tg_status fill_holes(tg__mask *mask)
+{
+    g_autoptr(tg__bodies) gaps = NULL;
+    tg__mask_invert(mask);
+    TG_TRY(tg__bodies_find(&gaps, mask));
+    tg__bodies_choose_at_border(gaps);
+    tg__bodies_paint(mask, gaps);
+    tg__mask_invert(mask);
+    return TG_OK;
+}
+
+static tg_status clean_mask(tg__segmented *s, const tg__mask *wanted)
+{
+    const tg_segment_options *options = s->subject.options;
+    if (options->opening_voxels) {
+        TG_TRY(tg__mask_erode(s->mask, options->opening_voxels, false));
+        TG_TRY(tg__mask_dilate(s->mask, options->opening_voxels, false));
+    }
+    if (options->closing_voxels) {
+        TG_TRY(tg__mask_dilate(s->mask, options->closing_voxels, false));
+        TG_TRY(tg__mask_erode(s->mask, options->closing_voxels, false));
+    }
+    if (s->subject.scan->outside)
+        tg__mask_combine(s->mask, TG__AND_NOT, s->subject.scan->outside);
+    /* Finding seeds means finding the bodies, so there is then nothing left to grow. */
+    if (s->method == TG_METHOD_REGION_GROWING)
+        TG_TRY(options->seed_count ? grow_from_seeds(&s->mask, options)
+                                   : tg__keep_bodies(s->mask, wanted));
+    if (options->largest_only)
+        TG_TRY(tg__keep_bodies(s->mask, NULL));
+    return options->fill_holes ? fill_holes(s->mask) : TG_OK;
+}
+
+tg_status tg__segment(tg__segmented **out, tg__subject subject, tg_method method,
+                      double level_shift, const tg__mask *wanted)
+{
+    *out = NULL;
+    g_autoptr(tg__segmented) s = g_new(tg__segmented, 1);
+    *s = (tg__segmented){subject, method, .level = (subject.edges->low + subject.edges->high) / 2};
+    if (method == TG_METHOD_REFINED)
+        TG_TRY(expand_levels(s));
+    else if (method == TG_METHOD_THRESHOLD ||
+             (method == TG_METHOD_REGION_GROWING && !isnan(subject.options->threshold)))
+        s->level = tg__threshold_level(subject.scan, subject.options);
+    else
+        TG_TRY(find_classes(s));
+    s->level += (subject.dark ? -level_shift : level_shift) * contrast_of(subject);
+    TG_TRY(tg__field_mask(&s->mask, &(tg__field){fill_inside, s}, subject.scan->grid));
+    TG_TRY(clean_mask(s, wanted));
+    *out = g_steal_pointer(&s);
+    return TG_OK;
+}
+
+void tg__segmented_free(tg__segmented *segmented)
+{
+    if (!segmented)
+        return;
+    tg_volume_free(segmented->offsets);
+    tg__mask_free(segmented->mask);
+    g_free(segmented);
+}
+
+tg_status tg__segmented_surface(tg_mesh **out, const tg__segmented *segmented)
+{
+    tg__field field = {fill_inside, segmented};
+    return tg__isosurface(out, segmented->mask,
+                          segmented->subject.options->binary_surface ? NULL : &field);
+}
+
+static double mean_blur_mm(tg__subject subject, const double more_voxels[3])
+{
+    double variance = 0;
+    for (int axis = 0; axis < 3; axis++)
+        variance += pow(hypot(subject.edges->blur_voxels[axis], more_voxels[axis]) *
+                            subject.scan->grid->spacing_mm[axis],
+                        2);
+    return sqrt(variance / 3);
+}
+
+double tg__blur_mm(tg__subject subject)
+{
+    return mean_blur_mm(subject, (double[3]){0});
+}
+
+void tg__surface_sensitivity(double *noise_mm, double *per_contrast_mm, const tg__segmented *s)
+{
+    const tg__edge_survey *edges = s->subject.edges;
+    const double *smoothing = s->offsets ? edges->denoise_voxels : (double[3]){0};
+    /* The edge is steepest half way up. */
+    double height = fabs((s->level - edges->low) / contrast_of(s->subject) - 0.5), z = 0;
+    while (z < 1.8 && erf(z / sqrt(2)) / 2 < height)
+        z += 0.01;
+    *per_contrast_mm = mean_blur_mm(s->subject, smoothing) * sqrt(2 * G_PI) * exp(z * z / 2);
+    *noise_mm =
+        *per_contrast_mm * tg__smoothed_noise(edges->noise, smoothing) / contrast_of(s->subject);
+    if (s->subject.options->binary_surface)
+        *noise_mm = hypot(*noise_mm, tg__voxel_size_mm(s->subject.scan->grid) / 6);
+}

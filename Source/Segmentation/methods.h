@@ -1,0 +1,46 @@
+/* The segmentation methods, each as a level on the grey values and the mask that follows. */
+#ifndef TG_SEGMENTATION_METHODS_H
+#define TG_SEGMENTATION_METHODS_H
+
+#include "Segmentation/edges.h"
+
+/* What is to be segmented. All is borrowed. */
+typedef struct tg__subject {
+    const tg__scan *scan;
+    const tg__edge_survey *edges;
+    bool dark;
+    const tg_segment_options *options;
+} tg__subject;
+
+typedef struct tg__segmented {
+    tg__subject subject;
+    tg_method method;
+    double level;
+    tg__classes classes; /* of Otsu or the mixture; otherwise their count is 0 */
+    tg_volume *offsets;  /* refined: the local level less `level`, fine along x only */
+    tg__mask *mask;
+} tg__segmented;
+
+tg_status tg__check_segment_options(const tg_segment_options *options, tg_method method);
+
+/* `level_shift` moves the level into the material, as a share of the contrast. Region growing
+ * without seeds keeps the bodies that meet `wanted`, or with NULL the largest. */
+tg_status tg__segment(tg__segmented **out, tg__subject subject, tg_method method,
+                      double level_shift, const tg__mask *wanted);
+void tg__segmented_free(tg__segmented *segmented);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__segmented, tg__segmented_free)
+
+/* The surface of `segmented->mask`, placed by the grey values. */
+tg_status tg__segmented_surface(tg_mesh **out, const tg__segmented *segmented);
+
+/* How far the surface moves: under the noise (one SD), and as the level moves by the contrast. */
+void tg__surface_sensitivity(double *noise_mm, double *per_contrast_mm,
+                             const tg__segmented *segmented);
+
+/* The edge's sigma in millimetres, as a mean over the axes. */
+double tg__blur_mm(tg__subject subject);
+
+/* The error for a scan in which no boundary was found. */
+tg_status tg__fail_for_no_material(const tg__scan *scan, const tg_segment_options *options);
+
+#endif

@@ -1,0 +1,45 @@
+/* A scan made ready for segmenting: what was scanned, how noisy it is, and a small overview. */
+#ifndef TG_SEGMENTATION_SCAN_H
+#define TG_SEGMENTATION_SCAN_H
+
+#include "Geometry/bodies.h"
+#include "Geometry/field.h"
+#include "Segmentation/histogram.h"
+
+typedef struct tg__scan {
+    const tg_volume *volume; /* as given, or denoised */
+    const tg_grid *grid;
+    /* The field is what was scanned and lies in the region of interest. Each is NULL where that is
+     * the whole grid. */
+    tg__run *spans;    /* the field's part of each row */
+    tg__mask *outside; /* the rest */
+    tg__mask *rim;     /* the rest, and the voxels that it disturbs */
+    int64_t scanned_voxels;
+    float filler; /* stands in for the values outside the field */
+    tg__histogram histogram;
+    tg__noise noise;
+
+    /* Blocks of voxels averaged, until the scan is small and its materials stand out. */
+    const tg_volume *overview;
+    int binning[3];
+    tg__histogram overview_histogram;
+    double overview_noise_sd;
+
+    tg_volume *owned_volume, *owned_overview;
+} tg__scan;
+
+/* Borrows `volume`. */
+tg_status tg__scan_new(tg__scan **out, const tg_volume *volume, const tg_segment_options *options);
+void tg__scan_free(tg__scan *scan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__scan, tg__scan_free)
+
+/* The grey values, with the filler outside the field. */
+tg__field tg__scan_values(const tg__scan *scan);
+
+/* Fills in spans, outside, rim and scanned_voxels. */
+tg_status tg__scan_find_field(tg__scan *scan, const tg_segment_options *options);
+
+/* The level just short of `threshold`, which is itself material. */
+double tg__threshold_level(const tg__scan *scan, const tg_segment_options *options);
+
+#endif

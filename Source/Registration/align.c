@@ -1,0 +1,224 @@
+#include "Registration/align.h"
+
+#include "VTK/transforms.h"
+
+enum {
+    JUDGED_POINTS = 8000,
+    VTK_POINTS = 2000,
+    VTK_ITERATIONS = 50,
+    MESH_POINTS = 60000
+};
+
+const char *tg_alignment_name(tg_alignment_kind kind)
+{
+    static const char *const names[] = {"auto", "pca", "icp", "landmarks", "given", "none"};
+    return (size_t)kind < G_N_ELEMENTS(names) ? names[kind] : NULL;
+}
+
+void tg_align_options_init(tg_align_options *options)
+{
+    *options =
+        (tg_align_options){TG_ALIGN_OPTIONS_VERSION, .reference_to_scan = tg_transform_identity()};
+}
+
+static bool is_rigid(const tg_transform *t)
+{
+    tg_transform inverse = tg__inverse(*t);
+    for (int i = 0; i < 9; i++)
+        if (!(fabs(inverse.m[i / 3][i % 3] - t->m[i % 3][i / 3]) < 1e-4 &&
+              isfinite(t->m[i / 3][3])))
+            return false;
+    return tg__determinant(t) > 0;
+}
+
+tg_status tg__check_align_options(const tg_align_options *options)
+{
+    TG_TRY(tg__check_version(options->version, TG_ALIGN_OPTIONS_VERSION, "tg_align_options"));
+    if (!tg_alignment_name(options->kind))
+        return tg__fail(TG_ERROR_ARGUMENT, "there is no alignment %d", options->kind);
+    if (options->kind == TG_ALIGN_LANDMARKS && !(options->reference_points && options->scan_points))
+        return tg__fail(TG_ERROR_ARGUMENT,
+                        "landmarks need both --reference-points and --scan-points");
+    if (options->kind == TG_ALIGN_GIVEN && !is_rigid(&options->reference_to_scan))
+        return tg__fail(TG_ERROR_INPUT, "the given transform scales, shears or mirrors, which "
+                                        "would hide errors; give a rigid one");
+    return TG_OK;
+}
+
+/* The one point of that name; SIZE_MAX if there is none or there are several. */
+static size_t point_named(const tg_points *points, const char *name)
+{
+    size_t found = SIZE_MAX, count = 0;
+    for (size_t i = 0; points->names && *name && i < points->count; i++)
+        if (g_ascii_strcasecmp(points->names[i], name) == 0 && !count++)
+            found = i;
+    return count == 1 ? found : SIZE_MAX;
+}
+
+static tg_status align_by_landmarks(tg_transform *to_reference, const tg_points *reference,
+                                    const tg_points *scan)
+{
+    g_autofree float(*from)[3] = NULL, (*to)[3] = NULL;
+    TG_ALLOCATE(from, scan->count);
+    TG_ALLOCATE(to, scan->count);
+    size_t pairs = 0;
+    for (int by_order = 0; !pairs && by_order <= (scan->count == reference->count); by_order++)
+        for (size_t i = 0; i < scan->count; i++) {
+            size_t j = by_order ? i : point_named(reference, scan->names ? scan->names[i] : "");
+            if (j == SIZE_MAX)
+                continue;
+            tg__store(from[pairs], tg__load_doubles(scan->positions_mm[i]));
+            tg__store(to[pairs++], tg__load_doubles(reference->positions_mm[j]));
+        }
+    tg_transform frame;
+    double variances[3] = {0};
+    if (pairs >= 3)
+        TG_TRY(tg__principal_frame(&frame, variances, to, NULL, pairs));
+    if (!(variances[1] > 1e-4 * variances[0]))
+        return tg__fail(
+            TG_ERROR_INPUT,
+            "%zu of the %zu scan and %zu reference landmarks pair up; give at least three pairs, "
+            "not on a line, with the same names or in the same order",
+            pairs, scan->count, reference->count);
+    return tg__rigid_fit(to_reference, from, to, pairs, false);
+}
+
+/* VTK's ICP rejects nothing, so it is given only points near the reference. */
+static tg_status align_by_vtk(tg__pose *pose, const tg__target *target, tg__source source)
+{
+    g_autoptr(tg__cloud) near = NULL;
+    g_autofree float *misfits = NULL;
+    g_autofree bool *chosen = NULL;
+    TG_ALLOCATE(misfits, source.cloud->count);
+    TG_ALLOCATE(chosen, source.cloud->count);
+    TG_TRY(
+        tg__misfits(misfits, pose, target, source.cloud, tg__likeness_mm(target, source.voxel_mm)));
+    for (size_t i = 0; i < source.cloud->count; i++)
+        chosen[i] = isfinite(misfits[i]);
+    TG_TRY(tg__cloud_sample(&near, source.cloud, chosen, VTK_POINTS));
+    tg__cloud_transform(near, &pose->to_reference);
+    tg_transform move = tg_transform_identity();
+    if (near->count)
+        TG_TRY(tgw_icp_transform(&move, near->points[0], near->count,
+                                 tg__search_mesh(target->search), VTK_ITERATIONS));
+    pose->to_reference = tg__then(pose->to_reference, move);
+    return TG_OK;
+}
+
+double tg__likeness_mm(const tg__target *target, double voxel_mm)
+{
+    return MAX(0.015 * target->diagonal_mm, 2 * voxel_mm);
+}
+
+static tg_status judge_fit(tg__placement *placement, const tg__target *target, tg__source source)
+{
+    g_autoptr(tg__cloud) some = NULL;
+    tg__pose as_it_lies = {placement->pose.to_reference, .offset_mm = 0};
+    TG_TRY(tg__cloud_sample(&some, source.cloud, NULL, JUDGED_POINTS));
+    double slack = MIN(tg__likeness_mm(target, source.voxel_mm) / 2, target->diagonal_mm / 50);
+    TG_TRY(tg__explained_area(&placement->fit, &as_it_lies, target, some, slack));
+    placement->fit = MIN(placement->fit / target->area_mm2, 1);
+    return TG_OK;
+}
+
+tg_status tg__place(tg__placement *out, const tg__target *target, tg__source source,
+                    const tg_align_options *options)
+{
+    *out = (tg__placement){.pose = {tg_transform_identity(), .spread_mm = NAN}};
+    if (options->kind == TG_ALIGN_GIVEN)
+        out->pose.to_reference = tg__inverse(options->reference_to_scan);
+    else if (options->kind == TG_ALIGN_LANDMARKS)
+        TG_TRY(align_by_landmarks(&out->pose.to_reference, options->reference_points,
+                                  options->scan_points));
+    else if (options->kind != TG_ALIGN_NONE)
+        TG_TRY(tg__find_pose(&out->pose, &out->stray_mm2, target, source));
+    if (options->kind == TG_ALIGN_VTK_ICP)
+        TG_TRY(align_by_vtk(&out->pose, target, source));
+    return judge_fit(out, target, source);
+}
+
+/* The centre, then the two extreme points along each axis; `like` decides the axes' signs. */
+static tg_status axis_landmarks(float landmarks[7][3], tg_transform *frame, float (*points)[3],
+                                size_t count, const tg_transform *like)
+{
+    double variances[3];
+    TG_TRY(tg__principal_frame(frame, variances, points, NULL, count));
+    tg__store(landmarks[0], tg__apply(frame, (tg__vec){0}));
+    for (int n = 0; n < 6; n++) {
+        tg__vec unit = {0};
+        unit.at[n / 2] = n % 2 ? -1 : 1;
+        tg__vec direction = tg__apply_to_direction(frame, unit);
+        if (like && tg__dot(direction, tg__apply_to_direction(like, unit)) < 0)
+            direction = tg__scale(direction, -1);
+        size_t extreme = 0;
+        for (size_t i = 1; i < count; i++)
+            if (tg__dot(tg__sub(tg__load(points[i]), tg__load(points[extreme])), direction) > 0)
+                extreme = i;
+        memcpy(landmarks[n + 1], points[extreme], sizeof *points);
+    }
+    return TG_OK;
+}
+
+tg_status tg__align_by_axes(tg__placement *placement, float (*reference)[3], size_t reference_count,
+                            float (*scanned)[3], size_t scanned_count)
+{
+    float from[7][3], to[7][3];
+    tg_transform reference_frame, scanned_frame, move;
+    TG_TRY(axis_landmarks(to, &reference_frame, reference, reference_count, NULL));
+    TG_TRY(axis_landmarks(from, &scanned_frame, scanned, scanned_count, &reference_frame));
+    TG_TRY(tg__rigid_fit(&move, from, to, 7, false));
+    /* The landmarks give the turn; the centres give the shift. */
+    move = tg__then(move,
+                    tg__translation(tg__sub(tg__load(to[0]), tg__apply(&move, tg__load(from[0])))));
+    placement->pose.to_reference = tg__then(move, placement->pose.to_reference);
+    return TG_OK;
+}
+
+tg_status tg__describe_placement(tg_alignment *out, const tg__placement *placement,
+                                 const tg__target *target, tg__source source)
+{
+    tg__pose pose = placement->pose;
+    *out = (tg_alignment){tg__inverse(pose.to_reference), .residual_mm = pose.spread_mm,
+                          .reference_unit_mm = NAN};
+    out->pose_error_mm = 2 * pose.spread_mm * sqrt(6.0 / (double)MAX(pose.matched, 6));
+    pose.spread_mm = fmax(pose.spread_mm, source.voxel_mm / 10);
+    g_autoptr(tg__cloud) some = NULL;
+    TG_TRY(tg__cloud_sample(&some, source.cloud, NULL, 2 * JUDGED_POINTS));
+    TG_TRY(tg__estimate_scale(out->scale, &pose, target, (tg__source){some, source.voxel_mm}));
+    return tg__count_free_rotations(&out->free_rotations, target, source.voxel_mm);
+}
+
+tg_status tg_align(tg_alignment *out, const tg_mesh *reference, const tg_mesh *scanned,
+                   const tg_align_options *options)
+{
+    tg_align_options defaults;
+    tg_align_options_init(&defaults);
+    options = options ? options : &defaults;
+    TG_TRY(tg__check_align_options(options));
+    g_autoptr(tg__search) search = NULL;
+    g_autoptr(tg__target) target = NULL;
+    g_autoptr(tg__cloud) cloud = NULL, posed = NULL;
+    TG_TRY(tg__search_new(&search, reference));
+    TG_TRY(tg__target_new(&target, search));
+    TG_TRY(tg__cloud_of_mesh(&cloud, scanned, MESH_POINTS));
+    if (!cloud->count)
+        return tg__fail(TG_ERROR_INPUT,
+                        "the surface to align to has no area; export it again as triangles");
+    /* A mesh has no voxels; half the spacing of its samples stands in for their size. */
+    tg__source source = {cloud, sqrt(cloud->areas[0]) / 2};
+    tg__placement placement;
+    TG_TRY(tg__place(&placement, target, source, options));
+    if (options->kind == TG_ALIGN_PCA) {
+        tg_transform to_scan = tg__inverse(placement.pose.to_reference);
+        TG_TRY(tg__cloud_of_mesh(&posed, reference, MESH_POINTS));
+        tg__cloud_transform(posed, &to_scan);
+        TG_TRY(tg__align_by_axes(&placement, posed->points, posed->count, cloud->points,
+                                 cloud->count));
+    }
+    TG_TRY(tg__describe_placement(out, &placement, target, source));
+    TG_TRY(tg__find_mismatch(out, &placement, target, source));
+    double overlap = placement.fit * MAX(target->area_mm2 / tg__cloud_area(cloud), 1);
+    if (!out->mismatch && options->kind <= TG_ALIGN_VTK_ICP && overlap < 0.4)
+        out->mismatch = TG_MISMATCH_OTHER_PART;
+    return TG_OK;
+}

@@ -1,0 +1,35 @@
+/* Every kind of alignment, and what it says of the reference. */
+#ifndef TG_REGISTRATION_ALIGN_H
+#define TG_REGISTRATION_ALIGN_H
+
+#include "Registration/rigid.h"
+
+typedef struct tg__placement {
+    tg__pose pose;
+    double stray_mm2;
+    double fit; /* the share of the reference that the cloud lies on, loosely judged */
+} tg__placement;
+
+tg_status tg__check_align_options(const tg_align_options *options);
+
+/* For TG_ALIGN_PCA this is the pose that tg__align_by_axes then starts from. */
+tg_status tg__place(tg__placement *out, const tg__target *target, tg__source source,
+                    const tg_align_options *options);
+
+/* Moves the pose so that the centre and the extreme points along the principal axes of the two sets
+ * agree. Both are in the scan's frame, the reference's at the present pose. */
+tg_status tg__align_by_axes(tg__placement *placement, float (*reference)[3], size_t reference_count,
+                            float (*scanned)[3], size_t scanned_count);
+
+tg_status tg__describe_placement(tg_alignment *out, const tg__placement *placement,
+                                 const tg__target *target, tg__source source);
+
+/* Tries the reference mirrored and in other units, and sets `mismatch` if one clearly fits better.
+ */
+tg_status tg__find_mismatch(tg_alignment *alignment, const tg__placement *placement,
+                            const tg__target *target, tg__source source);
+
+/* How far apart two surfaces may be and still be the same part. */
+double tg__likeness_mm(const tg__target *target, double voxel_mm);
+
+#endif

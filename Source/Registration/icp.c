@@ -1,0 +1,191 @@
+#include "Registration/rigid.h"
+
+#include "Core/order.h"
+#include "Registration/plane_fit.h"
+
+enum {
+    REFITS = 3, /* for each search, with the planes held */
+    THREADED_POINTS = 4096,
+    CHUNKS = 8
+};
+/* Tukey's weight ends at this many SD. */
+static const double CUTOFF = 4.7;
+/* The spread is read at this share of the area, so a quarter of it may be wrong by any amount. */
+static const double SPREAD_SHARE = 0.75, SPREAD_SHARE_SD = 1.15;
+
+/* The cloud at a pose, and the reference's plane under each point. */
+typedef struct matches {
+    tg__cloud *moved; /* with the planes' normals; the area is 0 where there is no plane */
+    float *distances, *sizes;
+} matches;
+
+static void matches_clear(matches *m)
+{
+    tg__cloud_free(m->moved);
+    g_free(m->distances);
+    g_free(m->sizes);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(matches, matches_clear)
+
+static tg_status match(matches *m, const tg__pose *pose, const tg__target *target,
+                       const tg__cloud *cloud, double reach_mm)
+{
+    g_autofree tg__hit *hits = NULL;
+    TG_ALLOCATE(hits, cloud->count);
+    TG_ALLOCATE(m->distances, cloud->count);
+    TG_ALLOCATE(m->sizes, cloud->count);
+    TG_TRY(tg__cloud_sample(&m->moved, cloud, NULL, cloud->count));
+    tg__cloud_transform(m->moved, &pose->to_reference);
+    TG_TRY(tg__search_closest(hits, target->search, m->moved->points, m->moved->normals,
+                              cloud->count, reach_mm + fabs(pose->offset_mm)));
+#pragma omp parallel for if (cloud->count > THREADED_POINTS)
+    for (size_t i = 0; i < cloud->count; i++) {
+        m->distances[i] = hits[i].distance;
+        if (hits[i].triangle == TG__NO_TRIANGLE)
+            m->moved->areas[i] = 0;
+        else
+            tg__store(m->moved->normals[i],
+                      tg__unit(tg__area_normal(tg__search_mesh(target->search), hits[i].triangle)));
+    }
+    return TG_OK;
+}
+
+TG_INLINE void add_matches(tg__plane_fit *fit, int unknowns, const matches *m, const tg__pose *pose,
+                           size_t from, size_t to)
+{
+    for (size_t i = from; i < to; i++) {
+        double distance = m->distances[i] - pose->offset_mm,
+               share = distance / (CUTOFF * pose->spread_mm);
+        if (m->moved->areas[i] > 0 && fabs(share) < 1)
+            tg__plane_fit_add(fit, unknowns, tg__load(m->moved->points[i]),
+                              tg__load(m->moved->normals[i]),
+                              unknowns == TG__WITH_STRETCH ? m->distances[i] : distance,
+                              m->moved->areas[i] * (1 - share * share) * (1 - share * share));
+    }
+}
+
+static tg__plane_fit fit_matches(int unknowns, const matches *m, const tg__pose *pose,
+                                 const tg__target *target)
+{
+    tg__plane_fit parts[CHUNKS];
+    size_t count = m->moved->count;
+#pragma omp parallel for if (count > THREADED_POINTS)
+    for (int chunk = 0; chunk < CHUNKS; chunk++) {
+        tg__plane_fit part = {
+            .unknowns = unknowns, .centre = target->centre, .radius = target->diagonal_mm / 2};
+        if (unknowns == TG__WITH_STRETCH)
+            add_matches(&part, TG__WITH_STRETCH, m, pose, count * chunk / CHUNKS,
+                        count * (chunk + 1) / CHUNKS);
+        else
+            add_matches(&part, TG__WITH_OFFSET, m, pose, count * chunk / CHUNKS,
+                        count * (chunk + 1) / CHUNKS);
+        parts[chunk] = part;
+    }
+    for (int chunk = 1; chunk < CHUNKS; chunk++) {
+        parts[0].weight += parts[chunk].weight;
+        for (int i = 0; i < unknowns; i++)
+            for (int j = 0; j <= TG__WITH_STRETCH; j++)
+                parts[0].sums[i][j] += parts[chunk].sums[i][j];
+    }
+    return parts[0];
+}
+
+/* One weighted fit. Returns in `travel_mm` about how far it moved the points. */
+static tg_status refit(tg__pose *pose, double *travel_mm, matches *m, const tg__target *target,
+                       double voxel_mm)
+{
+    double solution[TG__WITH_STRETCH];
+    tg__plane_fit fit = fit_matches(TG__WITH_OFFSET, m, pose, target);
+    TG_TRY(tg__plane_fit_solve(solution, &fit, 1e-5));
+    tg_transform move = tg__plane_fit_move(&fit, solution);
+    pose->to_reference = tg__then(pose->to_reference, move);
+    pose->offset_mm += solution[TG__RIGID];
+    pose->matched = 0;
+    for (size_t i = 0; i < m->moved->count; i++) {
+        tg__vec before = tg__load(m->moved->points[i]), after = tg__apply(&move, before);
+        tg__store(m->moved->points[i], after);
+        m->distances[i] += (float)tg__dot(tg__sub(after, before), tg__load(m->moved->normals[i]));
+        m->sizes[i] = fabsf(m->distances[i] - (float)pose->offset_mm);
+        pose->matched += m->sizes[i] < CUTOFF * pose->spread_mm;
+    }
+    /* The spread narrows by steps, lest the fit close on the first few points that happen to agree.
+     */
+    double spread =
+        tg__quantile(m->sizes, m->moved->areas, m->moved->count, SPREAD_SHARE) / SPREAD_SHARE_SD;
+    pose->spread_mm = fmax(fmax(spread, 0.6 * pose->spread_mm), voxel_mm / 100);
+    *travel_mm +=
+        tg__length(tg__load_doubles(solution)) + tg__length(tg__load_doubles(solution + 3));
+    return TG_OK;
+}
+
+static double reach_of(const tg__pose *pose, const tg__target *target, double voxel_mm)
+{
+    return MAX(MIN(1.3 * CUTOFF * pose->spread_mm, target->diagonal_mm / 12), 2 * voxel_mm);
+}
+
+tg_status tg__polish(tg__pose *pose, const tg__target *target, tg__source source, int rounds)
+{
+    for (int round = 0; round < rounds; round++) {
+        g_auto(matches) m = {0};
+        double travel_mm = 0, spread_before = pose->spread_mm;
+        TG_TRY(match(&m, pose, target, source.cloud, reach_of(pose, target, source.voxel_mm)));
+        for (int n = 0; n < REFITS; n++)
+            TG_TRY(refit(pose, &travel_mm, &m, target, source.voxel_mm));
+        /* A plane holds for a slide of a fraction of a voxel. */
+        if (travel_mm < source.voxel_mm / 4 && pose->spread_mm > 0.7 * spread_before)
+            break;
+    }
+    return TG_OK;
+}
+
+tg_status tg__misfits(float *out, const tg__pose *pose, const tg__target *target,
+                      const tg__cloud *cloud, double reach_mm)
+{
+    g_auto(matches) m = {0};
+    TG_TRY(match(&m, pose, target, cloud, reach_mm));
+    for (size_t i = 0; i < cloud->count; i++)
+        out[i] = fabsf(m.distances[i] - (float)pose->offset_mm);
+    return TG_OK;
+}
+
+double tg__area_on_reference(const float *misfits, const float *areas, size_t count,
+                             double slack_mm)
+{
+    double area = 0;
+    for (size_t i = 0; i < count; i++) {
+        double square = (double)misfits[i] * misfits[i] / (slack_mm * slack_mm);
+        area += areas[i] / (1 + square * square);
+    }
+    return area;
+}
+
+tg_status tg__explained_area(double *area, const tg__pose *pose, const tg__target *target,
+                             const tg__cloud *cloud, double slack_mm)
+{
+    g_autofree float *misfits = NULL;
+    TG_ALLOCATE(misfits, cloud->count);
+    TG_TRY(tg__misfits(misfits, pose, target, cloud, 3 * slack_mm));
+    *area = tg__area_on_reference(misfits, cloud->areas, cloud->count, slack_mm);
+    return TG_OK;
+}
+
+tg_status tg__estimate_scale(double scale[3], const tg__pose *pose, const tg__target *target,
+                             tg__source source)
+{
+    /* Faces that a stretch has moved are the point here, so the weights are wide. */
+    tg__pose wide = *pose;
+    wide.spread_mm = MAX(pose->spread_mm, target->diagonal_mm / 100 / CUTOFF);
+    g_auto(matches) m = {0};
+    TG_TRY(match(&m, &wide, target, source.cloud, reach_of(&wide, target, source.voxel_mm)));
+    double solution[TG__WITH_STRETCH];
+    tg__plane_fit fit = fit_matches(TG__WITH_STRETCH, &m, &wide, target);
+    TG_TRY(tg__plane_fit_solve(solution, &fit, 1e-7));
+    for (int axis = 0; axis < 3; axis++) {
+        /* A stretch shows only where faces look both ways along its axis. */
+        int stretch = TG__WITH_OFFSET + axis, shift = 3 + axis;
+        double seen =
+            fit.sums[stretch][stretch] - pow(fit.sums[stretch][shift], 2) / fit.sums[shift][shift];
+        scale[axis] = seen > 1e-3 * fit.weight ? 1 + solution[stretch] / fit.radius : NAN;
+    }
+    return TG_OK;
+}

@@ -1,0 +1,93 @@
+/* Why a reference does not fit. The scan is changed instead of the reference, which is ready. */
+#include "Registration/align.h"
+
+static const double GOOD_FIT = 0.6;
+
+static const struct {
+    double mm;
+    const char *name, *option;
+} units[] = {{25.4, "inches", "inches"},  {1000, "metres", "m"},  {10, "centimetres", "cm"},
+             {1e-3, "micrometres", "um"}, {1 / 25.4, NULL, NULL}, {0.1, NULL, NULL}};
+
+static tg_status place_changed(tg__placement *out, tg__cloud **changed, const tg__target *target,
+                               tg__source source, tg__vec factors)
+{
+    tg_transform change = tg__scaling(factors);
+    tg_align_options options;
+    tg_align_options_init(&options);
+    TG_TRY(tg__cloud_sample(changed, source.cloud, NULL, source.cloud->count));
+    tg__cloud_transform(*changed, &change);
+    return tg__place(out, target, (tg__source){*changed, source.voxel_mm * factors.y}, &options);
+}
+
+static tg_status try_units(tg_alignment *alignment, double fit, const tg__target *target,
+                           tg__source source)
+{
+    double area = tg__cloud_area(source.cloud);
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
+        double share = target->area_mm2 * units[i].mm * units[i].mm / area;
+        if (share < 0.05 || share > 4)
+            continue;
+        tg__placement scaled;
+        g_autoptr(tg__cloud) cloud = NULL;
+        TG_TRY(place_changed(&scaled, &cloud, target, source,
+                             tg__scale(tg__vec_of(1, 1, 1), 1 / units[i].mm)));
+        if (scaled.fit > GOOD_FIT && scaled.fit * share > 1.5 * fit * target->area_mm2 / area) {
+            alignment->mismatch = TG_MISMATCH_UNITS;
+            alignment->reference_unit_mm = units[i].mm;
+            break;
+        }
+    }
+    return TG_OK;
+}
+
+/* A mirror image must explain most of what the reference leaves stray, however little that is. */
+static tg_status try_mirror(tg_alignment *alignment, const tg__placement *placement,
+                            const tg__target *target, tg__source source)
+{
+    tg__placement mirrored;
+    g_autoptr(tg__cloud) cloud = NULL;
+    TG_TRY(place_changed(&mirrored, &cloud, target, source, tg__vec_of(-1, 1, 1)));
+    double slack = MAX(0.6 * source.voxel_mm, 2 * mirrored.pose.spread_mm), as_given, as_mirrored;
+    if (mirrored.fit < GOOD_FIT || mirrored.fit < placement->fit - 0.02)
+        return TG_OK;
+    TG_TRY(tg__explained_area(&as_given, &placement->pose, target, source.cloud, slack));
+    TG_TRY(tg__explained_area(&as_mirrored, &mirrored.pose, target, cloud, slack));
+    if (as_mirrored - as_given >
+            MAX(0.4 * placement->stray_mm2, 20 * source.voxel_mm * source.voxel_mm) &&
+        as_mirrored - as_given > 0.25 * (target->area_mm2 - as_mirrored))
+        alignment->mismatch = TG_MISMATCH_MIRRORED;
+    return TG_OK;
+}
+
+tg_status tg__find_mismatch(tg_alignment *alignment, const tg__placement *placement,
+                            const tg__target *target, tg__source source)
+{
+    bool is_close = placement->pose.spread_mm < source.voxel_mm / 5 && placement->fit > 0.9;
+    if (!is_close || placement->fit * target->area_mm2 < 0.05 * tg__cloud_area(source.cloud))
+        TG_TRY(try_units(alignment, placement->fit, target, source));
+    bool was_searched = !isnan(placement->pose.spread_mm);
+    bool is_clean = is_close && placement->stray_mm2 < 20 * source.voxel_mm * source.voxel_mm;
+    if (alignment->mismatch || is_clean || !was_searched)
+        return TG_OK;
+    return try_mirror(alignment, placement, target, source);
+}
+
+char *tg_alignment_diagnosis(const tg_alignment *alignment)
+{
+    if (alignment->mismatch == TG_MISMATCH_MIRRORED)
+        return g_strdup("The reference is a mirror image of the scanned part. Check left against "
+                        "right, in the model and in the print.");
+    if (alignment->mismatch == TG_MISMATCH_OTHER_PART)
+        return g_strdup("The reference seems to be another part: most of it does not lie on the "
+                        "scanned surface. Check that the two files belong together.");
+    for (size_t i = 0; alignment->mismatch == TG_MISMATCH_UNITS && i < G_N_ELEMENTS(units); i++)
+        if (units[i].mm == alignment->reference_unit_mm)
+            return units[i].name ? g_strdup_printf("The reference seems to be in %s: it fits at %g "
+                                                   "times its size. Give --reference-units %s.",
+                                                   units[i].name, units[i].mm, units[i].option)
+                                 : g_strdup_printf("The reference is %g times too large. Check its "
+                                                   "units and the scan's voxel size.",
+                                                   1 / units[i].mm);
+    return NULL;
+}

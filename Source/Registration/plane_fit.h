@@ -1,0 +1,59 @@
+/* Point-to-plane least squares: the small move that best puts points on their planes. */
+#ifndef TG_REGISTRATION_PLANE_FIT_H
+#define TG_REGISTRATION_PLANE_FIT_H
+
+#include "Geometry/transform.h"
+
+/* The unknowns, in order: a turn (3), a shift (3), an even layer of excess material, and a stretch
+ * along each axis (3). A fit takes the first so many. All are in millimetres at `radius`. */
+enum {
+    TG__RIGID = 6,
+    TG__WITH_OFFSET = 7,
+    TG__WITH_STRETCH = 10
+};
+
+typedef struct tg__plane_fit {
+    int unknowns;
+    tg__vec centre;
+    double radius;
+    double sums[TG__WITH_STRETCH][TG__WITH_STRETCH + 1], weight;
+} tg__plane_fit;
+
+/* `distance` is from the plane to the point, along `normal`. */
+TG_INLINE void tg__plane_fit_add(tg__plane_fit *fit, int unknowns, tg__vec point, tg__vec normal,
+                                 double distance, double weight)
+{
+    tg__vec arm = tg__scale(tg__sub(point, fit->centre), 1 / fit->radius),
+            turn = tg__cross(arm, normal);
+    const double row[] = {turn.x,
+                          turn.y,
+                          turn.z,
+                          normal.x,
+                          normal.y,
+                          normal.z,
+                          -1,
+                          -arm.x * normal.x,
+                          -arm.y * normal.y,
+                          -arm.z * normal.z};
+#pragma GCC unroll 10
+    for (int i = 0; i < unknowns; i++) {
+        for (int j = 0; j <= i; j++)
+            fit->sums[i][j] += weight * row[i] * row[j];
+        fit->sums[i][TG__WITH_STRETCH] -= weight * row[i] * distance;
+    }
+    fit->unknowns = unknowns;
+    fit->weight += weight;
+}
+
+/* `damping` holds still what the planes leave free. Unknowns that were not fitted come out 0. */
+tg_status tg__plane_fit_solve(double solution[TG__WITH_STRETCH], const tg__plane_fit *fit,
+                              double damping);
+tg_transform tg__plane_fit_move(const tg__plane_fit *fit, const double solution[TG__WITH_STRETCH]);
+
+/* The three principal ways to turn, each with the shift that disturbs the planes least: lines
+ * through `points` along `directions`. `resistance` is the mean square distance that a unit turn
+ * causes. */
+tg_status tg__plane_fit_turns(tg__vec directions[3], tg__vec points[3], double resistance[3],
+                              const tg__plane_fit *fit);
+
+#endif

@@ -1,0 +1,153 @@
+/* From rough poses to the one pose. Most of a near-symmetric part fits every rival, so rivals are
+ * judged on the points that the best pose so far leaves stray. */
+#include "Registration/rigid.h"
+
+enum {
+    SPARSE_POINTS = 400, /* on the part; more are drawn where there is clutter too */
+    MOST_SPARSE_POINTS = 3000,
+    MIDDLING_POINTS = 5000,
+    STRAY_POINTS = 300,
+    LEAST_STRAYS = 3,
+    FINALISTS = 3,
+    MOST_CHALLENGES = 3
+};
+static const double RIVAL_SHARE = 0.8;
+
+typedef struct contest {
+    const tg__target *target;
+    tg__source source;
+    tg__cloud *sparse, *middling;
+    GArray *rivals;
+    double slack_mm;
+    tg__cloud *strata[3]; /* samples of the points that fit, that stray, and that lie far off */
+} contest;
+
+static void clear_strata(contest *c)
+{
+    for (int i = 0; i < 3; i++)
+        g_clear_pointer(&c->strata[i], tg__cloud_free);
+}
+
+static void contest_clear(contest *c)
+{
+    clear_strata(c);
+    tg__cloud_free(c->sparse);
+    tg__cloud_free(c->middling);
+    g_clear_pointer(&c->rivals, g_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(contest, contest_clear)
+
+static tg_status polish_on(tg__pose *pose, const contest *c, const tg__cloud *cloud, int rounds)
+{
+    return tg__polish(pose, c->target, (tg__source){cloud, c->source.voxel_mm}, rounds);
+}
+
+/* Sorts the points by how they lie at `pose`, and scores it. */
+static tg_status stratify(contest *c, tg__pose *pose)
+{
+    const tg__cloud *cloud = c->source.cloud;
+    g_autofree float *misfits = NULL;
+    g_autofree bool *chosen = NULL;
+    TG_ALLOCATE(misfits, cloud->count);
+    TG_ALLOCATE(chosen, cloud->count);
+    c->slack_mm =
+        MAX(0.6 * c->source.voxel_mm, MIN(2 * pose->spread_mm, c->target->diagonal_mm / 200));
+    double bounds[] = {-1, 1.4 * c->slack_mm, MAX(c->target->diagonal_mm / 25, 3 * c->slack_mm),
+                       INFINITY};
+    TG_TRY(tg__misfits(misfits, pose, c->target, cloud, bounds[2]));
+    pose->score = tg__area_on_reference(misfits, cloud->areas, cloud->count, c->slack_mm);
+    clear_strata(c);
+    for (int stratum = 0; stratum < 3; stratum++) {
+        for (size_t i = 0; i < cloud->count; i++)
+            chosen[i] = misfits[i] > bounds[stratum] && misfits[i] <= bounds[stratum + 1];
+        TG_TRY(tg__cloud_sample(&c->strata[stratum], cloud, chosen, STRAY_POINTS));
+    }
+    return TG_OK;
+}
+
+static tg_status score_on_strata(tg__pose *pose, const contest *c)
+{
+    pose->score = 0;
+    for (int stratum = 0; stratum < 3; stratum++) {
+        double area;
+        TG_TRY(tg__explained_area(&area, pose, c->target, c->strata[stratum], c->slack_mm));
+        /* Chance decides which of the fitting points lie near a rounded edge; only a real loss
+         * counts. */
+        double all = tg__cloud_area(c->strata[stratum]);
+        pose->score += stratum == 0 && area > 0.97 * all ? all : area;
+    }
+    return TG_OK;
+}
+
+static tg_status try_rival(size_t index, void *payload)
+{
+    const contest *c = payload;
+    tg__pose *rival = &g_array_index(c->rivals, tg__pose, index);
+    TG_TRY(polish_on(rival, c, c->sparse, 4));
+    return score_on_strata(rival, c);
+}
+
+static tg_status finish(tg__pose *pose, const contest *c)
+{
+    TG_TRY(polish_on(pose, c, c->middling, 15));
+    return polish_on(pose, c, c->source.cloud, 4);
+}
+
+/* Replaces `best` if a rival explains more. */
+static tg_status challenge(bool *replaced, tg__pose *best, contest *c)
+{
+    tg__pose turned = *best, holder = *best;
+    turned.spread_mm = MAX(best->spread_mm, c->source.voxel_mm / 2);
+    TG_TRY(tg__add_turned_poses(c->rivals, &turned, c->target,
+                                (tg__source){c->strata[1], c->source.voxel_mm}, c->strata[0],
+                                c->slack_mm));
+    TG_TRY(tg__parallel("aligning", c->rivals->len, try_rival, c));
+    g_array_sort(c->rivals, tg__compare_poses);
+    TG_TRY(score_on_strata(&holder, c));
+    /* Less than this is the same pose again, or no feature that the scan resolves. */
+    double margin = MAX(4 * pow(c->source.voxel_mm, 2), 0.03 * tg__cloud_area(c->strata[1]));
+    *replaced = false;
+    for (guint i = 0; i < MIN(c->rivals->len, FINALISTS); i++) {
+        tg__pose rival = g_array_index(c->rivals, tg__pose, i);
+        if (rival.score < holder.score + margin)
+            break;
+        TG_TRY(finish(&rival, c));
+        TG_TRY(tg__explained_area(&rival.score, &rival, c->target, c->source.cloud, c->slack_mm));
+        if (rival.score > best->score + (*replaced ? 0 : margin / 2)) {
+            *best = rival;
+            *replaced = true;
+        }
+    }
+    return TG_OK;
+}
+
+tg_status tg__find_pose(tg__pose *out, double *stray_mm2, const tg__target *target,
+                        tg__source source)
+{
+    g_auto(contest) c = {.target = target, .source = source};
+    double clutter = MAX(tg__cloud_area(source.cloud) / target->area_mm2, 1);
+    TG_TRY(tg__cloud_sample(&c.sparse, source.cloud, NULL,
+                            (size_t)MIN(SPARSE_POINTS * clutter, MOST_SPARSE_POINTS)));
+    TG_TRY(tg__cloud_sample(&c.middling, source.cloud, NULL,
+                            (size_t)(MIDDLING_POINTS * MIN(clutter, 4))));
+    TG_TRY(tg__rough_poses(&c.rivals, target, source));
+    *out = g_array_index(c.rivals, tg__pose, 0);
+    g_array_remove_index(c.rivals, 0);
+    while (c.rivals->len &&
+           g_array_index(c.rivals, tg__pose, c.rivals->len - 1).score < RIVAL_SHARE * out->score)
+        g_array_set_size(c.rivals, c.rivals->len - 1);
+    TG_TRY(polish_on(out, &c, c.sparse, 10));
+    TG_TRY(finish(out, &c));
+
+    bool replaced = true;
+    for (int round = 0; replaced; round++) {
+        TG_TRY(stratify(&c, out));
+        bool is_clean = c.strata[1]->count < LEAST_STRAYS && out->spread_mm < source.voxel_mm / 5 &&
+                        (c.strata[2]->count < LEAST_STRAYS || out->score > 0.98 * target->area_mm2);
+        if (is_clean || round == MOST_CHALLENGES)
+            break;
+        TG_TRY(challenge(&replaced, out, &c));
+    }
+    *stray_mm2 = tg__cloud_area(c.strata[1]);
+    return TG_OK;
+}

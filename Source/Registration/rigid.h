@@ -1,0 +1,70 @@
+/* The steps of rigid alignment. Every pose here takes the scanned cloud to the reference. */
+#ifndef TG_REGISTRATION_RIGID_H
+#define TG_REGISTRATION_RIGID_H
+
+#include "Geometry/cloud.h"
+#include "Geometry/search.h"
+#include "tomogauge/align.h"
+
+/* The reference, made ready to align to. */
+typedef struct tg__target {
+    const tg__search *search; /* borrowed */
+    tg__cloud *cloud;
+    double area_mm2, diagonal_mm;
+    tg__vec centre;
+    /* Lines to turn about, the one that changes the surface least last. */
+    tg__vec axes[3], axis_points[3];
+    double resistance[3];
+} tg__target;
+
+tg_status tg__target_new(tg__target **out, const tg__search *search);
+void tg__target_free(tg__target *target);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__target, tg__target_free)
+
+/* What is aligned to it, and the size of the smallest thing that this shows. */
+typedef struct tg__source {
+    const tg__cloud *cloud;
+    double voxel_mm;
+} tg__source;
+
+typedef struct tg__pose {
+    tg_transform to_reference;
+    double score;     /* higher is better; comparable within one step only */
+    double offset_mm; /* an even layer of excess material, which must not pull the pose */
+    double spread_mm; /* of the distances about that */
+    size_t matched;   /* points that count in the fit */
+} tg__pose;
+
+/* Distinct rough poses, best first, as a GArray of tg__pose; `spread_mm` says how rough. */
+tg_status tg__rough_poses(GArray **out, const tg__target *target, tg__source source);
+int tg__compare_poses(const void *a, const void *b);
+
+/* Robust point-to-plane ICP, for up to `rounds` searches. */
+tg_status tg__polish(tg__pose *pose, const tg__target *target, tg__source source, int rounds);
+
+/* Each point's distance from the reference, less the offset; infinite if over `reach_mm`. */
+tg_status tg__misfits(float *out, const tg__pose *pose, const tg__target *target,
+                      const tg__cloud *cloud, double reach_mm);
+
+/* The area that lies on the reference, give or take `slack_mm`. */
+double tg__area_on_reference(const float *misfits, const float *areas, size_t count,
+                             double slack_mm);
+tg_status tg__explained_area(double *area, const tg__pose *pose, const tg__target *target,
+                             const tg__cloud *cloud, double slack_mm);
+
+/* The part's size over the reference's, along each of the reference's axes. */
+tg_status tg__estimate_scale(double scale[3], const tg__pose *pose, const tg__target *target,
+                             tg__source source);
+
+tg_status tg__count_free_rotations(int *count, const tg__target *target, double voxel_mm);
+
+/* Adds poses that differ from `pose` by a near symmetry and put the `stray` points on the reference
+ * while the `settled` ones stay there. */
+tg_status tg__add_turned_poses(GArray *poses, const tg__pose *pose, const tg__target *target,
+                               tg__source stray, const tg__cloud *settled, double slack_mm);
+
+/* The whole search. `stray_mm2` is the area near the reference that the pose leaves unexplained. */
+tg_status tg__find_pose(tg__pose *out, double *stray_mm2, const tg__target *target,
+                        tg__source source);
+
+#endif

@@ -1,0 +1,211 @@
+/* The reference's near symmetries: turns that are free, and turns that only a small feature
+ * decides. */
+#include "Registration/rigid.h"
+
+#include "Registration/plane_fit.h"
+
+enum {
+    TARGET_POINTS = 60000,
+    QUICK_POINTS = 200,
+    SWEPT_STRAYS = 64,
+    SWEPT_SETTLED = 24,
+    MOST_STEPS = 360,
+    POSES_A_SWEEP = 3,
+    SPHERE_FEATURES = 5,
+    SPHERE_STRAYS = 3
+};
+/* No whole number of these makes a turn, so no polygon is mistaken for a circle. */
+static const double GOLDEN_ANGLE = 2.399963;
+static const double ROUND_RESISTANCE = 0.005;
+
+tg_status tg__target_new(tg__target **out, const tg__search *search)
+{
+    *out = NULL;
+    g_autoptr(tg__target) target = g_new0(tg__target, 1);
+    const tg_mesh *mesh = tg__search_mesh(search);
+    target->search = search;
+    TG_TRY(tg__cloud_of_mesh(&target->cloud, mesh, TARGET_POINTS));
+    const tg__cloud *cloud = target->cloud;
+    if (!cloud->count)
+        return tg__fail(TG_ERROR_INPUT,
+                        "the reference has no area; export it again as a surface of triangles");
+    tg__vec low, high;
+    tg__points_bounds(&low, &high, cloud->points, cloud->count);
+    target->area_mm2 = tg__cloud_area(cloud);
+    target->diagonal_mm = tg__distance(low, high);
+    target->centre = tg__scale(tg__add(low, high), 0.5);
+    tg__plane_fit fit = {.centre = target->centre, .radius = target->diagonal_mm / 2};
+    for (size_t i = 0; i < cloud->count; i++)
+        tg__plane_fit_add(&fit, TG__RIGID, tg__load(cloud->points[i]), tg__load(cloud->normals[i]),
+                          0, 1);
+    TG_TRY(tg__plane_fit_turns(target->axes, target->axis_points, target->resistance, &fit));
+    *out = g_steal_pointer(&target);
+    return TG_OK;
+}
+
+void tg__target_free(tg__target *target)
+{
+    if (target)
+        tg__cloud_free(target->cloud);
+    g_free(target);
+}
+
+static tg_transform turn_about(const tg__target *target, int axis, double angle)
+{
+    return tg__rotation(tg__scale(target->axes[axis], angle), target->axis_points[axis]);
+}
+
+static tg_status turn_is_free(bool *free, const tg__target *target, int axis, double voxel_mm)
+{
+    tg_transform turn = turn_about(target, axis, GOLDEN_ANGLE);
+    *free = true;
+    for (size_t count = QUICK_POINTS; *free && count <= TARGET_POINTS;
+         count *= TARGET_POINTS / QUICK_POINTS) {
+        g_autoptr(tg__cloud) turned = NULL;
+        g_autofree tg__hit *hits = NULL;
+        TG_TRY(tg__cloud_sample(&turned, target->cloud, NULL, count));
+        TG_ALLOCATE(hits, turned->count);
+        tg__cloud_transform(turned, &turn);
+        TG_TRY(tg__search_closest(hits, target->search, turned->points, NULL, turned->count,
+                                  voxel_mm / 2));
+        for (size_t i = 0; i < turned->count; i++)
+            *free = *free && hits[i].triangle != TG__NO_TRIANGLE;
+    }
+    return TG_OK;
+}
+
+tg_status tg__count_free_rotations(int *count, const tg__target *target, double voxel_mm)
+{
+    bool first, second = false;
+    TG_TRY(turn_is_free(&first, target, 2, voxel_mm));
+    if (first)
+        TG_TRY(turn_is_free(&second, target, 1, voxel_mm));
+    *count = second ? 3 : first;
+    return TG_OK;
+}
+
+typedef struct sweep {
+    const tg__target *target;
+    tg__cloud *points; /* strays, then settled points; each half has an area of 1 */
+    size_t strays;
+    int steps;
+    double slack_mm;
+    GArray *poses;
+} sweep;
+
+/* Turns `start` about a line by small steps, and adds the turns at which the strays fit best. */
+static tg_status sweep_about(const sweep *s, tg__pose start, tg__vec direction, tg__vec point)
+{
+    size_t each = s->points->count;
+    g_autoptr(tg__cloud) all = NULL;
+    g_autofree float *misfits = NULL;
+    tg__pose turned[MOST_STEPS], still = {tg_transform_identity(), .offset_mm = start.offset_mm};
+    TG_TRY(tg__cloud_new(&all, each * s->steps));
+    TG_ALLOCATE(misfits, each * s->steps);
+    for (int step = 0; step < s->steps; step++) {
+        turned[step] = start;
+        tg_transform *move = &turned[step].to_reference;
+        *move =
+            tg__then(*move, tg__rotation(tg__scale(direction, 2 * G_PI * step / s->steps), point));
+        for (size_t i = 0; i < each; i++)
+            tg__cloud_add(all, tg__apply(move, tg__load(s->points->points[i])),
+                          tg__apply_to_direction(move, tg__load(s->points->normals[i])),
+                          s->points->areas[i]);
+    }
+    TG_TRY(tg__misfits(misfits, &still, s->target, all, 3 * s->slack_mm));
+    for (int step = 0; step < s->steps; step++) {
+        const float *own = misfits + step * each, *areas = s->points->areas;
+        double settled = tg__area_on_reference(own + s->strays, areas + s->strays, each - s->strays,
+                                               2 * s->slack_mm);
+        turned[step].score =
+            settled < 0.7 ? 0 : tg__area_on_reference(own, areas, s->strays, s->slack_mm);
+    }
+    g_autoptr(GArray) peaks = g_array_new(false, false, sizeof(tg__pose));
+    for (int step = 0; step < s->steps; step++)
+        if (turned[step].score > turned[(step + 1) % s->steps].score &&
+            turned[step].score >= turned[(step + s->steps - 1) % s->steps].score)
+            g_array_append_val(peaks, turned[step]);
+    g_array_sort(peaks, tg__compare_poses);
+    g_array_append_vals(s->poses, peaks->data, MIN(peaks->len, POSES_A_SWEEP));
+    return TG_OK;
+}
+
+/* The directions from `centre` to the points that stand out most from a sphere, some way apart. */
+static int find_features(tg__vec *directions, int most, const tg__cloud *cloud,
+                         const tg_transform *move, tg__vec centre, double radius, double least_mm)
+{
+    for (int found = 0; found < most; found++) {
+        double greatest = least_mm;
+        for (size_t i = 0; i < cloud->count; i++) {
+            tg__vec arm = tg__sub(tg__apply(move, tg__load(cloud->points[i])), centre);
+            double height = fabs(tg__length(arm) - radius);
+            for (int other = 0; height > greatest && other < found; other++)
+                height *= tg__dot(tg__unit(arm), directions[other]) < 0.98;
+            if (height > greatest) {
+                greatest = height;
+                directions[found] = tg__unit(arm);
+            }
+        }
+        if (greatest == least_mm)
+            return found;
+    }
+    return most;
+}
+
+/* A ball has no axis to try, so its features are laid on the strays and it is turned about those.
+ */
+static tg_status sweep_ball(const sweep *s, const tg__pose *pose, const tg__cloud *stray)
+{
+    const tg__target *target = s->target;
+    tg__vec centre = target->centre, features[SPHERE_FEATURES], strays[SPHERE_STRAYS];
+    for (int axis = 0; axis < 3; axis++)
+        centre = tg__step(centre, tg__sub(target->axis_points[axis], target->centre), 0.5);
+    double radius = 0;
+    for (size_t i = 0; i < target->cloud->count; i++)
+        radius +=
+            tg__distance(tg__load(target->cloud->points[i]), centre) / (double)target->cloud->count;
+    tg_transform still = tg_transform_identity();
+    int feature_count = find_features(features, SPHERE_FEATURES, target->cloud, &still, centre,
+                                      radius, s->slack_mm);
+    int stray_count = find_features(strays, SPHERE_STRAYS, stray, &pose->to_reference, centre,
+                                    radius, s->slack_mm);
+    for (int pair = 0; pair < feature_count * stray_count; pair++) {
+        tg__vec from = strays[pair / feature_count], to = features[pair % feature_count],
+                about = tg__cross(from, to);
+        tg__pose laid = *pose;
+        double angle = atan2(tg__length(about), tg__dot(from, to));
+        laid.to_reference =
+            tg__then(laid.to_reference, tg__rotation(tg__scale(tg__unit(about), angle), centre));
+        g_array_append_val(s->poses, laid);
+        TG_TRY(sweep_about(s, laid, to, centre));
+    }
+    return TG_OK;
+}
+
+tg_status tg__add_turned_poses(GArray *poses, const tg__pose *pose, const tg__target *target,
+                               tg__source stray, const tg__cloud *settled, double slack_mm)
+{
+    g_autoptr(tg__cloud) points = NULL;
+    TG_TRY(tg__cloud_new(&points, SWEPT_STRAYS + SWEPT_SETTLED));
+    sweep s = {target, points, .slack_mm = slack_mm, .poses = poses};
+    for (int half = 0; half < 2; half++) {
+        g_autoptr(tg__cloud) some = NULL;
+        TG_TRY(tg__cloud_sample(&some, half ? settled : stray.cloud, NULL,
+                                half ? SWEPT_SETTLED : SWEPT_STRAYS));
+        s.strays = points->count;
+        for (size_t i = 0; i < some->count; i++)
+            tg__cloud_add(points, tg__load(some->points[i]), tg__load(some->normals[i]),
+                          1.0 / (double)some->count);
+    }
+    s.steps = (int)CLAMP(target->diagonal_mm / stray.voxel_mm, 36, MOST_STEPS);
+    if (target->resistance[0] < ROUND_RESISTANCE)
+        TG_TRY(sweep_ball(&s, pose, stray.cloud));
+    /* An axis of symmetry resists turning least, as in a shaft, or most, as in a gear. */
+    for (int axis = 0; axis < 3; axis += 2) {
+        tg__pose flipped = *pose;
+        flipped.to_reference = tg__then(pose->to_reference, turn_about(target, 1, G_PI));
+        TG_TRY(sweep_about(&s, *pose, target->axes[axis], target->axis_points[axis]));
+        TG_TRY(sweep_about(&s, flipped, target->axes[axis], target->axis_points[axis]));
+    }
+    return TG_OK;
+}

@@ -1,0 +1,57 @@
+/* Rigid alignment from any starting pose. */
+#ifndef TOMOGAUGE_ALIGN_H
+#define TOMOGAUGE_ALIGN_H
+
+#include "tomogauge/io.h"
+
+TG_BEGIN_DECLS
+
+typedef enum tg_alignment_kind {
+    TG_ALIGN_AUTO,      /* a global search, then robust point-to-plane ICP */
+    TG_ALIGN_PCA,       /* that search, then principal-axis landmarks with Kabsch-Umeyama */
+    TG_ALIGN_VTK_ICP,   /* that search, then VTK's point-to-point ICP */
+    TG_ALIGN_LANDMARKS, /* pairs of points, matched by name or else by order */
+    TG_ALIGN_GIVEN,
+    TG_ALIGN_NONE
+} tg_alignment_kind;
+
+/* "auto", "pca", "icp", "landmarks", "given", "none"; NULL past the last. */
+const char *tg_alignment_name(tg_alignment_kind kind);
+
+#define TG_ALIGN_OPTIONS_VERSION 1
+typedef struct tg_align_options {
+    unsigned version;
+    tg_alignment_kind kind;
+    tg_transform reference_to_scan;                  /* for TG_ALIGN_GIVEN; must be rigid */
+    const tg_points *reference_points, *scan_points; /* for TG_ALIGN_LANDMARKS */
+} tg_align_options;
+
+void tg_align_options_init(tg_align_options *options);
+
+typedef enum tg_mismatch {
+    TG_MISMATCH_NONE,
+    TG_MISMATCH_MIRRORED,
+    TG_MISMATCH_UNITS,
+    TG_MISMATCH_OTHER_PART
+} tg_mismatch;
+
+typedef struct tg_alignment {
+    tg_transform reference_to_scan;
+    int free_rotations;   /* 0, 1 or 3: turns that leave the reference as it is */
+    double residual_mm;   /* the robust spread of the distances that decided the pose */
+    double pose_error_mm; /* 2 SD, across the surface */
+    double scale[3];      /* of the scanned part along the reference's axes; never applied */
+    tg_mismatch mismatch;
+    double
+        reference_unit_mm; /* for TG_MISMATCH_UNITS: what one unit of the reference seems to be */
+} tg_alignment;
+
+/* The pose that takes `reference` onto the surface `scanned`. */
+tg_status tg_align(tg_alignment *out, const tg_mesh *reference, const tg_mesh *scanned,
+                   const tg_align_options *options);
+
+/* What is wrong with the reference and the remedy, or NULL. Free it with tg_text_free. */
+char *tg_alignment_diagnosis(const tg_alignment *alignment);
+
+TG_END_DECLS
+#endif

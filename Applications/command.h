@@ -39,9 +39,10 @@ typedef struct command {
     const char *example; /* a whole command line */
     int least_arguments, most_arguments;
     unsigned traits;
-    const GOptionEntry *options;        /* may be NULL */
-    const GOptionEntry *shared_options; /* a table that other commands use too; may be NULL */
-    int (*run)(const invocation *call); /* returns an exit_status */
+    const GOptionEntry *options;           /* may be NULL */
+    const GOptionEntry *shared_options[3]; /* tables that other commands use too, or NULL */
+    void (*set_defaults)(void);            /* called before the options are parsed; may be NULL */
+    int (*run)(const invocation *call);    /* returns an exit_status */
 } command;
 
 /* Rows of an options table. Text is taken as bytes, whatever the locale. */
@@ -65,12 +66,16 @@ typedef struct command {
 /* Prints the library's message if `status` is a failure. Returns the exit status. */
 int exit_for(tg_status status);
 
-/* Returns from a command if a library call fails. */
-#define CHECK(call)                                                                                \
+/* The same for a call on data read from `path`, which its message about that data then names. */
+int exit_for_input(const char *path, tg_status status);
+
+/* Return from a command if a library call fails. */
+#define CHECK(call) CHECK_FOR(NULL, call)
+#define CHECK_FOR(path, call)                                                                      \
     do {                                                                                           \
         tg_status checked = (call);                                                                \
         if (checked != TG_OK)                                                                      \
-            return exit_for(checked);                                                              \
+            return exit_for_input(path, checked);                                                  \
     } while (0)
 
 /* Prints the message and a pointer to --help. Returns EXIT_USAGE. */

@@ -61,9 +61,15 @@ void console_begin(bool quiet)
 
 int exit_for(tg_status status)
 {
+    return exit_for_input(NULL, status);
+}
+
+int exit_for_input(const char *path, tg_status status)
+{
     if (status == TG_OK)
         return EXIT_DONE;
-    print_message("", tg_last_error());
+    g_autofree char *message = g_strjoin(": ", path, tg_last_error(), NULL);
+    print_message("", path && status == TG_ERROR_INPUT ? message : tg_last_error());
     return status == TG_ERROR_ARGUMENT ? EXIT_USAGE : EXIT_ERROR;
 }
 

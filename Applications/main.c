@@ -139,7 +139,9 @@ static int run_command(const command *chosen, int argc, char **argv)
                                OPTIONS_END}
             : NULL,
         chosen->options,
-        chosen->shared_options,
+        chosen->shared_options[0],
+        chosen->shared_options[1],
+        chosen->shared_options[2],
         chosen->traits & READS_VOLUMES
             ? (GOptionEntry[]){OPTION_TEXT("spacing", &spacing, "MM",
                                            "Voxel size, or X,Y,Z, in place of the file's"),
@@ -164,6 +166,8 @@ static int run_command(const command *chosen, int argc, char **argv)
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         if (tables[i])
             g_option_context_add_main_entries(context, tables[i], NULL);
+    if (chosen->set_defaults)
+        chosen->set_defaults();
     g_autoptr(GError) error = NULL;
     if (!g_option_context_parse(context, &argc, &argv, &error))
         return usage_error("%s", error->message);

@@ -2,13 +2,17 @@
 #ifndef TOMOGAUGE_H
 #define TOMOGAUGE_H
 
+#include "tomogauge/align.h"
 #include "tomogauge/core.h"
+#include "tomogauge/evaluate.h"
 #include "tomogauge/ffd.h"
 #include "tomogauge/info.h"
 #include "tomogauge/io.h"
 #include "tomogauge/mesh.h"
 #include "tomogauge/metrics.h"
+#include "tomogauge/phantom.h"
 #include "tomogauge/reconstruct.h"
+#include "tomogauge/segment.h"
 #include "tomogauge/thorax.h"
 #include "tomogauge/volume.h"
 

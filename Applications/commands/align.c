@@ -1,0 +1,49 @@
+#include "stage_options.h"
+
+static char *reference_path, *moved_path;
+
+static int run(const invocation *call)
+{
+    if (!reference_path)
+        return usage_error("say which mesh is to move with --reference");
+    tg_segment_options segment;
+    tg_align_options options;
+    PARSE(parse_segment_options(&segment));
+    PARSE(parse_align_options(&options));
+    g_autoptr(tg_mesh) reference = NULL, scanned = NULL;
+    tg_read_options read = call->read;
+    CHECK(tg_mesh_read(&reference, reference_path, &read));
+    read.mesh_unit_mm = 0;
+    PARSE(read_surface(&scanned, call->arguments[0], &read, -1, parse_method("", NULL, &segment),
+                       &segment));
+    tg_alignment found;
+    CHECK(tg_align(&found, reference, scanned, &options));
+    tg_mesh_transform(reference, &found.reference_to_scan);
+    if (moved_path)
+        CHECK(tg_mesh_write(reference, moved_path));
+    CHECK(tg_path_is_mesh(call->out) ? tg_mesh_write(reference, call->out)
+                                     : tg_transform_write(&found.reference_to_scan, call->out));
+    for (int row = 0; row < 4; row++) {
+        const double *m = found.reference_to_scan.m[row];
+        g_print("%12.8f %12.8f %12.8f %13.6f\n", m[0], m[1], m[2], m[3]);
+    }
+    g_print("free rotations %d, scale %.5f %.5f %.5f (not applied)\n", found.free_rotations,
+            found.scale[0], found.scale[1], found.scale[2]);
+    print_diagnosis(&found);
+    return EXIT_DONE;
+}
+
+const command align_command = {
+    .name = "align",
+    .usage = "SCAN --reference MESH --out POSE.tfm",
+    .summary = "Find the pose that puts a mesh on a scan, a mask or another mesh",
+    .example = "tomogauge align scanned.stl --reference part.stl --out pose.tfm --moved placed.stl",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .traits = READS_VOLUMES | READS_MESHES | NEEDS_OUT,
+    .options =
+        (const GOptionEntry[]){
+            OPTION_TEXT("reference", &reference_path, "MESH", "The mesh that moves"),
+            OPTION_TEXT("moved", &moved_path, "MESH", "Also write it where it lands"), OPTIONS_END},
+    .shared_options = {align_option_table, segment_option_table},
+    .run = run};

@@ -1,0 +1,88 @@
+/* All that an evaluation found, and its JSON, tables and page. */
+#ifndef TG_REPORT_EVALUATION_H
+#define TG_REPORT_EVALUATION_H
+
+#include "Metrics/inspection.h"
+#include "Report/page.h"
+#include "Segmentation/histogram.h"
+
+#define TG__PLOT_BINS 120
+#define TG__NUDGES 7
+
+typedef struct tg__spread {
+    double low, high, shares[TG__PLOT_BINS];
+} tg__spread;
+
+typedef struct tg__walls {
+    double p1_mm, p5_mm, median_mm, p95_mm;
+    tg__spread spread;
+} tg__walls;
+
+/* The mean and the root mean square of a surface's distance from where it should be. */
+typedef struct tg__error_term {
+    double signed_mm, rms_mm;
+} tg__error_term;
+
+/* Overlap as the reference is moved off its pose. */
+typedef struct tg__nudges {
+    double sizes[TG__NUDGES], dice[TG__NUDGES], jaccard[TG__NUDGES];
+} tg__nudges;
+
+typedef struct tg__budget {
+    const char *undefined; /* why the floor and the part are NaN, or NULL */
+    tg__error_term measured, floor, part;
+    double floor_dice;
+    tg__error_term threshold, alignment, smoothing;
+    double sensitivity_mm;
+    tg__nudges shifts_mm, turns_degrees;
+} tg__budget;
+
+/* A surface coarse enough for a page, with a value at each vertex; NaN where unmeasured. */
+typedef struct tg__map {
+    tg_mesh *mesh;
+    float *deviations_mm, *thicknesses_mm;
+} tg__map;
+
+typedef struct tg__findings {
+    tg_evaluate_options options; /* its pointers lead to the copies below */
+    tg_segment_options segment;
+    tg_align_options align;
+
+    const tg_volume *scan;
+    double background, material, noise_sd, edge_width_mm;
+    bool dark, has_padding;
+    tg_mesh_facts reference;
+    size_t reference_triangles;
+    tg_alignment alignment;
+    tg_method_result methods[TG_MOST_METHODS];
+    tg_verdict verdict;
+
+    /* Of the first method. */
+    double patch_limit_mm;
+    GArray *patches, *voids, *reference_voids;
+    tg__walls walls, reference_walls;
+    tg__budget budget;
+} tg__findings;
+
+/* What only the page needs. */
+typedef struct tg__illustrations {
+    const tg__map *maps[TG_MOST_METHODS], *reference; /* methods with one result share a map */
+    const tg_mesh *foreign;
+    tg__colour_scale deviation_scale, thickness_scale;
+    tg__vec eye, up, section_place;
+    GBytes *deviation_still, *thickness_still, *sections[3];
+    tg__spread deviations[TG_MOST_METHODS], greys, mixture[TG_MOST_CLASSES];
+    int mixture_count;
+} tg__illustrations;
+
+/* Adds the findings to what tg__results_new made. */
+void tg__json_add_findings(json_t *results, const tg__findings *findings);
+tg_status tg__write_evaluation_tables(tg__output *output, json_t *results);
+tg_status tg__write_evaluation_page(tg__output *output, const tg__findings *findings,
+                                    const tg__illustrations *illustrations, json_t *results);
+
+/* The metrics of `results`: one row a metric, one column a method. */
+tg__table *tg__metrics_by_method(json_t *results);
+tg__table *tg__metric_definitions(void);
+
+#endif

@@ -1,0 +1,90 @@
+/* The main job: a scan and its reference in; segmentation, alignment, metrics and a verdict out. */
+#ifndef TOMOGAUGE_EVALUATE_H
+#define TOMOGAUGE_EVALUATE_H
+
+#include "tomogauge/align.h"
+#include "tomogauge/metrics.h"
+#include "tomogauge/segment.h"
+
+TG_BEGIN_DECLS
+
+#define TG_MOST_METHODS 8
+
+/* Further files to write. */
+enum {
+    TG_SAVE_MASKS = 1,   /* every method's mask, and the reference's */
+    TG_SAVE_SURFACES = 2 /* every method's surface, and the posed reference */
+};
+
+#define TG_EVALUATE_OPTIONS_VERSION 1
+typedef struct tg_evaluate_options {
+    unsigned version;
+    /* The first gives the verdict. Default: refined, otsu, gmm, region growing. */
+    tg_method methods[TG_MOST_METHODS];
+    size_t method_count;
+    double tolerance_mm; /* NaN (default): no verdict */
+    double pass_share;   /* of the area that must lie within the tolerance; default 0.99 */
+    double percentile;   /* for hausdorff_percentile_mm; default 99 */
+    tg_smoothing smoothing;
+    int smoothing_iterations; /* default 0 */
+    bool budget;              /* also find where the error comes from */
+    unsigned save;
+    const char *title; /* of the report; NULL (default): a plain one */
+    /* NULL (default) for the defaults of each. */
+    const tg_read_options *read;
+    const tg_segment_options *segment;
+    const tg_align_options *align;
+} tg_evaluate_options;
+
+void tg_evaluate_options_init(tg_evaluate_options *options);
+
+typedef struct tg_method_result {
+    tg_method method;
+    double level;
+    tg_metrics metrics;
+    double volume_mm3, area_mm2; /* of the part's surface */
+    double foreign_volume_mm3;
+    double unmeasured_area_mm2; /* of the reference */
+} tg_method_result;
+
+typedef enum tg_verdict_kind {
+    TG_VERDICT_NONE,
+    TG_VERDICT_PASS,
+    TG_VERDICT_FAIL,
+    TG_VERDICT_INCONCLUSIVE
+} tg_verdict_kind;
+
+/* "pass", "fail", "inconclusive"; NULL for none. */
+const char *tg_verdict_name(tg_verdict_kind kind);
+
+typedef struct tg_verdict {
+    tg_verdict_kind kind;
+    char **reasons; /* sentences, NULL-ended */
+    /* U, and its parts, which add in quadrature. */
+    double uncertainty_mm, noise_mm, level_mm, pose_mm;
+} tg_verdict;
+
+typedef struct tg_evaluation tg_evaluation;
+
+/* Borrows `scan`, which must outlive the result. Opens no file. */
+tg_status tg_evaluate(tg_evaluation **out, const tg_volume *scan, const tg_mesh *reference,
+                      const tg_evaluate_options *options);
+
+/* results.json, report.html, the tables, the pose and the first method's surface. */
+tg_status tg_evaluation_write(const tg_evaluation *evaluation, const char *folder);
+
+/* Reads, evaluates and writes. */
+tg_status tg_evaluate_files(tg_evaluation **out, const char *scan_path, const char *reference_path,
+                            const char *folder, const tg_evaluate_options *options);
+void tg_evaluation_free(tg_evaluation *evaluation);
+
+/* All borrowed. Methods come in the order asked for; NULL past the last. */
+const tg_method_result *tg_evaluation_method(const tg_evaluation *evaluation, size_t index);
+const tg_alignment *tg_evaluation_alignment(const tg_evaluation *evaluation);
+const tg_verdict *tg_evaluation_verdict(const tg_evaluation *evaluation);
+
+/* All that was found, as in results.json. Free it with tg_text_free. */
+char *tg_evaluation_json(const tg_evaluation *evaluation);
+
+TG_END_DECLS
+#endif

@@ -1,6 +1,7 @@
 /* Two objects as they lie: masks or meshes, in any mix and on any grids. */
+#include "Metrics/measure.h"
+
 #include "Geometry/field.h"
-#include "Metrics/deviation.h"
 
 enum {
     LEAST_SAMPLES = 30000,
@@ -14,44 +15,56 @@ void tg_metrics_options_init(tg_metrics_options *options)
         (tg_metrics_options){TG_METRICS_OPTIONS_VERSION, .tolerance_mm = NAN, .percentile = 99};
 }
 
-typedef struct side {
-    const tg_object *object;
-    int64_t label;
-    tg__mask *mask; /* of a label volume, on its own grid */
-    tg__surface *surface;
-    bool closed;
-} side;
-
-static tg_status prepare_side(size_t index, void *payload)
+tg_status tg__operand_of_mask(tg__operand *out, tg__mask *mask)
 {
-    side *s = (side *)payload + index;
+    *out = (tg__operand){mask, .closed = true};
     tg_mesh *mesh;
-    s->closed = true;
-    if (s->object->labels) {
-        TG_TRY(tg__mask_from_labels(&s->mask, s->object->labels, s->label));
-        TG_TRY(tg__isosurface(&mesh, s->mask, NULL));
-    } else {
-        g_autoptr(tg__edges) edges = NULL;
-        TG_TRY(tg__edges_find(&edges, s->object->mesh));
-        TG_TRY(tg__mesh_is_closed(&s->closed, s->object->mesh, edges));
-        TG_TRY(tg_mesh_copy(&mesh, s->object->mesh));
-    }
-    return tg__surface_new(&s->surface, mesh, LEAST_SAMPLES);
+    TG_TRY(tg__isosurface(&mesh, mask, NULL));
+    return tg__surface_new(&out->surface, mesh, LEAST_SAMPLES);
 }
 
-/* The reference's grid, else the test's, else a fine one; grown until it holds both objects. */
-static bool choose_grid(tg_grid *grid, const side sides[2])
+tg_status tg__operand_init(tg__operand *out, const tg_object *object, const int64_t *labels,
+                           size_t label_count)
 {
-    const tg__mask *mask = sides[0].mask ? sides[0].mask : sides[1].mask;
+    *out = (tg__operand){0};
+    if (object->labels) {
+        TG_TRY(tg__mask_from_labels(&out->mask, object->labels, label_count ? labels[0] : 0));
+        for (size_t i = 1; i < label_count; i++) {
+            g_autoptr(tg__mask) more = NULL;
+            TG_TRY(tg__mask_from_labels(&more, object->labels, labels[i]));
+            tg__mask_combine(out->mask, TG__OR, more);
+        }
+        return tg__operand_of_mask(out, out->mask);
+    }
+    g_autoptr(tg__edges) edges = NULL;
+    tg_mesh *mesh;
+    TG_TRY(tg__edges_find(&edges, object->mesh));
+    TG_TRY(tg__mesh_is_closed(&out->closed, object->mesh, edges));
+    TG_TRY(tg_mesh_copy(&mesh, object->mesh));
+    return tg__surface_new(&out->surface, mesh, LEAST_SAMPLES);
+}
+
+void tg__operand_clear(tg__operand *operand)
+{
+    g_clear_pointer(&operand->mask, tg__mask_free);
+    g_clear_pointer(&operand->surface, tg__surface_free);
+}
+
+bool tg__shared_grid(tg_grid *grid, const tg__operand *const *operands, size_t count,
+                     double mesh_voxels)
+{
+    const tg__mask *mask = NULL;
+    for (size_t i = 0; i < count && !mask; i++)
+        mask = operands[i]->mask;
     tg__vec low = {{INFINITY, INFINITY, INFINITY}}, high = tg__scale(low, -1);
     *grid = mask ? mask->grid : tg_grid_make(0, 0, 0, 1);
     tg_transform to_index = tg__mm_to_index(grid);
-    for (int i = 0; i < 2; i++)
-        tg__points_enclose(&low, &high, sides[i].surface->mesh->vertices,
-                           sides[i].surface->mesh->vertex_count, &to_index);
+    for (size_t i = 0; i < count; i++)
+        tg__points_enclose(&low, &high, operands[i]->surface->mesh->vertices,
+                           operands[i]->surface->mesh->vertex_count, &to_index);
     tg__vec extent = tg__sub(high, low);
     double fine =
-        MAX(cbrt(extent.x * extent.y * extent.z / MESH_GRID_VOXELS), tg__length(extent) / 4096);
+        MAX(cbrt(extent.x * extent.y * extent.z / mesh_voxels), tg__length(extent) / 4096);
     tg__box box;
     double voxels = 1;
     for (int axis = 0; axis < 3; axis++) {
@@ -71,24 +84,29 @@ static bool choose_grid(tg_grid *grid, const side sides[2])
     return true;
 }
 
-static tg_status measure_voxels(tg_voxel_metrics *out, side sides[2])
+tg_status tg__operand_voxels(tg__mask **out, const tg__operand *operand, const tg_grid *grid)
+{
+    if (!operand->mask)
+        return tg__voxelise(out, operand->surface->mesh, grid);
+    return tg__grids_match(&operand->mask->grid, grid)
+               ? tg__mask_copy(out, operand->mask)
+               : tg__mask_resample(out, operand->mask, grid);
+}
+
+static tg_status measure_voxels(tg_voxel_metrics *out, const tg__operand *const sides[2])
 {
     tg_grid grid;
-    bool closed = sides[0].closed && sides[1].closed,
-         has_scan_grid = sides[0].mask || sides[1].mask;
-    if (!closed || !choose_grid(&grid, sides)) {
+    bool closed = sides[0]->closed && sides[1]->closed,
+         has_scan_grid = sides[0]->mask || sides[1]->mask;
+    if (!closed || !tg__shared_grid(&grid, sides, 2, MESH_GRID_VOXELS)) {
         *out = tg__no_voxel_metrics(closed ? "the two lie too far apart to share a grid"
                                            : "an open mesh has no inside");
         return TG_OK;
     }
-    for (side *s = sides; s < sides + 2; s++) {
-        if (s->mask && tg__grids_match(&s->mask->grid, &grid))
-            continue;
-        g_autoptr(tg__mask) own = g_steal_pointer(&s->mask);
-        TG_TRY(own ? tg__mask_resample(&s->mask, own, &grid)
-                   : tg__voxelise(&s->mask, s->surface->mesh, &grid));
-    }
-    *out = tg__voxel_metrics(sides[0].mask, sides[1].mask, tg__grid_voxels(&grid));
+    g_autoptr(tg__mask) reference = NULL, test = NULL;
+    TG_TRY(tg__operand_voxels(&reference, sides[0], &grid));
+    TG_TRY(tg__operand_voxels(&test, sides[1], &grid));
+    *out = tg__voxel_metrics(reference, test, tg__grid_voxels(&grid));
     if (!has_scan_grid) {
         out->true_negatives = -1;
         out->specificity = out->foreground_share = NAN;
@@ -97,15 +115,27 @@ static tg_status measure_voxels(tg_voxel_metrics *out, side sides[2])
     return TG_OK;
 }
 
-static tg_status measure_sides(tg_metrics *out, side sides[2], const tg_metrics_options *options)
+tg_status tg__measure(tg_metrics *out, tg__deviation *of_reference, tg__deviation *of_test,
+                      const tg__operand *reference, const tg__operand *test,
+                      const tg_metrics_options *options)
 {
-    g_auto(tg__deviation) of_test = {0}, of_reference = {0};
-    TG_TRY(tg__parallel(NULL, 2, prepare_side, sides));
-    TG_TRY(tg__deviation_of_test(&of_test, sides[1].surface, sides[0].surface));
-    TG_TRY(tg__deviation_of_reference(&of_reference, sides[0].surface, sides[1].surface));
-    TG_TRY(tg__surface_metrics(&out->surface, &of_test, &of_reference, options->tolerance_mm,
+    TG_TRY(tg__deviation_of_test(of_test, test->surface, reference->surface));
+    TG_TRY(tg__deviation_of_reference(of_reference, reference->surface, test->surface));
+    TG_TRY(tg__surface_metrics(&out->surface, of_test, of_reference, options->tolerance_mm,
                                options->percentile));
-    return measure_voxels(&out->voxel, sides);
+    return measure_voxels(&out->voxel, (const tg__operand *[]){reference, test});
+}
+
+typedef struct side {
+    const tg_object *object;
+    int64_t label;
+    tg__operand *operand;
+} side;
+
+static tg_status prepare_side(size_t index, void *payload)
+{
+    const side *s = (side *)payload + index;
+    return tg__operand_init(s->operand, s->object, &s->label, 1);
 }
 
 tg_status tg__check_tolerance(double tolerance_mm, double percentile)
@@ -129,14 +159,11 @@ tg_status tg_measure(tg_metrics *out, const tg_object *reference, const tg_objec
     TG_TRY(tg__check_tolerance(options->tolerance_mm, options->percentile));
     if (!reference->labels == !reference->mesh || !test->labels == !test->mesh)
         return tg__fail(TG_ERROR_ARGUMENT, "an object is either a label volume or a mesh");
-    side sides[] = {{.object = reference, .label = options->label},
-                    {.object = test, .label = options->label}};
-    tg_status status = measure_sides(out, sides, options);
-    for (int i = 0; i < 2; i++) {
-        tg__mask_free(sides[i].mask);
-        tg__surface_free(sides[i].surface);
-    }
-    return status;
+    g_auto(tg__operand) first = {0}, second = {0};
+    g_auto(tg__deviation) of_reference = {0}, of_test = {0};
+    side sides[] = {{reference, options->label, &first}, {test, options->label, &second}};
+    TG_TRY(tg__parallel(NULL, 2, prepare_side, sides));
+    return tg__measure(out, &of_reference, &of_test, &first, &second, options);
 }
 
 tg_status tg_labels_list(int64_t **out, size_t *count, const tg_object *reference,

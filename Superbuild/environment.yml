@@ -9,8 +9,8 @@ dependencies:
   - pkg-config
   - nodejs
   - libitk-devel
-  - vtk-base
-  - gdcm
+  - vtk
+  - dcmtk
   - eigen
   - glib
   - jansson

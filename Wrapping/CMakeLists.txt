@@ -1,8 +1,10 @@
 include(modules.cmake)
 set(CMAKE_MESSAGE_LOG_LEVEL NOTICE) # GDCM lists every optional tool that is not installed
 find_package(Eigen3 REQUIRED NO_MODULE)
-find_package(GDCM REQUIRED)
 find_package(ITK 5.2 REQUIRED COMPONENTS ${TOMOGAUGE_ITK_MODULES})
+if(NOT TARGET gdcmMSFF) # some builds of ITK bring their own
+  find_package(GDCM REQUIRED)
+endif()
 find_path(NIFTI_INCLUDE_DIR nifti1.h HINTS ${ITK_INCLUDE_DIRS} PATH_SUFFIXES nifti REQUIRED)
 find_package(VTK 9.1 REQUIRED COMPONENTS ${TOMOGAUGE_VTK_MODULES})
 

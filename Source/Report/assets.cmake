@@ -1,6 +1,6 @@
 # Lists the files that assets.c embeds.
 find_path(THREE_JS_DIR examples/js/controls/TrackballControls.js REQUIRED
-  PATH_SUFFIXES share/javascript/three DOC "three.js, a release from r111 to r147")
+  PATH_SUFFIXES share/javascript/three lib/node_modules/three DOC "three.js, a release from r111 to r147")
 find_file(THREE_JS three.min.js REQUIRED HINTS ${THREE_JS_DIR} PATH_SUFFIXES build)
 file(GLOB assets CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/assets/*)
 list(APPEND assets ${THREE_JS} ${THREE_JS_DIR}/examples/js/controls/TrackballControls.js)

@@ -1,6 +1,7 @@
 # Only the modules in use are linked, or built from source: each one costs start-up time.
 set(TOMOGAUGE_ITK_MODULES
   ITKCommon
+  ITKImageCompare
   ITKIOBMP
   ITKIOMeta
   ITKIONIFTI

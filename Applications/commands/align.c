@@ -2,10 +2,28 @@
 
 static char *reference_path, *moved_path;
 
+static int ffd_grid;
+
+static tg_status deform(tg_mesh *mesh, const tg_mesh *onto)
+{
+    tg_ffd_options options;
+    tg_ffd_options_init(&options);
+    options.grid_size = ffd_grid;
+    tg_ffd *ffd;
+    tg_status status = tg_ffd_register(&ffd, mesh, onto, &options);
+    if (status == TG_OK)
+        tg_ffd_apply(mesh, ffd);
+    tg_ffd_free(ffd);
+    return status;
+}
+
 static int run(const invocation *call)
 {
     if (!reference_path)
         return usage_error("say which mesh is to move with --reference");
+    if (ffd_grid && !moved_path && !tg_path_is_mesh(call->out))
+        return usage_error(
+            "a pose cannot hold a deformation: give --ffd a mesh as --out or --moved");
     tg_segment_options segment;
     tg_align_options options;
     PARSE(parse_segment_options(&segment));
@@ -19,6 +37,8 @@ static int run(const invocation *call)
     tg_alignment found;
     CHECK(tg_align(&found, reference, scanned, &options));
     tg_mesh_transform(reference, &found.reference_to_scan);
+    if (ffd_grid)
+        CHECK(deform(reference, scanned));
     if (moved_path)
         CHECK(tg_mesh_write(reference, moved_path));
     CHECK(tg_path_is_mesh(call->out) ? tg_mesh_write(reference, call->out)
@@ -29,7 +49,8 @@ static int run(const invocation *call)
     }
     g_print("free rotations %d, scale %.5f %.5f %.5f (not applied)\n", found.free_rotations,
             found.scale[0], found.scale[1], found.scale[2]);
-    print_diagnosis(&found);
+    if (!ffd_grid)
+        print_diagnosis(&found);
     return EXIT_DONE;
 }
 
@@ -44,6 +65,9 @@ const command align_command = {
     .options =
         (const GOptionEntry[]){
             OPTION_TEXT("reference", &reference_path, "MESH", "The mesh that moves"),
-            OPTION_TEXT("moved", &moved_path, "MESH", "Also write it where it lands"), OPTIONS_END},
+            OPTION_TEXT("moved", &moved_path, "MESH", "Also write it where it lands"),
+            OPTION_INT("ffd", &ffd_grid, "N",
+                       "Then deform it, with N control points along its length, such as 16"),
+            OPTIONS_END},
     .shared_options = {align_option_table, segment_option_table},
     .run = run};

@@ -3,16 +3,32 @@
 static tg_phantom_options given;
 static gboolean holder, padding;
 static char *pose_path;
+static int subjects;
 
 static void set_defaults(void)
 {
     tg_phantom_options_init(&given);
 }
 
+static int simulate_thoraxes(const char *folder)
+{
+    tg_thorax_options options;
+    tg_thorax_options_init(&options);
+    options.subjects = subjects ? subjects : options.subjects;
+    options.spacing_mm = given.voxel_mm != 0 ? given.voxel_mm : options.spacing_mm;
+    options.seed = given.seed;
+    CHECK(tg_thorax_cohort_write(folder, &options));
+    g_print("%d simulated thoraxes, with landmarks, points and groups: %s\n", options.subjects,
+            folder);
+    return EXIT_DONE;
+}
+
 static int run(const invocation *call)
 {
-    static const char *const shapes[] = {"sphere", "aneurysm", "face", NULL};
+    static const char *const shapes[] = {"sphere", "aneurysm", "face", "thorax", NULL};
     const char *what = call->arguments[0];
+    if (strcmp(what, "thorax") == 0)
+        return simulate_thoraxes(call->out);
     g_autoptr(tg_mesh) reference = NULL;
     if (tg_path_is_mesh(what)) {
         CHECK(tg_mesh_read(&reference, what, &call->read));
@@ -36,7 +52,7 @@ static int run(const invocation *call)
 
 const command phantom_command = {
     .name = "phantom",
-    .usage = "sphere|aneurysm|face|MESH --out DIR",
+    .usage = "sphere|aneurysm|face|thorax|MESH --out DIR",
     .summary = "Simulate a scan of a known shape, with its reference and true pose",
     .example = "tomogauge phantom aneurysm --width 512 --offset 0.02 --seed 7 --out phantom",
     .least_arguments = 1,
@@ -60,6 +76,9 @@ const command phantom_command = {
                         "Print it at this scale; 0.99 is 1% shrinkage"),
             OPTION_TEXT("pose", &pose_path, "FILE",
                         "An ITK transform, or 'none' (default: random)"),
+            OPTION_INT(
+                "subjects", &subjects, "N",
+                "In a thorax cohort, which takes only --voxel and --seed besides (default: 22)"),
             OPTION_FLAG("holder", &holder, "Rest the part on a bed"),
             OPTION_FLAG("padding", &padding, "Pad outside a round field"), OPTIONS_END},
     .set_defaults = set_defaults,

@@ -44,12 +44,7 @@ static int run(const invocation *call)
     CHECK(tg_points_read(&points, call->arguments[1]));
     tg_status status = tg_reconstruct(&fit, database, points, &options);
     tg_points_free(points);
-    if (status == TG_ERROR_INPUT) {
-        console_clear();
-        fprintf(stderr, "%s: %s: %s\n", g_get_prgname(), call->arguments[1], tg_last_error());
-        return EXIT_ERROR;
-    }
-    CHECK(status);
+    CHECK_FOR(call->arguments[1], status);
     CHECK(tg_reconstruction_write(fit, call->out));
     print_fit(fit);
     return EXIT_DONE;

@@ -224,9 +224,7 @@ static tg_status place_by_landmarks(placing *search)
 tg_status tg__digitised_place(tg_transform *back, tg__digitised *digitised,
                               const tg__cohort *cohort)
 {
-    tg__vec centre = {0};
-    for (size_t i = 0; i < digitised->count; i++)
-        centre = tg__step(centre, tg__load(digitised->points[i]), 1 / (double)digitised->count);
+    tg__vec centre = tg__points_centre(digitised->points, digitised->count);
     placing search = {&cohort->average, digitised, tg_transform_identity(), INFINITY};
     if (digitised->landmark_count >= 2)
         TG_TRY(place_by_landmarks(&search));

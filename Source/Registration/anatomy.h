@@ -47,6 +47,14 @@ static inline double tg__turn_degrees(const tg_transform *rigid)
     return acos(CLAMP(cosine, -1, 1)) * 180 / G_PI;
 }
 
+static inline tg__vec tg__points_centre(float (*points)[3], size_t count)
+{
+    tg__vec sum = {0};
+    for (size_t i = 0; i < count; i++)
+        sum = tg__add(sum, tg__load(points[i]));
+    return tg__scale(sum, 1 / (double)count);
+}
+
 /* `out` may be `points`. */
 void tg__move_points(float (*out)[3], const tg_transform *transform, float (*points)[3],
                      size_t count);

@@ -187,12 +187,9 @@ tg_status tg__template_centre(float (*points)[3], const tg__anatomy *template)
     size_t count = template->parts[0].vertex_count;
     tg_transform move;
     TG_TRY(tg__rigid_fit(&move, points, template->points, count, false));
-    if (tg__turn_degrees(&move) < MOST_POSTURE_DEGREES) {
-        tg__vec sum = {0};
-        for (size_t v = 0; v < count; v++)
-            sum = tg__add(sum, tg__sub(tg__load(template->points[v]), tg__load(points[v])));
-        move = tg__translation(tg__scale(sum, 1 / (double)count));
-    }
+    if (tg__turn_degrees(&move) < MOST_POSTURE_DEGREES)
+        move = tg__translation(
+            tg__sub(tg__points_centre(template->points, count), tg__points_centre(points, count)));
     tg__move_points(points, &move, points, template->point_count);
     return TG_OK;
 }

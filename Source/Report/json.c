@@ -31,6 +31,14 @@ json_t *tg__json_text(const char *text)
     return valid ? json_string(valid) : json_null();
 }
 
+json_t *tg__json_names(const GPtrArray *names)
+{
+    json_t *list = json_array();
+    for (guint i = 0; i < names->len; i++)
+        json_array_append_new(list, tg__json_text(names->pdata[i]));
+    return list;
+}
+
 json_t *tg__json_transform(const tg_transform *transform)
 {
     json_t *rows = json_array();
@@ -110,7 +118,7 @@ tg_status tg__results_write(tg__output *output, const json_t *results)
     return tg__write_bytes(tg__output_path(output, "results.json"), text, strlen(text));
 }
 
-static json_t *json_of_metrics(const tg_metrics *metrics)
+json_t *tg__json_metrics(const tg_metrics *metrics)
 {
     return json_pack("{so so}", "voxel", tg__json_voxel_metrics(&metrics->voxel), "surface",
                      tg__json_surface_metrics(&metrics->surface));
@@ -118,10 +126,10 @@ static json_t *json_of_metrics(const tg_metrics *metrics)
 
 char *tg_metrics_json(const tg_metrics *metrics, const int64_t *labels, size_t label_count)
 {
-    g_autoptr(json_t) root = json_of_metrics(metrics), each = json_object();
+    g_autoptr(json_t) root = tg__json_metrics(metrics), each = json_object();
     for (size_t i = 0; i < label_count; i++) {
         g_autofree char *key = g_strdup_printf("%" G_GINT64_FORMAT, labels[i]);
-        json_object_set_new(each, key, json_of_metrics(&metrics[i + 1]));
+        json_object_set_new(each, key, tg__json_metrics(&metrics[i + 1]));
     }
     if (label_count)
         json_object_set(root, "labels", each);

@@ -24,9 +24,11 @@ static inline void tg__json_set_number(json_t *object, const char *key, double v
 
 /* Any bytes, as valid text; null for NULL. */
 json_t *tg__json_text(const char *text);
+json_t *tg__json_names(const GPtrArray *names);
 json_t *tg__json_transform(const tg_transform *transform);
 json_t *tg__json_voxel_metrics(const tg_voxel_metrics *metrics);
 json_t *tg__json_surface_metrics(const tg_surface_metrics *metrics);
+json_t *tg__json_metrics(const tg_metrics *metrics); /* both, as "voxel" and "surface" */
 
 /* Indented, with a final newline; free it with g_free. */
 char *tg__json_dump(const json_t *value);

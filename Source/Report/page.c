@@ -166,10 +166,15 @@ static int add_json_piece(const char *piece, size_t size, void *html)
     return 0;
 }
 
-void tg__page_widget(tg__page *page, const char *kind, json_t *data, GBytes *still)
+void tg__page_uses(tg__page *page, const char *kind)
 {
     if (!g_ptr_array_find_with_equal_func(page->kinds, kind, g_str_equal, NULL))
         g_ptr_array_add(page->kinds, g_strdup(kind));
+}
+
+void tg__page_widget(tg__page *page, const char *kind, json_t *data, GBytes *still)
+{
+    tg__page_uses(page, kind);
     add(page->body, "<div class=\"widget %s\" data-kind=\"%s\"><script type=\"application/json\">",
         kind, kind);
     json_dump_callback(data, add_json_piece, page->body, JSON_COMPACT | JSON_REAL_PRECISION(7));

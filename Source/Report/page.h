@@ -29,6 +29,9 @@ void tg__page_figure(tg__page *page, const char *label, const char *format, ...)
 void tg__page_table(tg__page *page, const tg__table *table);
 void tg__page_picture(tg__page *page, GBytes *png, const char *caption);
 
+/* Adds assets/<kind>.js and .css, for a widget whose script is in several files. */
+void tg__page_uses(tg__page *page, const char *kind);
+
 /* Takes over `data`. `still` (may be NULL) is a PNG that stands in where the script cannot draw. */
 void tg__page_widget(tg__page *page, const char *kind, json_t *data, GBytes *still);
 

@@ -110,7 +110,12 @@ static tg_status surface_in_folder(tg_mesh **out, GHashTable *files, int64_t lab
     if (!path || !tg_path_is_mesh(path))
         return tg__fail(TG_ERROR_INPUT, "%s: there is no mesh named %s, such as %s.ply", folder,
                         name, name);
-    return tg_mesh_read(out, path, read);
+    /* A surface is matched and scored at its vertices. */
+    g_autoptr(tg_mesh) mesh = NULL;
+    TG_TRY(tg_mesh_read(&mesh, path, read));
+    if (!(tg__mesh_area(mesh) > 0))
+        return tg__fail(TG_ERROR_INPUT, "%s: the mesh has no area; export it again", path);
+    return tg__mesh_refine(out, mesh, sqrt(tg__mesh_area(mesh) / (label ? 2000 : 10000)));
 }
 
 static tg_status read_landmark_file(tg_points **out, const char **path, const loading *job,

@@ -10,14 +10,6 @@ enum {
 
 G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
 
-static json_t *json_of_names(const GPtrArray *names)
-{
-    json_t *list = json_array();
-    for (guint i = 0; i < names->len; i++)
-        json_array_append_new(list, tg__json_text(names->pdata[i]));
-    return list;
-}
-
 static void put(GString *bytes, const void *data, size_t size)
 {
     g_string_append_len(bytes, data, (gssize)size);
@@ -57,8 +49,8 @@ tg_status tg_database_write(const tg_database *database, const char *folder)
     tg__hash hash = tg__hash_bytes(bytes->str, bytes->len);
     g_autoptr(json_t) index = json_pack(
         "{si so si so so so ss}", "format", DATABASE_FORMAT, "organs", organs, "vertices",
-        database->vertices, "landmarks", json_of_names(database->landmark_names), "groups",
-        json_of_names(database->group_names), "subjects", subjects, "xxh128", hash.text);
+        database->vertices, "landmarks", tg__json_names(database->landmark_names), "groups",
+        tg__json_names(database->group_names), "subjects", subjects, "xxh128", hash.text);
     g_autofree char *text = tg__json_dump(index);
     TG_TRY(tg__write_bytes(tg__output_path(output, "database.bin"), bytes->str, bytes->len));
     TG_TRY(tg__write_bytes(tg__output_path(output, "database.json"), text, strlen(text)));

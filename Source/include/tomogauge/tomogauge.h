@@ -3,6 +3,7 @@
 #define TOMOGAUGE_H
 
 #include "tomogauge/align.h"
+#include "tomogauge/compare.h"
 #include "tomogauge/core.h"
 #include "tomogauge/evaluate.h"
 #include "tomogauge/ffd.h"

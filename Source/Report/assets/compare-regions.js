@@ -1,0 +1,156 @@
+/* global TG, THREE */
+"use strict";
+
+// One organ's regions, and who is best in them over the cases that are left in.
+TG.Regions = class {
+  constructor(data, state) {
+    Object.assign(this, data, { state, mesh: TG.unpackMesh(data.mesh), biases: new Float32Array(TG.bytes(data.biases)) });
+  }
+
+  // [mean distance, signed mean]; NaN where there is none.
+  bias(index, algorithm, region) {
+    const at = 2 * ((index * this.state.algorithms.length + algorithm) * this.areas.length + region);
+    return [this.biases[at], this.biases[at + 1]];
+  }
+
+  // For each algorithm: {size, signed, tendency, best}, by the rules of regions.csv.
+  standings(region) {
+    const { cases, algorithms, excluded } = this.state;
+    const rows = algorithms.map((_, algorithm) => {
+      const kept = cases.flatMap((__, index) => (excluded.has(index) ? [] : [this.bias(index, algorithm, region)]));
+      const [size, signed] = [0, 1].map((part) => {
+        const values = kept.map((bias) => bias[part]).filter(Number.isFinite);
+        return values.reduce((sum, value) => sum + value, 0) / values.length;
+      });
+      const least = Math.max(0.25 * size, 1e-4);
+      return { size, signed, tendency: signed > least ? "over" : signed < -least ? "under" : "neither" };
+    });
+    const least = Math.min(...rows.map(({ size }) => size));
+    return rows.map((row) => ({ ...row, best: row.size <= least + this.tolerance }));
+  }
+};
+
+// The mean organ with black borders; where several algorithms are best, their colours are woven.
+TG.RegionView = class {
+  constructor(element, onChoose) {
+    this.view = new TG.View(element, 1.35);
+    this.view.onPick = (hit) => hit && onChoose(this.regionAt(hit));
+    this.view.describe = (hit) => (hit ? `Region ${this.regions.first_number + this.regionAt(hit)}` : "");
+  }
+
+  regionAt(hit) {
+    return this.regions.of_vertex[this.regions.mesh.indices[hit.vertex]];
+  }
+
+  // Each triangle gets corners of its own, which know the regions of all three.
+  show(regions) {
+    this.regions = regions;
+    const { positions, indices } = regions.mesh;
+    const spread = (value) => new Float32Array(3 * indices.length).map((_, i) => value(Math.floor(i / 3), i % 3));
+    const apart = spread((corner, axis) => positions[3 * indices[corner] + axis]);
+    this.view.show({ meshes: [{ mesh: { positions: apart, indices: Uint32Array.from(indices.keys()) } }], eye: TG.broadside(positions) }, true);
+    if (!this.view.works) return;
+    const smooth = new THREE.BufferGeometry().setAttribute("position", new THREE.BufferAttribute(positions, 3));
+    smooth.setIndex(new THREE.BufferAttribute(indices, 1));
+    smooth.computeVertexNormals();
+    const [object] = this.view.objects;
+    const set = (name, value) => object.geometry.setAttribute(name, new THREE.BufferAttribute(spread(value), 3));
+    set("normal", (corner, axis) => smooth.attributes.normal.array[3 * indices[corner] + axis]);
+    set("weights", (corner, axis) => Number(corner % 3 === axis));
+    set("regions", (corner, axis) => regions.of_vertex[indices[corner - (corner % 3) + axis]]);
+    object.material.dispose();
+    object.material = TG.RegionView.material();
+  }
+
+  // `winners` lists each region's best algorithms.
+  paint(winners, chosen) {
+    if (!this.view.works) return;
+    const width = Math.max(...winners.map((best) => best.length), 1);
+    const texels = new Uint8Array(4 * width * winners.length);
+    winners.forEach((best, region) => {
+      const colours = best.length ? best.map((algorithm) => TG.category(algorithm)) : [TG.missingColour];
+      colours.forEach((colour, n) =>
+        texels.set([...TG.rgb(colour).map((part) => Math.round(255 * part)), colours.length], 4 * (region * width + n)));
+    });
+    const { uniforms } = this.view.objects[0].material;
+    if (uniforms.colours.value) uniforms.colours.value.dispose();
+    uniforms.colours.value = Object.assign(new THREE.DataTexture(texels, width, winners.length, THREE.RGBAFormat), { needsUpdate: true });
+    uniforms.size.value = new THREE.Vector2(width, winners.length);
+    uniforms.chosen.value = chosen === null ? -1 : chosen;
+    this.view.render();
+  }
+
+  static material() {
+    const shared = "varying vec3 facing, shares, owners;";
+    return new THREE.ShaderMaterial({
+      side: THREE.DoubleSide,
+      extensions: { derivatives: true },
+      uniforms: { colours: { value: null }, size: { value: new THREE.Vector2(1, 1) }, chosen: { value: -1 } },
+      vertexShader: `${shared} attribute vec3 weights, regions;
+        void main() {
+          facing = normalMatrix * normal; shares = weights; owners = regions;
+          gl_Position = projectionMatrix * modelViewMatrix * vec4(position, 1.0);
+        }`,
+      fragmentShader: `${shared} uniform sampler2D colours; uniform vec2 size; uniform float chosen;
+        vec3 owned(float region) { return vec3(lessThan(abs(owners - region), vec3(0.5))); }
+        void main() {
+          vec3 claims = vec3(dot(owned(owners.x), shares), dot(owned(owners.y), shares), dot(owned(owners.z), shares));
+          float top = max(claims.x, max(claims.y, claims.z));
+          float region = floor((top == claims.x ? owners.x : top == claims.y ? owners.y : owners.z) + 0.5);
+          vec3 rivals = claims * (1.0 - owned(region));
+          float lead = top - max(rivals.x, max(rivals.y, rivals.z));
+          float row = (region + 0.5) / size.y;
+          float count = floor(255.0 * texture2D(colours, vec2(0.5 / size.x, row)).a + 0.5);
+          vec2 tile = floor(gl_FragCoord.xy / 6.0);
+          vec3 colour = texture2D(colours, vec2(mod(tile.x + tile.y + 0.5, count) / size.x, row)).rgb;
+          colour *= 0.55 + 0.5 * abs(dot(normalize(facing), vec3(0.27, 0.38, 0.88)));
+          if (chosen >= 0.0 && abs(region - chosen) > 0.5) colour = mix(colour, vec3(1.0), 0.45);
+          float border = min(1.6 * length(fwidth(shares)), 0.5);
+          gl_FragColor = vec4(colour * smoothstep(0.6 * border, border, lead), 1.0);
+        }`,
+    });
+  }
+};
+
+// A direction to look from that shows an organ's length.
+TG.broadside = (positions) => {
+  const [x, y] = [0, 1].map((axis) => {
+    const values = positions.filter((_, i) => i % 3 === axis);
+    return values.reduce((a, b) => Math.max(a, b)) - values.reduce((a, b) => Math.min(a, b));
+  });
+  return y > x ? [1, -0.2, 0.4] : [0.2, -1, 0.4];
+};
+
+// A region's mean distance for each case (a dot) and algorithm (a row).
+TG.regionValues = (regions, region, onOpen) => {
+  const { cases, algorithms, excluded } = regions.state;
+  const standings = regions.standings(region);
+  const kept = [...cases.keys()].filter((index) => !excluded.has(index));
+  const dots = algorithms.map((_, algorithm) =>
+    kept.map((index) => [index, ...regions.bias(index, algorithm, region)]).filter(([, size]) => Number.isFinite(size)));
+  const measured = dots.flat().filter(([, , signed]) => Number.isFinite(signed)).map(([, size]) => size);
+  const [left, right, pitch] = [12, 548, 46];
+  const x = TG.axis([0, ...measured], left, right, { margin: 0.03 });
+  const at = (value) => Math.min(x.at(value), right + 6);
+  const bottom = pitch * algorithms.length;
+  const svg = TG.el("svg:svg", { viewBox: `0 0 560 ${bottom + 36}` });
+  const add = (tag, attributes, ...children) => svg.appendChild(TG.el(`svg:${tag}`, attributes, ...children));
+  for (const tick of x.ticks) {
+    add("line", { x1: x.at(tick), x2: x.at(tick), y1: 0, y2: bottom, stroke: "#e6e9ee" });
+    add("text", { x: x.at(tick), y: bottom + 14, "text-anchor": "middle" }, TG.format(tick));
+  }
+  add("text", { x: 280, y: bottom + 31, "text-anchor": "middle" }, "mean distance in the region (mm); a dot is a case, the bar their mean");
+  standings.forEach(({ size, signed, tendency, best }, algorithm) => {
+    const top = algorithm * pitch;
+    const leaning = tendency === "neither" ? "" : `, ${tendency}-segments (${TG.format(signed, 2)} mm)`;
+    add("text", { x: left, y: top + 13, class: "standing", style: best ? "font-weight:600;fill:#1b2430" : "" },
+      `${algorithms[algorithm]}: ${TG.format(size)} mm${leaning}${best ? ", best" : ""}`);
+    for (const [index, value, own] of dots[algorithm])
+      add("circle", {
+        cx: at(value), cy: top + 22 + 16 * ((index * 0.618) % 1), r: kept.length > 100 ? 2 : 3.5, "fill-opacity": 0.7,
+        fill: Number.isFinite(own) ? TG.category(algorithm) : "#b83c00", onclick: () => onOpen(index, algorithm),
+      }, TG.el("svg:title", {}, `${cases[index]}: ${Number.isFinite(own) ? `${TG.format(value)} mm` : "failed"}`));
+    if (Number.isFinite(size)) add("rect", { x: at(size) - 1, y: top + 18, width: 2, height: 24, "pointer-events": "none" });
+  });
+  return svg;
+};

@@ -36,6 +36,15 @@ tg_status tg__entry_load(tg_volume **out, const tg__entry *entry, tg__request *r
 void tg__catalogue_free(tg__catalogue *catalogue);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__catalogue, tg__catalogue_free)
 
+/* What tg_volume_read would load, from the headers alone. */
+typedef struct tg__survey {
+    GPtrArray *paths; /* the caller's; gets a copy of each file's path */
+    double voxels;
+    int voxel_bytes;
+} tg__survey;
+
+tg_status tg__volume_survey(tg__survey *out, const char *path, int series);
+
 /* Takes over the entry's text and members. */
 void tg__catalogue_add(tg__catalogue *catalogue, tg__entry entry);
 tg_status tg__catalogue_add_dicom(tg__catalogue *catalogue, const char *only_with);
@@ -54,6 +63,8 @@ tg_status tg__volume_file_read(tg_volume **out, const char *path, tg__request *r
  * `grid` gives the geometry; the size comes from the files. */
 tg_status tg__images_read(tg_volume **out, const char *const *paths, size_t count,
                           const tg_grid *grid);
+
+tg_status tg__image_header(tgw_image *out, const char *path);
 
 /* A lone TIFF, PNG or BMP, or the slices in `entry`. */
 tg_status tg__stack_load(tg_volume **out, const tg__entry *entry, tg__request *request);

@@ -41,7 +41,7 @@ static char find_separator(tg__text text)
     return with_tab > with_semicolon ? '\t' : ';';
 }
 
-static bool names_column(const char *title, const char *name)
+bool tg__csv_title_is(const char *title, const char *name)
 {
     static const char *const UNITS[] = {"", "-mm", "-(mm)", "(mm)", "-[mm]", "[mm]", NULL};
     return g_str_has_prefix(title, name) && g_strv_contains(UNITS, title + strlen(name));
@@ -55,7 +55,7 @@ static void take_as_header(parse *state, char **cells)
     for (size_t i = 0; cells[i]; i++) {
         titles[i] = g_strdelimit(g_ascii_strdown(cells[i], -1), " _", '-');
         for (const char *const *name = state->known; name && *name; name++)
-            is_known = is_known || names_column(titles[i], *name);
+            is_known = is_known || tg__csv_title_is(titles[i], *name);
     }
     if (!is_known)
         return;
@@ -163,7 +163,7 @@ void tg__csv_free(tg__csv *table)
 int tg__csv_column(const tg__csv *table, const char *name)
 {
     for (int column = 0; table->header && table->header[column]; column++)
-        if (names_column(table->header[column], name))
+        if (tg__csv_title_is(table->header[column], name))
             return column;
     return -1;
 }
@@ -179,13 +179,25 @@ size_t tg__csv_line(const tg__csv *table, size_t row)
     return g_array_index(table->lines, size_t, row);
 }
 
-tg_status tg__csv_number(double *out, const tg__csv *table, size_t row, int column)
+tg_status tg__csv_parse_number(double *out, const char *cell, char separator)
 {
-    const char *cell = tg__csv_cell(table, row, column);
+    const char *comma = strchr(cell, ',');
+    if (separator == ',' && comma &&
+        g_regex_match_simple("^-?[1-9]\\d{0,2},\\d{3}$", cell, G_REGEX_RAW, 0))
+        return tg__fail(TG_ERROR_INPUT,
+                        "the comma in '%s' may mark decimals or thousands; use a point or nothing",
+                        cell);
     g_autofree char *pointed = g_strdelimit(g_strdup(cell), ",", '.');
     tg__text text = {pointed, pointed, pointed + strlen(pointed)};
     if (tg__text_number(out, &text) && text.at == text.end && isfinite(*out))
         return TG_OK;
-    return tg__fail(TG_ERROR_INPUT, "%s: row %zu, column %d: '%.40s' is not a number; correct it",
-                    table->path, tg__csv_line(table, row), column + 1, cell);
+    return tg__fail(TG_ERROR_INPUT, "'%.40s' is not a number; correct it", cell);
+}
+
+tg_status tg__csv_number(double *out, const tg__csv *table, size_t row, int column)
+{
+    if (tg__csv_parse_number(out, tg__csv_cell(table, row, column), table->separator) == TG_OK)
+        return TG_OK;
+    return tg__fail(TG_ERROR_INPUT, "%s: row %zu, column %d: %s", table->path,
+                    tg__csv_line(table, row), column + 1, tg_last_error());
 }

@@ -21,6 +21,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__csv, tg__csv_free)
 
 /* -1 if there is no such column. A unit after the name, as in "x (mm)" or "x_mm", is allowed. */
 int tg__csv_column(const tg__csv *table, const char *name);
+bool tg__csv_title_is(const char *title, const char *name);
 
 /* Empty for column -1, and past the end of the row. */
 const char *tg__csv_cell(const tg__csv *table, size_t row, int column);
@@ -28,5 +29,8 @@ size_t tg__csv_line(const tg__csv *table, size_t row);
 
 /* A finite number, with a decimal point or comma. The message names the file and the row. */
 tg_status tg__csv_number(double *out, const tg__csv *table, size_t row, int column);
+
+/* The same for any text from a table with that separator. */
+tg_status tg__csv_parse_number(double *out, const char *cell, char separator);
 
 #endif

@@ -35,6 +35,12 @@ void tg__put_text(tg__elements *set, uint32_t tag, const char *vr, const char *t
     put_copy(set, tag, vr, padded, (strlen(text) + 1) / 2 * 2);
 }
 
+void tg__put_fixed(tg__elements *set, const tg__fixed_text *list)
+{
+    for (; list->tag; list++)
+        tg__put_text(set, list->tag, list->vr, list->text);
+}
+
 void tg__put_integer(tg__elements *set, uint32_t tag, const char *vr, int64_t value)
 {
     g_autofree char *text = g_strdup_printf("%" G_GINT64_FORMAT, value);

@@ -18,6 +18,13 @@ void tg__put_text(tg__elements *set, uint32_t tag, const char *vr, const char *t
 void tg__put_integer(tg__elements *set, uint32_t tag, const char *vr, int64_t value);
 void tg__put_decimals(tg__elements *set, uint32_t tag, const double *values, int count);
 
+typedef struct tg__fixed_text {
+    uint32_t tag; /* 0 ends a list */
+    const char *vr, *text;
+} tg__fixed_text;
+
+void tg__put_fixed(tg__elements *set, const tg__fixed_text *list);
+
 /* `bytes` is borrowed until the set is written. */
 void tg__put_bytes(tg__elements *set, uint32_t tag, const char *vr, const void *bytes, size_t size);
 

@@ -11,33 +11,30 @@ typedef struct series {
 
 static void put_identity(tg__elements *set, const char *seed, int64_t slice)
 {
-    static const struct {
-        uint32_t tag;
-        const char *vr, *text;
-    } FIXED[] = {{0x00080008, "CS", "DERIVED\\SECONDARY\\AXIAL"},
-                 {0x00080016, "UI", "1.2.840.10008.5.1.4.1.1.2"},
-                 {0x00080020, "DA", "20000101"},
-                 {0x00080030, "TM", "000000"},
-                 {0x00080050, "SH", ""},
-                 {0x00080060, "CS", "CT"},
-                 {0x00080070, "LO", "Tomogauge"},
-                 {0x00080090, "PN", ""},
-                 {0x0008103e, "LO", "Simulated scan"},
-                 {0x00100010, "PN", "Simulated^Phantom"},
-                 {0x00100020, "LO", "SIMULATED"},
-                 {0x00100030, "DA", ""},
-                 {0x00100040, "CS", ""},
-                 {0x00180015, "CS", "HEAD"},
-                 {0x00180060, "DS", ""},
-                 {0x00185100, "CS", "HFS"},
-                 {0x00200010, "SH", "1"},
-                 {0x00200011, "IS", "1"},
-                 {0x00200012, "IS", "1"},
-                 {0x00201040, "LO", ""},
-                 {0x00281052, "DS", "0"},
-                 {0x00281053, "DS", "1"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(FIXED); i++)
-        tg__put_text(set, FIXED[i].tag, FIXED[i].vr, FIXED[i].text);
+    static const tg__fixed_text FIXED[] = {{0x00080008, "CS", "DERIVED\\SECONDARY\\AXIAL"},
+                                           {0x00080016, "UI", "1.2.840.10008.5.1.4.1.1.2"},
+                                           {0x00080020, "DA", "20000101"},
+                                           {0x00080030, "TM", "000000"},
+                                           {0x00080050, "SH", ""},
+                                           {0x00080060, "CS", "CT"},
+                                           {0x00080070, "LO", "Tomogauge"},
+                                           {0x00080090, "PN", ""},
+                                           {0x0008103e, "LO", "Simulated scan"},
+                                           {0x00100010, "PN", "Simulated^Phantom"},
+                                           {0x00100020, "LO", "SIMULATED"},
+                                           {0x00100030, "DA", ""},
+                                           {0x00100040, "CS", ""},
+                                           {0x00180015, "CS", "HEAD"},
+                                           {0x00180060, "DS", ""},
+                                           {0x00185100, "CS", "HFS"},
+                                           {0x00200010, "SH", "1"},
+                                           {0x00200011, "IS", "1"},
+                                           {0x00200012, "IS", "1"},
+                                           {0x00201040, "LO", ""},
+                                           {0x00281052, "DS", "0"},
+                                           {0x00281053, "DS", "1"},
+                                           {0}};
+    tg__put_fixed(set, FIXED);
     tg__put_uid(set, 0x0020000d, seed, 0); /* study, series, frame of reference and instance */
     tg__put_uid(set, 0x0020000e, seed, 0);
     tg__put_uid(set, 0x00200052, seed, 0);

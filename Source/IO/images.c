@@ -153,12 +153,19 @@ static tg_status name_the_file(size_t index, tg_status status, void *payload)
     return job->count > 1 ? tg__blame(status, name) : status;
 }
 
+tg_status tg__image_header(tgw_image *out, const char *path)
+{
+    loading job = {.paths = &path};
+    TG_TRY(tg__isolate(&(tg__isolation){NULL, 1, send_header, receive_header, NULL, &job}));
+    *out = job.first;
+    return TG_OK;
+}
+
 tg_status tg__images_read(tg_volume **out, const char *const *paths, size_t count,
                           const tg_grid *grid)
 {
     loading job = {.paths = paths, .count = count, .shares = 1};
-    TG_TRY(
-        tg__isolate(&(tg__isolation){NULL, 1, send_header, receive_header, name_the_file, &job}));
+    TG_TRY(name_the_file(0, tg__image_header(&job.first, *paths), &job));
     if (count == 1 && is_tiff(*paths))
         job.shares = MIN(job.first.grid.size[2], 4 * tg__threads());
     tg_grid whole = *grid;

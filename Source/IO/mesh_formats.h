@@ -25,6 +25,7 @@ tg_status tg__parse_gmsh(tg_mesh **out, tg__mesh_file *file);
 tg_status tg__parse_with_vtk(tg_mesh **out, tg__mesh_file *file);
 tg_status tg__parse_3mf(tg_mesh **out, tg__mesh_file *file);
 
+tg_status tg__stl_bytes(GBytes **out, const tg_mesh *mesh);
 tg_status tg__write_stl(const tg_mesh *mesh, const char *staged);
 tg_status tg__write_ply(const tg_mesh *mesh, const char *staged);
 tg_status tg__write_obj(const tg_mesh *mesh, const char *staged);

@@ -67,7 +67,7 @@ tg_status tg__parse_stl(tg_mesh **out, tg__mesh_file *file)
     return tg__mesh_from_soup(out, bytes + HEADER_BYTES + NORMAL_BYTES, FACET_BYTES, count);
 }
 
-tg_status tg__write_stl(const tg_mesh *mesh, const char *staged)
+tg_status tg__stl_bytes(GBytes **out, const tg_mesh *mesh)
 {
     size_t size = HEADER_BYTES + mesh->triangle_count * FACET_BYTES;
     g_autofree char *bytes = NULL;
@@ -82,5 +82,13 @@ tg_status tg__write_stl(const tg_mesh *mesh, const char *staged)
             memcpy(facet[corner + 1], mesh->vertices[mesh->triangles[t][corner]], sizeof *facet);
         memcpy(bytes + HEADER_BYTES + t * FACET_BYTES, facet, sizeof facet);
     }
-    return tg__write_bytes(staged, bytes, size);
+    *out = g_bytes_new_take(g_steal_pointer(&bytes), size);
+    return TG_OK;
+}
+
+tg_status tg__write_stl(const tg_mesh *mesh, const char *staged)
+{
+    g_autoptr(GBytes) bytes = NULL;
+    TG_TRY(tg__stl_bytes(&bytes, mesh));
+    return tg__write_bytes(staged, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
 }

@@ -10,6 +10,8 @@ static const char MANIFEST[] = ".tomogauge-files";
 /* Its presence marks a finished folder: it is the first to go and the last to arrive. */
 static const char RESULTS[] = "results.json";
 
+#define STAGE_PREFIX ".tomogauge-partial-"
+
 struct tg__output {
     char *folder, *stage;
     bool is_whole_folder;
@@ -48,7 +50,7 @@ static tg_status begin(tg__output **out, const char *folder, const char *shown, 
         g_free(existing);
         existing = parent;
     }
-    g_autofree char *stage = g_build_filename(existing, ".tomogauge-partial-XXXXXX", NULL);
+    g_autofree char *stage = g_build_filename(existing, STAGE_PREFIX "XXXXXX", NULL);
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
     if (!*shown)
         return tg__fail(TG_ERROR_ARGUMENT, "the output has an empty name; give it one");
@@ -96,13 +98,40 @@ static void list_files(GQueue *names, const char *root, const char *relative)
     }
 }
 
-static void remove_earlier_output(const char *folder)
+static GStrv read_manifest(const char *folder)
 {
     g_autofree char *manifest = g_build_filename(folder, MANIFEST, NULL), *text = NULL;
-    if (!g_file_get_contents(manifest, &text, NULL, NULL))
+    return g_file_get_contents(manifest, &text, NULL, NULL) ? g_strsplit(text, "\n", -1) : NULL;
+}
+
+bool tg__output_is_whole(const char *folder)
+{
+    g_auto(GStrv) names = read_manifest(folder);
+    for (char **name = names; name && *name; name++) {
+        g_autofree char *path = g_build_filename(folder, *name, NULL);
+        if (!g_file_test(path, G_FILE_TEST_EXISTS))
+            return false;
+    }
+    return names != NULL;
+}
+
+void tg__output_sweep(const char *folder)
+{
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (g_str_has_prefix(name, STAGE_PREFIX))
+            tg__remove_tree(path);
+    }
+}
+
+void tg__output_discard(const char *folder)
+{
+    g_auto(GStrv) names = read_manifest(folder);
+    if (!names)
         return;
     g_autofree char *root = realpath(folder, NULL), *within = g_strconcat(root, "/", NULL);
-    g_auto(GStrv) names = g_strsplit(text, "\n", -1);
+
     for (guint i = g_strv_length(names); root && i-- > 0;) {
         g_autofree char *path = g_build_filename(root, names[i], NULL);
         g_autofree char *real = realpath(path, NULL);
@@ -123,7 +152,7 @@ static tg_status move_files(const tg__output *output, GQueue *names)
         if (!g_file_test(output->folder, G_FILE_TEST_EXISTS) &&
             g_rename(output->stage, output->folder) == 0)
             return TG_OK;
-        remove_earlier_output(output->folder);
+        tg__output_discard(output->folder);
     }
     for (GList *name = names->head; name; name = name->next) {
         g_autofree char *from = g_build_filename(output->stage, name->data, NULL);

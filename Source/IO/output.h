@@ -23,6 +23,12 @@ tg_status tg__output_commit(tg__output *output);
 void tg__output_free(tg__output *output);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__output, tg__output_free)
 
+/* For a folder of results: whether all the files that were committed are still there; removing
+ * them; and removing what a killed process left half written, when none is at work there. */
+bool tg__output_is_whole(const char *folder);
+void tg__output_discard(const char *folder);
+void tg__output_sweep(const char *folder);
+
 /* Writes a staged file in one call. */
 tg_status tg__write_bytes(const char *path, const void *bytes, size_t count);
 

@@ -4,7 +4,9 @@
 
 #include "tomogauge/align.h"
 #include "tomogauge/compare.h"
+#include "tomogauge/batch.h"
 #include "tomogauge/core.h"
+#include "tomogauge/dicom.h"
 #include "tomogauge/evaluate.h"
 #include "tomogauge/ffd.h"
 #include "tomogauge/info.h"

@@ -54,6 +54,7 @@ bool silence_libraries()
     itk::Object::GlobalWarningDisplayOff();
     itk::MultiThreaderBase::SetGlobalDefaultThreader(
         itk::MultiThreaderBase::ThreaderEnum::Platform);
+    itk::MultiThreaderBase::SetGlobalDefaultNumberOfThreads(1);
     gdcm::Trace::WarningOff();
     gdcm::Trace::ErrorOff();
     return true;
@@ -64,7 +65,7 @@ tg_status tgw::guard(const std::function<void()> &body, tg_status failure)
 {
     try {
         [[maybe_unused]] static const bool silenced = silence_libraries();
-        itk::MultiThreaderBase::SetGlobalDefaultNumberOfThreads(tg__threads());
+
         vtk_error.clear();
         body();
         return vtk_error.empty() ? TG_OK : tg__fail(failure, "%s", vtk_error.c_str());

@@ -30,8 +30,8 @@ static int parse_methods(tg_evaluate_options *options)
 
 static int parse_save(unsigned *flags)
 {
-    static const char *const kinds[] = {"masks", "surfaces", "all", NULL};
-    static const unsigned flags_of_kind[] = {TG_SAVE_MASKS, TG_SAVE_SURFACES,
+    static const char *const kinds[] = {"masks", "surfaces", "dicom", "all", NULL};
+    static const unsigned flags_of_kind[] = {TG_SAVE_MASKS, TG_SAVE_SURFACES, TG_SAVE_DICOM,
                                              TG_SAVE_MASKS | TG_SAVE_SURFACES};
     g_auto(GStrv) names = g_strsplit(save ? save : "", ",", -1);
     for (char **name = names; *name; name++) {
@@ -113,7 +113,9 @@ const command evaluate_command = {
             OPTION_FLAG("budget", &budget, "Also find where the error comes from"),
             OPTION_REAL("percentile", &percentile, "P",
                         "A further Hausdorff percentile (default: 99)"),
-            OPTION_TEXT("save", &save, "LIST", "Also write masks, surfaces or all"),
+            OPTION_TEXT(
+                "save", &save, "LIST",
+                "Also write masks, surfaces, all (those two) or dicom (which names the patient)"),
             OPTION_TEXT("title", &title, "TEXT", "The report's title"), OPTIONS_END},
     .shared_options = {align_option_table, segment_option_table, smoothing_option_table},
     .run = run};

@@ -1,6 +1,7 @@
 #include "IO/layout.h"
 
 #include "Geometry/vector.h"
+#include "IO/catalogue.h"
 #include "IO/input.h"
 #include "IO/text.h"
 
@@ -27,7 +28,10 @@ static tg_status damaged_header(const char *cause)
 static tg_status ask_itk(tg__layout *layout, const char *path, tgw_image_format format)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&tg__itk_lock);
-    if (tgw_image_read(&layout->image, NULL, path, format) != TG_OK) {
+    /* MetaIO prints its complaints, so it is kept in a child process. */
+    if (format == TGW_META && tg__image_header(&layout->image, path) != TG_OK)
+        return TG_ERROR_INPUT;
+    if (format != TGW_META && tgw_image_read(&layout->image, NULL, path, format) != TG_OK) {
         g_autofree char *text = g_strchomp(g_strdup(tg_last_error()));
         return damaged_header(strrchr(text, '\n') ? strrchr(text, '\n') + 1 : text);
     }
@@ -214,7 +218,17 @@ static tg_status read_nifti_header(struct nifti_1_header *header, tg__layout *la
                  header->vox_offset < 1e9F;
     for (int axis = 1; sound && axis <= header->dim[0]; axis++)
         sound = header->dim[axis] > 0;
-    return sound ? TG_OK : damaged_header("it is not NIfTI-1");
+    if (!sound)
+        return damaged_header("it is not NIfTI-1");
+    /* ITK aborts on these. The quaternion's six numbers are followed by the sform's twelve. */
+    float numbers[4 + 6 + 12];
+    memcpy(mempcpy(numbers, header->pixdim, 4 * sizeof(float)),
+           (char *)header + offsetof(struct nifti_1_header, quatern_b), 18 * sizeof(float));
+    for (size_t i = 1; i < G_N_ELEMENTS(numbers); i++)
+        if ((i < 4 || (i < 10 ? header->qform_code : header->sform_code) > 0) &&
+            !(fabsf(numbers[i]) < 1e9F))
+            return damaged_header("its geometry is not finite");
+    return TG_OK;
 }
 
 static tg_status read_nifti(tg__layout *layout, const char *path)

@@ -1,7 +1,7 @@
 /* An evaluation from files and to files. */
 #include "Studies/evaluation.h"
 
-#include "IO/files.h"
+#include "IO/dicom_write.h"
 
 enum {
     LEAST_IDENTIFIER_LENGTH = 3
@@ -88,6 +88,19 @@ static tg_status write_saved(tg__output *output, const tg_evaluation *e)
     return TG_OK;
 }
 
+static tg_status write_dicom(tg__output *output, const tg__trial *trial,
+                             const tg_dicom_source *source)
+{
+    g_autoptr(tg_volume) mask = NULL;
+    TG_TRY(tg__mask_to_volume(&mask, trial->segmented->mask));
+    TG_TRY(tg__dicom_write_segmentation(mask, source,
+                                        tg__output_path(output, "dicom/segmentation.dcm")));
+    if (!trial->surface)
+        return TG_OK;
+    return tg__dicom_write_surface(trial->surface->mesh, source,
+                                   tg__output_path(output, "dicom/surface.dcm"));
+}
+
 enum chore {
     SAVED_FILES,
     SURFACE_FILE,
@@ -142,6 +155,9 @@ static tg_status write_all(tg__output *output, const tg_evaluation *e)
 tg_status tg_evaluation_write(const tg_evaluation *evaluation, const char *folder)
 {
     g_autoptr(tg__output) output = NULL;
+    if (evaluation->findings.options.save & TG_SAVE_DICOM)
+        return tg__fail(TG_ERROR_ARGUMENT,
+                        "DICOM results need the scan's files; use tg_evaluate_files");
     TG_TRY(tg__output_folder(&output, folder));
     return write_all(output, evaluation);
 }
@@ -165,6 +181,9 @@ tg_status tg_evaluate_files(tg_evaluation **out, const char *scan_path, const ch
     TG_TRY(tg_mesh_read(&reference, reference_path, e->findings.options.read));
     TG_TRY(tg__hash_file(&hash, reference_path));
     tg__evaluation_lap(e, "read_reference");
+    g_autoptr(tg_dicom_source) source = NULL;
+    if (e->findings.options.save & TG_SAVE_DICOM)
+        TG_TRY(tg_dicom_source_open(&source, scan_path, e->findings.options.read));
     TG_TRY(tg_volume_read(&e->owned_scan, scan_path, e->findings.options.read));
     tg__evaluation_lap(e, "read_scan");
     record_name(e->inputs, "scan", scan_path);
@@ -173,6 +192,8 @@ tg_status tg_evaluate_files(tg_evaluation **out, const char *scan_path, const ch
     TG_TRY(tg__blame(tg__evaluation_measure(e, e->owned_scan, g_steal_pointer(&reference)),
                      scan_path));
     TG_TRY(tg__evaluation_inspect(e));
+    if (source)
+        TG_TRY(write_dicom(output, &e->trials[0], source));
     TG_TRY(write_all(output, e));
     *out = g_steal_pointer(&e);
     return TG_OK;

@@ -19,7 +19,8 @@ for sample in "${@:2}"; do
     name=$(basename "$sample")
     mkdir -p "$work/corpus-$name"
     cp "$sample" "$work/corpus-$name"
-    OMP_NUM_THREADS=1 FUZZ_FILE=$work/$name ASAN_OPTIONS=allocator_may_return_null=1 \
+    LSAN_OPTIONS=suppressions=$root/Testing/Support/leaks.supp OMP_NUM_THREADS=1 \
+        FUZZ_FILE=$work/$name ASAN_OPTIONS=allocator_may_return_null=1 \
         "$work/fuzz_readers" -max_total_time="$1" -timeout=10 -rss_limit_mb=0 \
         -artifact_prefix="$work/$name-" "$work/corpus-$name" >"$work/$name.log" 2>&1 ||
         failures=$((failures + 1))

@@ -12,8 +12,10 @@ TG_BEGIN_DECLS
 
 /* Further files to write. */
 enum {
-    TG_SAVE_MASKS = 1,   /* every method's mask, and the reference's */
-    TG_SAVE_SURFACES = 2 /* every method's surface, and the posed reference */
+    TG_SAVE_MASKS = 1,    /* every method's mask, and the reference's */
+    TG_SAVE_SURFACES = 2, /* every method's surface, and the posed reference */
+    TG_SAVE_DICOM =
+        4 /* the first method's mask and surface, as in dicom.h; for tg_evaluate_files */
 };
 
 #define TG_EVALUATE_OPTIONS_VERSION 1

@@ -3,8 +3,8 @@
 #define TOMOGAUGE_H
 
 #include "tomogauge/align.h"
-#include "tomogauge/compare.h"
 #include "tomogauge/batch.h"
+#include "tomogauge/compare.h"
 #include "tomogauge/core.h"
 #include "tomogauge/dicom.h"
 #include "tomogauge/evaluate.h"

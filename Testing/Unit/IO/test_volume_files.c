@@ -137,6 +137,8 @@ TEST(nifti_scaling_units_and_time_are_honoured)
     assert_near(scaled->grid.origin_mm[1], 0.02, 1e-9);
     patch("n.nii", 40, (int16_t[]){4, 13, 7, 1, 5}, 10);
     assert_volume_refused("n.nii", "it holds 5 volumes");
+    patch("n.nii", 280, (float[]){NAN}, 4);
+    assert_volume_refused("n.nii", "not finite");
 }
 
 TEST(a_sheared_file_is_resampled_to_where_it_lies)

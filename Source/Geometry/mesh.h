@@ -64,6 +64,11 @@ typedef struct tg__edges {
     uint32_t *uses;      /* how many sides lie on each edge */
 } tg__edges;
 
+TG_INLINE size_t tg__next_side(size_t side)
+{
+    return side % 3 == 2 ? side - 2 : side + 1;
+}
+
 tg_status tg__edges_find(tg__edges **out, const tg_mesh *mesh);
 void tg__edges_free(tg__edges *edges);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__edges, tg__edges_free)

@@ -2,11 +2,6 @@
 
 #include "Core/sets.h"
 
-static size_t next_side(size_t side)
-{
-    return side % 3 == 2 ? side - 2 : side + 1;
-}
-
 tg_status tg__edges_find(tg__edges **out, const tg_mesh *mesh)
 {
     *out = NULL;
@@ -23,14 +18,14 @@ tg_status tg__edges_find(tg__edges **out, const tg_mesh *mesh)
 
     /* Sides grouped by their lower vertex; within a group the higher vertex names the edge. */
     for (size_t side = 0; side < sides; side++)
-        ends_at[MIN(corners[side], corners[next_side(side)]) + 1]++;
+        ends_at[MIN(corners[side], corners[tg__next_side(side)]) + 1]++;
     for (size_t v = 0; v < mesh->vertex_count; v++)
         ends_at[v + 1] += ends_at[v];
     for (size_t side = 0; side < sides; side++)
-        sorted[ends_at[MIN(corners[side], corners[next_side(side)])]++] = side;
+        sorted[ends_at[MIN(corners[side], corners[tg__next_side(side)])]++] = side;
     for (size_t low = 0, i = 0; low < mesh->vertex_count; low++)
         for (size_t before = edges->count; i < ends_at[low]; i++) {
-            uint32_t side = sorted[i], high = MAX(corners[side], corners[next_side(side)]);
+            uint32_t side = sorted[i], high = MAX(corners[side], corners[tg__next_side(side)]);
             if (latest_edge[high] <= before) {
                 edges->ends[edges->count][0] = low;
                 edges->ends[edges->count][1] = high;
@@ -69,7 +64,7 @@ tg_status tg__mesh_is_closed(bool *closed, const tg_mesh *mesh, const tg__edges 
     g_autofree int32_t *balance = NULL;
     TG_ALLOCATE_ZEROS(balance, edges->count);
     for (size_t side = 0; side < 3 * mesh->triangle_count; side++) {
-        uint32_t from = corners[side], to = corners[next_side(side)];
+        uint32_t from = corners[side], to = corners[tg__next_side(side)];
         balance[edges->of_side[side]] += (from < to) - (from > to);
     }
     *closed = mesh->triangle_count > 0;
@@ -91,8 +86,8 @@ static tg_status find_genus(int64_t *genus, const tg_mesh *mesh, const tg__edges
     for (size_t side = 0; side < sides; side++) {
         uint32_t *first = &first_side[edges->of_side[side]];
         if (*first) {
-            tg__sets_join(fans, side, next_side(*first - 1));
-            tg__sets_join(fans, next_side(side), *first - 1);
+            tg__sets_join(fans, side, tg__next_side(*first - 1));
+            tg__sets_join(fans, tg__next_side(side), *first - 1);
             tg__sets_join(shells, side / 3, (*first - 1) / 3);
         }
         *first = side + 1;

@@ -27,6 +27,13 @@ void tg__pca_rebuild(float *row, const tg__pca *pca, const double *scores, size_
 /* The fewest modes that hold `share` of the variance. */
 size_t tg__pca_modes_for(const tg__pca *pca, double share);
 
+/* The steps of the analysis. Each mode's sum of squares, descending, and a row of `vectors` that
+ * says how much of each centred row it is made of; and such a sum of rows. */
+tg_status tg__row_spectrum(double *values, double *vectors, const double *centred, size_t count,
+                           size_t dimensions);
+void tg__mix_rows(double *restrict out, const double *shares, const double *restrict rows,
+                  size_t count, size_t dimensions);
+
 /* Generalised Procrustes: moves `count` sets of `point_count` corresponding points, stored one
  * after another, onto their mean, which is centred on zero and lies about as the first set does.
  * `scaled` adds tangent scaling, to the sets' mean size. `moves` (may be NULL) gets each map. */

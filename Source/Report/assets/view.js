@@ -123,14 +123,14 @@ TG.View = class {
     return object;
   }
 
-  // Looks from the front (-y in LPS) with the head up, unless the scene gives `eye` and `up`.
+  // Looks from the front (-y in LPS) with the head up, unless the scene gives `eye`, `up` and `zoom`.
   fit() {
     const solid = this.objects.filter((object) => !object.material.transparent);
     const box = new THREE.Box3();
     for (const object of solid.length && this.scene.fit_solid ? solid : this.objects) box.expandByObject(object);
     const { center, radius } = box.getBoundingSphere(new THREE.Sphere());
     this.radius = radius || 1;
-    const eye = new THREE.Vector3(...(this.scene.eye || [0.3, -1, 0.25])).setLength(3.7 * this.radius);
+    const eye = new THREE.Vector3(...(this.scene.eye || [0.3, -1, 0.25])).setLength((3.7 * this.radius) / (this.scene.zoom || 1));
     this.camera.position.copy(center).add(eye);
     this.camera.up.set(...(this.scene.up || [0, 0, 1]));
     Object.assign(this.camera, { near: this.radius / 20, far: this.radius * 100 });

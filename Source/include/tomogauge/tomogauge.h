@@ -16,6 +16,7 @@
 #include "tomogauge/phantom.h"
 #include "tomogauge/reconstruct.h"
 #include "tomogauge/segment.h"
+#include "tomogauge/shape.h"
 #include "tomogauge/thorax.h"
 #include "tomogauge/volume.h"
 

@@ -1,0 +1,423 @@
+#include "Shape/cost.h"
+
+#include "Eigen/dense.h"
+
+typedef struct placement {
+    tg_transform spin, turn; /* the warp's rotation, and that followed by the start */
+    tg_transform move;       /* onto the reference */
+    double distortion, gaps, area;
+} placement;
+
+typedef struct tg__mdl_work {
+    tg__vec *warps, *gradient; /* the first is a copy without the mean; the second is borrowed */
+    placement *placements;
+    uint32_t *triangles; /* where each subject's landmarks, then its probes, were last found */
+    tg__vec *pulls;      /* the slope of the gaps against each landmark */
+    double *rows, *slopes, *vectors, *mixing;
+} work;
+
+static size_t landmark_count(const tg__mdl *m)
+{
+    return m->basis.landmarks->vertex_count;
+}
+
+static size_t feature_count(const tg__mdl *m)
+{
+    return m->with_features ? m->subjects[0].feature_count : 0;
+}
+
+static size_t first_feature(const tg__mdl *m)
+{
+    return m->with_position ? 3 * landmark_count(m) : 0;
+}
+
+static size_t row_length(const tg__mdl *m)
+{
+    return first_feature(m) + feature_count(m) * landmark_count(m);
+}
+
+tg_status tg__mdl_init(tg__mdl *mdl, const tg_mesh *landmarks)
+{
+    size_t count = mdl->count, all = count * landmarks->vertex_count;
+    work *w = mdl->work = g_new0(work, 1);
+    TG_TRY(tg__warp_basis_init(&mdl->basis, landmarks));
+    TG_ALLOCATE_ZEROS(mdl->reference, landmarks->vertex_count);
+    TG_ALLOCATE_ZEROS(mdl->shared, 3 * mdl->basis.sizes[TG__WARP_LEVELS]);
+    TG_ALLOCATE(mdl->points, all);
+    TG_ALLOCATE(mdl->warped, all);
+    TG_ALLOCATE_ZEROS(mdl->variances, count);
+    TG_ALLOCATE(w->warps, count * mdl->basis.sizes[TG__WARP_LEVELS]);
+    TG_ALLOCATE(w->placements, count);
+    for (size_t i = 0; i < count; i++)
+        w->placements[i].area = tg__mesh_area(mdl->subjects[i].guide);
+    TG_ALLOCATE_ZEROS(w->triangles, 3 * all);
+    TG_ALLOCATE(w->pulls, all);
+    TG_ALLOCATE(w->rows, all * (3 + mdl->subjects[0].feature_count));
+    TG_ALLOCATE(w->slopes, all * (3 + mdl->subjects[0].feature_count));
+    TG_ALLOCATE(w->vectors, count * count);
+    TG_ALLOCATE(w->mixing, count * count);
+    return TG_OK;
+}
+
+void tg__mdl_clear(tg__mdl *mdl)
+{
+    work *w = mdl->work;
+    if (!w)
+        return;
+    void *arrays[] = {mdl->reference, mdl->shared,
+                      mdl->points,    mdl->warped,
+                      mdl->variances, w->warps,
+                      w->placements,  w->triangles,
+                      w->pulls,       w->rows,
+                      w->slopes,      w->vectors,
+                      w->mixing,      w};
+    for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
+        g_free(arrays[i]);
+    tg__warp_basis_clear(&mdl->basis);
+}
+
+double tg__description_length(const double *variances, size_t count, double cut)
+{
+    double length = 0;
+    for (size_t i = 0; i < count; i++)
+        length += variances[i] >= cut ? 1 + log(variances[i] / cut) : variances[i] / cut;
+    return length;
+}
+
+/* Takes the mean of `count` rows from each, in the columns from `first` on. */
+static void remove_mean(double *rows, size_t count, size_t first, size_t length)
+{
+    enum {
+        BLOCK = 128
+    };
+#pragma omp parallel for
+    for (size_t from = first; from < length; from += BLOCK) {
+        size_t width = MIN(BLOCK, length - from);
+        double sums[BLOCK] = {0}, share = 1 / (double)count;
+        for (size_t i = 0; i < count; i++)
+            for (size_t d = 0; d < width; d++)
+                sums[d] += rows[i * length + from + d];
+        for (size_t i = 0; i < count; i++)
+            for (size_t d = 0; d < width; d++)
+                rows[i * length + from + d] -= sums[d] * share;
+    }
+}
+
+/* A landmark on a subject's surface. */
+typedef struct site {
+    tg__vec planes[3];
+    const uint32_t *corners;
+    double weights[3], total;
+} site;
+
+/* `number` names the landmark or probe, which is sought from where it last was. */
+TG_INLINE site find_site(const tg__mdl *m, size_t subject, size_t number, tg__vec unturned)
+{
+    const tg__subject *s = &m->subjects[subject];
+    site here;
+    tg__vec direction = tg__apply_to_direction(&m->work->placements[subject].turn, unturned);
+    tg__atlas atlas = {s->mesh, s->sphere, s->neighbours};
+    uint32_t *triangle = &m->work->triangles[3 * subject * landmark_count(m) + number];
+    *triangle = tg__atlas_locate(here.planes, &atlas, direction, *triangle);
+    here.corners = s->mesh->triangles[*triangle];
+    here.total = 0;
+    for (int k = 0; k < 3; k++)
+        here.total += here.weights[k] = tg__dot(here.planes[k], direction);
+    for (int k = 0; k < 3; k++)
+        here.weights[k] *= 1 / here.total;
+    return here;
+}
+
+TG_INLINE tg__vec point_at(const site *here, float (*vertices)[3])
+{
+    tg__vec point = {0};
+    for (int k = 0; k < 3; k++)
+        point = tg__step(point, tg__load(vertices[here->corners[k]]), here->weights[k]);
+    return point;
+}
+
+/* The slope against the site's direction of something that is `worth` so much at each corner. */
+TG_INLINE tg__vec slope_at(const site *here, const double worth[3])
+{
+    double mean = tg__dot(tg__load_doubles(worth), tg__load_doubles(here->weights));
+    tg__vec slope = {0};
+    for (int k = 0; k < 3; k++)
+        slope = tg__step(slope, here->planes[k], worth[k] - mean);
+    return tg__scale(slope, 1 / here->total);
+}
+
+/* Landmarks describe more briefly if they slide off the tips and ridges where shapes differ. So a
+ * probe in the middle of each landmark triangle charges for its gap to the surface. */
+TG_VECTORISED static void probe_gaps(const tg__mdl *m, size_t subject)
+{
+    const tg_mesh *landmarks = m->basis.landmarks;
+    const tg__subject *s = &m->subjects[subject];
+    size_t n = landmarks->vertex_count;
+    placement *p = &m->work->placements[subject];
+    float(*vertices)[3] = (m->on_guides ? s->guide : s->mesh)->vertices,
+    (*points)[3] = m->points + subject * n;
+    tg__warped *warped = m->warped + subject * n;
+    tg__vec *pulls = memset(m->work->pulls + subject * n, 0, n * sizeof *pulls);
+    tg_transform back = tg__inverse(p->turn);
+    double share = 1 / (p->area * (double)(landmarks->triangle_count * m->count));
+    p->gaps = 0;
+    for (size_t t = 0; t < landmarks->triangle_count; t++) {
+        const uint32_t *corners = landmarks->triangles[t];
+        tg__vec middle = {0}, sum = {0};
+        for (int k = 0; k < 3; k++) {
+            middle = tg__add(middle, warped[corners[k]].direction);
+            sum = tg__add(sum, tg__load(points[corners[k]]));
+        }
+        site here = find_site(m, subject, n + t, middle);
+        tg__vec gap = tg__step(point_at(&here, vertices), sum, -1.0 / 3);
+        p->gaps += share * tg__dot(gap, gap);
+        gap = tg__scale(gap, 2 * share * m->gap_weight);
+        double worth[3];
+        for (int k = 0; k < 3; k++)
+            worth[k] = tg__dot(gap, tg__load(vertices[here.corners[k]]));
+        tg__vec slope = tg__apply_to_direction(&back, slope_at(&here, worth));
+        for (int k = 0; k < 3; k++) {
+            warped[corners[k]].slope = tg__add(warped[corners[k]].slope, slope);
+            pulls[corners[k]] = tg__step(pulls[corners[k]], gap, -1.0 / 3);
+        }
+    }
+}
+
+TG_VECTORISED static tg_status place_subject(size_t index, void *payload)
+{
+    const tg__mdl *m = payload;
+    const tg__subject *s = &m->subjects[index];
+    size_t n = landmark_count(m), features = feature_count(m);
+    const tg__vec *warp = m->work->warps + index * m->basis.sizes[m->levels];
+    placement *p = &m->work->placements[index];
+    p->distortion = tg__warp_landmarks(m->warped + index * n, &m->basis, warp, m->levels,
+                                       m->stiffness / (double)m->count);
+    p->spin = tg__warp_rotation(&m->basis, warp);
+    p->turn = tg__then(p->spin, m->starts[index]);
+    float(*vertices)[3] = (m->on_guides ? s->guide : s->mesh)->vertices;
+    double *values = m->work->rows + index * row_length(m) + first_feature(m);
+    for (size_t j = 0; j < n; j++) {
+        site here = find_site(m, index, j, m->warped[index * n + j].direction);
+        tg__store(m->points[index * n + j], point_at(&here, vertices));
+        for (size_t f = 0; f < features; f++, values++) {
+            *values = 0;
+            for (int k = 0; k < 3; k++)
+                *values += here.weights[k] * s->features[here.corners[k] * features + f];
+            *values *= m->feature_scales[f];
+        }
+    }
+    return TG_OK;
+}
+
+static tg_status describe_subject(size_t index, void *payload)
+{
+    const tg__mdl *m = payload;
+    size_t n = landmark_count(m);
+    tg_transform *move = &m->work->placements[index].move;
+    TG_TRY(place_subject(index, payload));
+    probe_gaps(m, index);
+    if (!m->with_position)
+        return TG_OK;
+    TG_TRY(tg__procrustes_fit(move, m->points + index * n, m->reference, n, m->scaled));
+    tg__vec *row = (tg__vec *)(m->work->rows + index * row_length(m));
+    for (size_t j = 0; j < n; j++)
+        row[j] = tg__apply(move, tg__load(m->points[index * n + j]));
+    return TG_OK;
+}
+
+/* Turns slopes against the aligned landmarks into slopes against the subject's own. Alignment
+ * undoes any shift, turn or growth, so the slope along each of those is taken out. */
+static tg_status slope_through_alignment(tg__vec *slopes, const tg__mdl *m, size_t subject)
+{
+    size_t n = landmark_count(m);
+    const tg_transform *move = &m->work->placements[subject].move;
+    tg__vec shift = {0}, turn = {0};
+    double growth = 0, overlap = 0, inertia[3][3] = {0};
+    for (size_t j = 0; j < n; j++) {
+        tg__vec point = tg__apply(move, tg__load(m->points[subject * n + j]));
+        tg__vec mean = tg__load(m->reference[j]);
+        shift = tg__step(shift, slopes[j], 1 / (double)n);
+        turn = tg__add(turn, tg__cross(point, slopes[j]));
+        growth += tg__dot(point, slopes[j]);
+        overlap += tg__dot(point, mean);
+        for (int i = 0; i < 9; i++)
+            inertia[i / 3][i % 3] -= mean.at[i / 3] * point.at[i % 3];
+    }
+    for (int axis = 0; axis < 3; axis++)
+        inertia[axis][axis] += overlap;
+    TG_TRY(tgw_symmetric_solve(turn.at, (double *)inertia, turn.at, 3, 1));
+    growth = m->scaled ? growth / overlap : 0;
+    tg__vec rows[] = {tg__load_doubles(move->m[0]), tg__load_doubles(move->m[1]),
+                      tg__load_doubles(move->m[2])};
+    tg_transform transposed = tg__frame(rows, tg__vec_of(0, 0, 0));
+    for (size_t j = 0; j < n; j++) {
+        tg__vec mean = tg__load(m->reference[j]);
+        tg__vec undone = tg__step(tg__add(shift, tg__cross(turn, mean)), mean, growth);
+        slopes[j] = tg__apply_to_direction(&transposed, tg__sub(slopes[j], undone));
+    }
+    return TG_OK;
+}
+
+TG_VECTORISED static tg_status slope_of_subject(size_t index, void *payload)
+{
+    const tg__mdl *m = payload;
+    const work *w = m->work;
+    const tg__subject *s = &m->subjects[index];
+    size_t n = landmark_count(m), features = feature_count(m), length = row_length(m);
+    double *slopes = w->slopes + index * length;
+    if (!m->model)
+        tg__mix_rows(slopes, w->mixing + index * m->count, w->rows, m->count, length);
+    if (m->with_position)
+        TG_TRY(slope_through_alignment((tg__vec *)slopes, m, index));
+
+    float(*vertices)[3] = (m->on_guides ? s->guide : s->mesh)->vertices;
+    tg_transform back = tg__inverse(w->placements[index].turn);
+    tg__warped *warped = m->warped + index * n;
+    tg__vec torque = {0};
+    for (size_t j = 0; j < n; j++) {
+        site here = find_site(m, index, j, warped[j].direction);
+        tg__vec pull = w->pulls[index * n + j];
+        if (m->with_position)
+            pull = tg__add(pull, ((tg__vec *)slopes)[j]);
+        double worth[3];
+        for (int k = 0; k < 3; k++) {
+            worth[k] = tg__dot(pull, tg__load(vertices[here.corners[k]]));
+            for (size_t f = 0; f < features; f++)
+                worth[k] += slopes[first_feature(m) + j * features + f] * m->feature_scales[f] *
+                            s->features[here.corners[k] * features + f];
+        }
+        warped[j].slope =
+            tg__add(warped[j].slope, tg__apply_to_direction(&back, slope_at(&here, worth)));
+        torque = tg__add(torque, tg__cross(warped[j].direction, warped[j].slope));
+    }
+    size_t first = index * m->basis.sizes[m->levels];
+    tg__warp_slope(w->gradient + first, &m->basis, w->warps + first, m->levels, warped,
+                   tg__apply_to_direction(&w->placements[index].spin, torque));
+    return TG_OK;
+}
+
+/* Also sets how the centred rows mix into the slope against each row. */
+static tg_status population_cost(double *cost, tg__mdl *m)
+{
+    const work *w = m->work;
+    size_t count = m->count;
+    remove_mean(w->rows, count, 0, row_length(m));
+    TG_TRY(tg__row_spectrum(m->variances, w->vectors, w->rows, count, row_length(m)));
+    memset(w->mixing, 0, count * count * sizeof *w->mixing);
+    for (size_t mode = 0; mode < count; mode++) {
+        m->variances[mode] /= (double)(count - 1);
+        double weight = 2 / ((double)(count - 1) * fmax(m->variances[mode], m->cut));
+        const double *vector = w->vectors + mode * count;
+        for (size_t i = 0; i < count; i++)
+            for (size_t j = 0; j < count; j++)
+                w->mixing[i * count + j] += weight * vector[i] * vector[j];
+    }
+    *cost = tg__description_length(m->variances, count, m->cut);
+    return TG_OK;
+}
+
+/* To first order, and times the number of the model's subjects, so that it weighs against the
+ * distortion as each of theirs did. */
+static double newcomer_cost(tg__mdl *m)
+{
+    const tg__pca *model = m->model;
+    double *offset = m->work->rows, *slopes = m->work->slopes, cost = 0;
+    m->variances[0] = 0;
+    for (size_t d = 0; d < model->dimensions; d++) {
+        offset[d] -= model->mean[d];
+        slopes[d] = 2 * offset[d] / m->cut;
+        m->variances[0] += offset[d] * offset[d];
+    }
+    for (size_t mode = 0; mode < model->mode_count && model->variances[mode] > m->cut; mode++) {
+        const double *direction = model->modes + mode * model->dimensions;
+        double score = 0, saving = 1 / m->cut - 1 / model->variances[mode];
+        for (size_t d = 0; d < model->dimensions; d++)
+            score += direction[d] * offset[d];
+        for (size_t d = 0; d < model->dimensions; d++)
+            slopes[d] -= 2 * saving * score * direction[d];
+        cost -= saving * score * score;
+    }
+    return cost + m->variances[0] / m->cut;
+}
+
+static void remove_shared_push(double *warps, const tg__mdl *m)
+{
+    if (!m->model)
+        remove_mean(warps, m->count, 3, 3 * m->basis.sizes[m->levels]);
+}
+
+static void take_warps(tg__mdl *m, const double *warps)
+{
+    size_t length = 3 * m->basis.sizes[m->levels];
+    memcpy(m->work->warps, warps, m->count * length * sizeof *warps);
+    remove_shared_push((double *)m->work->warps, m);
+    for (size_t i = 0; i < m->count; i++)
+        for (size_t d = 3; d < length; d++)
+            ((double *)m->work->warps)[i * length + d] += m->shared[d];
+}
+
+tg_status tg__mdl_place(tg__mdl *mdl, const double *warps)
+{
+    take_warps(mdl, warps);
+    return tg__parallel(NULL, mdl->count, place_subject, mdl);
+}
+
+/* All but the description length. */
+static tg_status find_penalties(double *value, tg__mdl *m, const double *warps)
+{
+    take_warps(m, warps);
+    TG_TRY(tg__parallel(NULL, m->count, describe_subject, m));
+    double distortion = 0;
+    m->gaps = 0;
+    for (size_t i = 0; i < m->count; i++) {
+        distortion += m->work->placements[i].distortion / (double)m->count;
+        m->gaps += m->work->placements[i].gaps;
+    }
+    *value = isfinite(distortion) ? m->stiffness * distortion + m->gap_weight * m->gaps : INFINITY;
+    return TG_OK;
+}
+
+tg_status tg__mdl_evaluate(double *value, double *gradient, const double *warps, void *mdl)
+{
+    tg__mdl *m = mdl;
+    double length = 0;
+    TG_TRY(find_penalties(value, m, warps));
+    if (isinf(*value))
+        return TG_OK;
+    if (m->model)
+        length = newcomer_cost(m);
+    else
+        TG_TRY(population_cost(&length, m));
+    *value += length;
+    m->work->gradient = (tg__vec *)gradient;
+    TG_TRY(tg__parallel(NULL, m->count, slope_of_subject, m));
+    remove_shared_push(gradient, m);
+    return TG_OK;
+}
+
+tg_status tg__mdl_evaluate_shared(double *value, double *gradient, const double *warps,
+                                  tg__mdl *mdl)
+{
+    size_t length = 3 * mdl->basis.sizes[mdl->levels];
+    g_autofree double *each = NULL;
+    TG_ALLOCATE(each, mdl->count * length);
+    tg__mdl plain = *mdl;
+    plain.with_position = plain.with_features = false;
+    TG_TRY(find_penalties(value, &plain, warps));
+    if (isinf(*value))
+        return TG_OK;
+    plain.work->gradient = (tg__vec *)each;
+    TG_TRY(tg__parallel(NULL, plain.count, slope_of_subject, &plain));
+    memset(gradient, 0, length * sizeof *gradient);
+    for (size_t i = 0; i < plain.count; i++)
+        for (size_t d = 3; d < length; d++)
+            gradient[d] += each[i * length + d];
+    return TG_OK;
+}
+
+void tg__mdl_directions(tg__vec *out, const tg__mdl *mdl, size_t subject)
+{
+    for (size_t j = 0; j < landmark_count(mdl); j++)
+        out[j] = tg__apply_to_direction(&mdl->work->placements[subject].turn,
+                                        mdl->warped[subject * landmark_count(mdl) + j].direction);
+}

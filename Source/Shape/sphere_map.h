@@ -1,0 +1,59 @@
+/* One-to-one maps from a surface of genus 0 to the unit sphere: a point for each vertex. */
+#ifndef TG_SHAPE_SPHERE_MAP_H
+#define TG_SHAPE_SPHERE_MAP_H
+
+#include "Shape/fans.h"
+
+/* A conformal map of the finest version of `mesh` that takes one without folding, refined to the
+ * whole mesh. `even` trades angles for area, so that equal areas stay about equal. */
+tg_status tg__sphere_map(tg__vec *sphere, const tg_mesh *mesh, bool even);
+
+/* The linear conformal map, centred by a Mobius map. It may fold. */
+tg_status tg__conformal_map(tg__vec *sphere, const tg_mesh *mesh);
+
+/* Twice a triangle's area if it is small, and positive unless it is folded. */
+TG_INLINE double tg__span(tg__vec a, tg__vec b, tg__vec c)
+{
+    return tg__dot(a, tg__cross(tg__sub(b, a), tg__sub(c, a)));
+}
+
+/* Whether no triangle is folded and the sphere is covered just once. */
+bool tg__map_is_one_to_one(const tg__vec *sphere, const tg_mesh *mesh);
+
+/* What a triangle should look like. The sum of its image's squared sides, each times its weight,
+ * is the Dirichlet energy: twice the image's area, or more if its angles have changed. */
+typedef struct tg__rest_shape {
+    double weights[3], area;
+} tg__rest_shape;
+
+/* Scaled to the sphere's area, and with slivers a little fattened. */
+tg_status tg__rest_shapes(tg__rest_shape **out, const tg_mesh *mesh);
+
+typedef struct tg__distortion {
+    double angle; /* the mean ratio of the most to the least stretch; 1 is conformal */
+    double area;  /* the mean factor by which area grows or shrinks; 1 is even */
+} tg__distortion;
+
+tg_status tg__map_distortion(tg__distortion *out, const tg__vec *sphere, const tg_mesh *mesh);
+
+/* A map with what it takes to find points in it. Borrows `mesh` and `sphere`. */
+typedef struct tg__atlas {
+    const tg_mesh *mesh;
+    const tg__vec *sphere;
+    uint32_t (*neighbours)[3];
+} tg__atlas;
+
+/* The triangle that holds `direction`, found by walking from `start`. Corner k's weight, before
+ * the three are scaled to add up to 1, is the dot product of `direction` and planes[k]. */
+uint32_t tg__atlas_locate(tg__vec planes[3], const tg__atlas *atlas, tg__vec direction,
+                          uint32_t start);
+
+/* The same, giving the scaled weights. */
+uint32_t tg__atlas_weights(double weights[3], const tg__atlas *atlas, tg__vec direction,
+                           uint32_t start);
+
+/* Moves the corners of folded triangles to the middle of their neighbours until none is left, or
+ * for a bounded time. */
+tg_status tg__map_untangle(tg__vec *sphere, const tg_mesh *mesh, double least_span);
+
+#endif

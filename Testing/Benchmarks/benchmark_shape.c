@@ -1,0 +1,35 @@
+#include "benchmark.h"
+#include "populations.h"
+
+static tg_status build_pears(void *folder)
+{
+    return tg_shape_build(NULL, (const char *[]){folder, NULL}, "model", NULL);
+}
+
+TEST(simulated_shapes)
+{
+    write_cuboids("cuboids", 20);
+    time_line("20 cuboids", "tomogauge shape build cuboids --out model");
+    print_message("  the first mode holds %.2f%%\n",
+                  100 * number_at(read_json("model/results.json"), "quality.after.compactness.1"));
+    write_pears("few", 5, 4);
+    time_call("5 pears, C API", build_pears, "few");
+    write_pears("many", 200, 4);
+    time_call("200 pears, C API", build_pears, "many");
+    write_pears("dense", 1, 7);
+    time_line("mapping a pear of 163,842 vertices",
+              "tomogauge shape parameterize dense/0.ply --out map.ply");
+}
+
+TEST(real_shapes)
+{
+    const char *build = text_of("tomogauge shape build '%s' --out model",
+                                real_data("shapes/hippocampus-msd/labels"));
+    time_line("60 hippocampi, 642 landmarks, 1 thread", "%s --threads 1", build);
+    time_line("60 hippocampi, 642 landmarks", "%s", build);
+    time_line("60 hippocampi, 2562 landmarks", "%s --landmarks 2562", build);
+    time_line("35 mandibles, 642 landmarks", "tomogauge shape build '%s' --out model",
+              real_data("shapes/mandible-meshes"));
+}
+
+RUN_TESTS(cmocka_unit_test(simulated_shapes), cmocka_unit_test(real_shapes))

@@ -1,14 +1,17 @@
-/* Queries go down the tree sixteen neighbours at a time, one to a vector lane. */
+/* Queries go down the tree sixteen neighbours at a time, one to a vector lane. At a leaf the lanes
+ * hold its triangles instead, and each query that it could improve tries them all at once. */
 #include "Geometry/search_tree.h"
 
 enum {
-    LANES = 16,
-    THREADED_POINTS = 512
+    LANES = TG__LEAF_TRIANGLES,
+    OUT_OF_REACH = 0x7f800000, /* the bits of infinity */
+    BATCH = 32 * LANES
 };
 
 /* Of triangles that meet at the closest point, the one that faces the query most squarely knows
  * which side it is on. This share of the squared distance breaks the tie in its favour. */
 static const float SQUARENESS = 1e-4F;
+static const float GUESS_MARGIN = 2.5F;
 
 #define EACH_LANE _Pragma("GCC unroll 1") for (int lane = 0; lane < LANES; lane++)
 
@@ -18,12 +21,17 @@ typedef enum query {
     RAY
 } query;
 
+/* Floats that are not negative order as their bits do, and integers have a vector minimum. */
+typedef union lanes {
+    _Alignas(64) float values[LANES];
+    int32_t bits[LANES];
+} lanes;
+
 typedef struct packet {
-    _Alignas(64) float point[3][LANES];
-    float direction[3][LANES], reciprocal[3][LANES];
-    float best[LANES]; /* squared distance, or distance along the ray */
-    float side[LANES];
-    uint32_t triangle[LANES];
+    lanes best; /* squared distance, or distance along the ray */
+    float point[3][LANES], direction[3][LANES], reciprocal[3][LANES];
+    float side[LANES + 1]; /* the spare last place takes what is no better */
+    uint32_t triangle[LANES + 1];
 } packet;
 
 typedef struct triple {
@@ -65,14 +73,19 @@ TG_INLINE float larger(float a, float b)
     return a > b ? a : b;
 }
 
-/* The least distance to the box among the lanes that it could improve, as the bits of a float,
- * which order as the distances do; INT32_MAX if there is none. */
-TG_INLINE int32_t approach(const packet *p, const tg__node *node, query kind)
+TG_INLINE int32_t least_of(const lanes *distances)
 {
-    int32_t nearest = INT32_MAX;
+    int32_t least = OUT_OF_REACH;
+    EACH_LANE least = MIN(least, distances->bits[lane]);
+    return least;
+}
+
+/* Each query's distance to the box; infinite where the box cannot improve on its best. */
+TG_INLINE void approach(lanes *out, const packet *p, const tg__node *node, query kind)
+{
     EACH_LANE
     {
-        float distance = 0, bound = p->best[lane];
+        float distance = 0, bound = p->best.values[lane];
 #pragma GCC unroll 3
         for (int axis = 0; axis < 3; axis++) {
             float below = node->low[axis] - p->point[axis][lane];
@@ -87,101 +100,180 @@ TG_INLINE int32_t approach(const packet *p, const tg__node *node, query kind)
                 distance += gap * gap;
             }
         }
-        int32_t bits;
-        memcpy(&bits, &distance, sizeof bits);
-        bits = distance <= bound ? bits : INT32_MAX;
-        nearest = MIN(nearest, bits);
+        out->values[lane] = distance <= bound ? distance : INFINITY;
     }
-    return nearest;
 }
 
-TG_INLINE float squared_to_edge(triple from_start, triple edge, float reciprocal_square)
+/* Each triangle in a frame of its own: corner a at zero, b along x, c above them, z outwards. */
+typedef struct leaf {
+    _Alignas(64) float corners[3][3][LANES];
+    float axes[3][3][LANES];
+    float lengths[3][LANES], to_c[2][2][LANES]; /* of ab, ac and bc; the directions of ac and bc */
+    float
+        handicap[LANES]; /* infinite for an empty lane, or a triangle with no area and so no side */
+    uint32_t triangle[LANES];
+} leaf;
+
+/* The nudge keeps a side or a triangle of no size from giving NaN. */
+TG_INLINE triple unit(float *length, triple v, triple nudge)
 {
-    float along = smaller(larger(dot(from_start, edge) * reciprocal_square, 0), 1);
-    triple away = minus(from_start, times(edge, along));
-    return dot(away, away);
+    v = minus(v, times(nudge, -1e-17F));
+    *length = sqrtf(dot(v, v));
+    return times(v, 1 / *length);
 }
 
-TG_INLINE void offer(packet *p, int lane, bool valid, float distance, float side, uint32_t triangle)
+TG_INLINE void set_lane(float values[3][LANES], int lane, triple v)
 {
-    bool better = valid & (distance < p->best[lane]);
-    float old_best = p->best[lane], old_side = p->side[lane];
-    uint32_t old_triangle = p->triangle[lane];
-    p->best[lane] = better ? distance : old_best;
-    p->side[lane] = better ? side : old_side;
-    p->triangle[lane] = better ? triangle : old_triangle;
+    values[0][lane] = v.x;
+    values[1][lane] = v.y;
+    values[2][lane] = v.z;
 }
 
-TG_INLINE void try_closest(packet *p, const triple v[3], uint32_t triangle, query kind)
+TG_INLINE void load_leaf(leaf *restrict l, const tg__search *search, const tg__node *node)
 {
-    const float tiny = 1e-35F;
-    triple ab = minus(v[1], v[0]), bc = minus(v[2], v[1]), ca = minus(v[0], v[2]);
-    triple normal = cross(ab, bc);
-    normal = times(normal, 1 / sqrtf(dot(normal, normal) + tiny));
-    triple in_ab = cross(normal, ab), in_bc = cross(normal, bc), in_ca = cross(normal, ca);
-    float per_ab = 1 / (dot(ab, ab) + tiny), per_bc = 1 / (dot(bc, bc) + tiny);
-    float per_ca = 1 / (dot(ca, ca) + tiny);
+    const tg_mesh *mesh = search->mesh;
+    uint32_t count = node->count;
+    for (uint32_t lane = 0; lane < count; lane++) {
+        uint32_t triangle = l->triangle[lane] = (uint32_t)search->order[node->first + lane];
+        for (int corner = 0; corner < 3; corner++) {
+            const float *at = mesh->vertices[mesh->triangles[triangle][corner]];
+            set_lane(l->corners[corner], (int)lane, (triple){at[0], at[1], at[2]});
+        }
+    }
     EACH_LANE
     {
-        triple point = in_lane(p->point, lane);
-        triple a = minus(point, v[0]), b = minus(point, v[1]), c = minus(point, v[2]);
-        float height = dot(a, normal), over = height * height;
-        float rim =
-            smaller(squared_to_edge(a, ab, per_ab),
-                    smaller(squared_to_edge(b, bc, per_bc), squared_to_edge(c, ca, per_ca)));
-        bool inside = smaller(dot(a, in_ab), smaller(dot(b, in_bc), dot(c, in_ca))) > 0;
-        float squared = inside ? over : rim + SQUARENESS * (rim - over);
-        bool faces = kind == CLOSEST || dot(in_lane(p->direction, lane), normal) > 0;
-        offer(p, lane, faces, squared, height, triangle);
+        triple a = in_lane(l->corners[0], lane), ac = minus(in_lane(l->corners[2], lane), a);
+        float height;
+        triple x =
+            unit(&l->lengths[0][lane], minus(in_lane(l->corners[1], lane), a), (triple){1, 0, 0});
+        triple y = unit(&height, cross(cross(x, ac), x), cross(x, (triple){0.31F, 0.57F, 0.76F}));
+        bool has_area = smaller(height, l->lengths[0][lane]) >
+                        1e-6F * larger(height, l->lengths[0][lane]) + 1e-15F;
+        l->handicap[lane] = has_area & ((uint32_t)lane < count) ? 0 : INFINITY;
+        set_lane(l->axes[0], lane, x);
+        set_lane(l->axes[1], lane, y);
+        set_lane(l->axes[2], lane, cross(x, y));
+#pragma GCC unroll 2
+        for (int side = 0; side < 2; side++) {
+            triple line = {dot(ac, x) - (side ? l->lengths[0][lane] : 0), fabsf(dot(ac, y)), 0};
+            line = unit(&l->lengths[side + 1][lane], line, (triple){0, 1, 0});
+            l->to_c[side][0][lane] = line.x;
+            l->to_c[side][1][lane] = line.y;
+        }
     }
 }
 
-TG_INLINE void try_ray(packet *p, const triple v[3], uint32_t triangle)
+TG_INLINE triple in_frame(const leaf *l, int lane, triple v)
 {
-    const float overlap = 1e-4F; /* so that no ray slips between two triangles */
-    triple ab = minus(v[1], v[0]), ac = minus(v[2], v[0]), normal = cross(ab, ac);
+    return (triple){dot(v, in_lane(l->axes[0], lane)), dot(v, in_lane(l->axes[1], lane)),
+                    dot(v, in_lane(l->axes[2], lane))};
+}
+
+/* How far a point of the triangle's plane lies along each side, and inside it. */
+TG_INLINE void from_sides(float along[3], float inside[3], const leaf *l, int lane, float x,
+                          float y)
+{
+    float from_b = x - l->lengths[0][lane];
+    along[0] = x;
+    inside[0] = y;
+    along[1] = x * l->to_c[0][0][lane] + y * l->to_c[0][1][lane];
+    inside[1] = x * l->to_c[0][1][lane] - y * l->to_c[0][0][lane];
+    along[2] = from_b * l->to_c[1][0][lane] + y * l->to_c[1][1][lane];
+    inside[2] = y * l->to_c[1][0][lane] - from_b * l->to_c[1][1][lane];
+}
+
+/* The squared distance within the plane from a point to the triangle. */
+TG_INLINE float squared_aside(const leaf *l, int lane, float x, float y)
+{
+    float along[3], inside[3], squares[3];
+    from_sides(along, inside, l, lane, x, y);
+#pragma GCC unroll 3
+    for (int side = 0; side < 3; side++) {
+        float past = along[side] - smaller(larger(along[side], 0), l->lengths[side][lane]);
+        squares[side] = past * past + inside[side] * inside[side];
+    }
+    float least = smaller(squares[0], smaller(squares[1], squares[2]));
+    return smaller(inside[0], smaller(inside[1], inside[2])) > 0 ? 0 : least;
+}
+
+/* `side` is positive in front of the triangle. */
+TG_INLINE float distance_in_lane(float *side, const leaf *l, int lane, triple point,
+                                 triple direction, query kind)
+{
+    triple at = in_frame(l, lane, minus(point, in_lane(l->corners[0], lane))),
+           way = in_frame(l, lane, direction);
+    *side = at.z;
+    if (kind == RAY) {
+        float distance = -at.z / way.z,
+              overlap = 1e-5F * (l->lengths[0][lane] + distance); /* no ray slips through */
+        bool meets = (distance >= 0) &
+                     (squared_aside(l, lane, at.x + distance * way.x, at.y + distance * way.y) <=
+                      overlap * overlap);
+        return meets ? fabsf(distance) : INFINITY;
+    }
+    float squared = at.z * at.z + (1 + SQUARENESS) * squared_aside(l, lane, at.x, at.y);
+    return kind == CLOSEST || way.z > 0 ? squared : INFINITY;
+}
+
+TG_INLINE void try_leaf(packet *restrict p, int asker, const leaf *l, query kind)
+{
+    triple point = in_lane(p->point, asker), direction = in_lane(p->direction, asker);
+    lanes found, sides;
     EACH_LANE
     {
-        triple direction = in_lane(p->direction, lane);
-        triple from_a = minus(in_lane(p->point, lane), v[0]), turn = cross(from_a, direction);
-        float facing = -1 / dot(direction, normal), distance = dot(from_a, normal) * facing;
-        float u = dot(ac, turn) * facing, w = -dot(ab, turn) * facing;
-        bool within = (u >= -overlap) & (w >= -overlap) & (u + w <= 1 + overlap) & (distance >= 0);
-        offer(p, lane, within, distance, facing, triangle);
+        float distance = distance_in_lane(&sides.values[lane], l, lane, point, direction, kind);
+        found.values[lane] = distance + l->handicap[lane];
     }
+    /* The last bits carry the lane through the minimum. */
+    EACH_LANE found.bits[lane] = (found.bits[lane] & -LANES) | lane;
+    int32_t least = least_of(&found), winner = least & (LANES - 1);
+    /* Whether it is better is too even a chance to branch on. */
+    int slot = least < p->best.bits[asker] ? asker : LANES;
+    p->best.bits[asker] = MIN(least, p->best.bits[asker]);
+    p->side[slot] = sides.values[winner];
+    p->triangle[slot] = l->triangle[winner];
+}
+
+TG_INLINE void visit_leaf(packet *restrict p, leaf *restrict l, const tg__search *search,
+                          const tg__node *node, query kind)
+{
+    lanes distances;
+    uint32_t askers = 0;
+    approach(&distances, p, node, kind);
+    EACH_LANE askers |= (uint32_t)(distances.bits[lane] != OUT_OF_REACH) << lane;
+    if (askers)
+        load_leaf(l, search, node);
+    for (; askers; askers &= askers - 1)
+        try_leaf(p, __builtin_ctz(askers), l, kind);
 }
 
 TG_INLINE void descend(packet *restrict p, const tg__search *search, query kind)
 {
-    const tg_mesh *mesh = search->mesh;
     const tg__node *pending[TG__TREE_DEPTH], *node = search->nodes;
+    int32_t pending_distance[TG__TREE_DEPTH], worst_best = OUT_OF_REACH;
     int depth = 0;
+    leaf l = {0};
     while (node) {
-        if (!node->count) {
-            const tg__node *children = search->nodes + node->first;
-            int32_t left = approach(p, children, kind), right = approach(p, children + 1, kind);
-            pending[depth] = children + (left <= right);
-            depth += MAX(left, right) != INT32_MAX;
-            node = children + (left > right);
-            if (MIN(left, right) != INT32_MAX)
-                continue;
+        if (node->count) {
+            visit_leaf(p, &l, search, node, kind);
+            worst_best = 0;
+            EACH_LANE worst_best = MAX(worst_best, p->best.bits[lane]);
         } else {
-            for (uint32_t i = node->first; i < node->first + node->count; i++) {
-                uint32_t triangle = (uint32_t)search->order[i];
-                triple v[3];
-                for (int corner = 0; corner < 3; corner++) {
-                    const float *at = mesh->vertices[mesh->triangles[triangle][corner]];
-                    v[corner] = (triple){at[0], at[1], at[2]};
-                }
-                if (kind == RAY)
-                    try_ray(p, v, triangle);
-                else
-                    try_closest(p, v, triangle, kind);
-            }
+            const tg__node *children = search->nodes + node->first;
+            lanes to_left, to_right;
+            approach(&to_left, p, children, kind);
+            approach(&to_right, p, children + 1, kind);
+            int32_t left = least_of(&to_left), right = least_of(&to_right);
+            pending[depth] = children + (left <= right);
+            pending_distance[depth] = MAX(left, right);
+            depth += MAX(left, right) != OUT_OF_REACH;
+            node = children + (left > right);
+            if (MIN(left, right) != OUT_OF_REACH)
+                continue;
         }
-        do
-            node = depth ? pending[--depth] : NULL;
-        while (node && approach(p, node, kind) == INT32_MAX);
+        while (depth && pending_distance[depth - 1] > worst_best)
+            depth--;
+        node = depth ? pending[--depth] : NULL;
     }
 }
 
@@ -193,34 +285,59 @@ typedef struct queries {
     tg__hit *hits;
 } queries;
 
-TG_VECTORISED static void answer_packet(const queries *q, const uint64_t *items, size_t count)
+/* Neighbouring packets lie about equally far from the surface, and a tight bound from the start
+ * saves most of the work. `guess` carries that bound from one packet to the next. */
+TG_INLINE void answer_packet(const queries *q, const uint64_t *items, size_t count, float *guess,
+                             query kind)
 {
     packet p;
     for (size_t lane = 0; lane < LANES; lane++) {
         uint32_t i = (uint32_t)items[MIN(lane, count - 1)];
         for (int axis = 0; axis < 3; axis++) {
             p.point[axis][lane] = q->points[i][axis];
-            p.direction[axis][lane] = q->directions ? q->directions[i][axis] : 0;
+            p.direction[axis][lane] = kind == CLOSEST ? 0 : q->directions[i][axis];
         }
-        p.best[lane] = q->bound;
-        p.side[lane] = 1;
-        p.triangle[lane] = TG__NO_TRIANGLE;
     }
-    if (q->kind == RAY) {
-        for (int axis = 0; axis < 3; axis++)
-            EACH_LANE p.reciprocal[axis][lane] = 1 / (p.direction[axis][lane] + 1e-20F);
-        descend(&p, q->search, RAY);
-    } else if (q->kind == CLOSEST_FACING) {
-        descend(&p, q->search, CLOSEST_FACING);
-    } else {
-        descend(&p, q->search, CLOSEST);
+    for (int axis = 0; kind == RAY && axis < 3; axis++)
+        EACH_LANE p.reciprocal[axis][lane] = 1 / (p.direction[axis][lane] + 1e-20F);
+    EACH_LANE p.triangle[lane] = TG__NO_TRIANGLE;
+    for (float bound = smaller(*guess, q->bound);; bound = q->bound) {
+        EACH_LANE p.best.values[lane] =
+            p.triangle[lane] == TG__NO_TRIANGLE ? bound : p.best.values[lane];
+        descend(&p, q->search, kind);
+        int missed = 0;
+        EACH_LANE missed += p.triangle[lane] == TG__NO_TRIANGLE;
+        if (!missed || bound == q->bound)
+            break;
     }
+    float farthest = 0;
     for (size_t lane = 0; lane < count; lane++) {
-        float distance = p.best[lane], height = p.side[lane];
-        if (q->kind != RAY)
-            distance = sqrtf(larger(distance + SQUARENESS * height * height, 0) / (1 + SQUARENESS));
-        distance = p.triangle[lane] == TG__NO_TRIANGLE ? INFINITY : copysignf(distance, height);
-        q->hits[(uint32_t)items[lane]] = (tg__hit){p.triangle[lane], distance};
+        tg__hit hit = {p.triangle[lane], INFINITY};
+        farthest = larger(p.best.values[lane], farthest);
+        if (hit.triangle != TG__NO_TRIANGLE) {
+            p.best.bits[lane] &= -LANES;
+            float best = p.best.values[lane], side = p.side[lane];
+            hit.distance = copysignf(
+                kind == RAY ? best : sqrtf((best + SQUARENESS * side * side) / (1 + SQUARENESS)),
+                side);
+        }
+        q->hits[(uint32_t)items[lane]] = hit;
+    }
+    *guess = kind == RAY ? INFINITY
+                         : larger(GUESS_MARGIN * farthest, *guess < q->bound ? 0.7F * *guess : 0);
+}
+
+TG_VECTORISED static void answer_batch(const queries *q, const uint64_t *items, size_t count)
+{
+    float guess = INFINITY;
+    for (size_t first = 0; first < count; first += LANES) {
+        size_t size = MIN(LANES, count - first);
+        if (q->kind == RAY)
+            answer_packet(q, items + first, size, &guess, RAY);
+        else if (q->kind == CLOSEST)
+            answer_packet(q, items + first, size, &guess, CLOSEST);
+        else
+            answer_packet(q, items + first, size, &guess, CLOSEST_FACING);
     }
 }
 
@@ -228,9 +345,9 @@ static tg_status answer(const queries *q, size_t count)
 {
     g_autofree uint64_t *order = NULL;
     TG_TRY(tg__order_in_space(&order, q->points, count));
-#pragma omp parallel for schedule(guided, 4) if (count >= THREADED_POINTS)
-    for (size_t first = 0; first < count; first += LANES)
-        answer_packet(q, order + first, MIN(LANES, count - first));
+#pragma omp parallel for schedule(dynamic) if (count > BATCH)
+    for (size_t first = 0; first < count; first += BATCH)
+        answer_batch(q, order + first, MIN(BATCH, count - first));
     return TG_OK;
 }
 

@@ -5,7 +5,6 @@
 #include <stdatomic.h>
 
 enum {
-    LEAF_TRIANGLES = 6,
     TASK_TRIANGLES = 1 << 14,
     CELLS = 1024
 };
@@ -83,7 +82,7 @@ static void build(tg__search *search, tg__node *out, size_t from, size_t to, siz
 {
     tg__node node = {
         {INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}, from, to - from};
-    if (to - from <= LEAF_TRIANGLES) {
+    if (to - from <= TG__LEAF_TRIANGLES) {
         const tg_mesh *mesh = search->mesh;
         for (size_t i = from; i < to; i++)
             for (int corner = 0; corner < 3; corner++) {

@@ -6,6 +6,7 @@
 
 /* 30 bits of Morton code, then halving among equal codes. */
 #define TG__TREE_DEPTH 64
+#define TG__LEAF_TRIANGLES 16
 
 typedef struct tg__node {
     float low[3], high[3];

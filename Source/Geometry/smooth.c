@@ -2,7 +2,7 @@
 
 enum {
     MOST_RADIUS = 64,
-    BLOCK = 32,
+    BLOCK = 1024,
     SLAB_SLICES = 16
 };
 
@@ -22,29 +22,26 @@ static kernel gaussian(double sigma)
     return k;
 }
 
-TG_INLINE void blend_block(float *restrict out, const float *const *rows, const kernel *k,
-                           int64_t first, int count)
+TG_INLINE void add_tap(float *restrict out, const float *restrict start, float start_weight,
+                       const float *const *rows, int tap, float weight, int64_t first,
+                       int64_t count)
 {
-    float sum[BLOCK];
-    for (int i = 0; i < count; i++)
-        sum[i] = k->weights[0] * rows[0][first + i];
-    for (int tap = 1; tap <= k->radius; tap++) {
-        const float *before = rows[-tap] + first, *after = rows[tap] + first;
-        for (int i = 0; i < count; i++)
-            sum[i] += k->weights[tap] * (before[i] + after[i]);
-    }
-    for (int i = 0; i < count; i++)
-        out[first + i] = sum[i];
+    const float *restrict before = rows[-tap] + first, *restrict after = rows[tap] + first;
+    for (int64_t i = 0; i < count; i++)
+        out[i] = (start ? start_weight * start[i] : out[i]) + weight * (before[i] + after[i]);
 }
 
-/* The kernel's sum of rows[-radius .. radius]. */
+/* The kernel's sum of rows[-radius .. radius], a block at a time to stay in the cache. */
 TG_VECTORISED static void blend(float *restrict out, const float *const *rows, const kernel *k,
                                 int64_t count)
 {
-    if (count < BLOCK)
-        blend_block(out, rows, k, 0, (int)count);
-    for (int64_t first = 0; count >= BLOCK && first < count; first += BLOCK)
-        blend_block(out, rows, k, MIN(first, count - BLOCK), BLOCK);
+    for (int64_t first = 0; first < count; first += BLOCK) {
+        int64_t size = MIN(BLOCK, count - first);
+        add_tap(out + first, rows[0] + first, k->weights[0], rows, k->radius,
+                k->radius ? k->weights[k->radius] : 0, first, size);
+        for (int tap = 1; tap < k->radius; tap++)
+            add_tap(out + first, NULL, 0, rows, tap, k->weights[tap], first, size);
+    }
 }
 
 typedef struct smoother {

@@ -68,6 +68,7 @@ static void pick_faces(tg__cloud *probes, const tg__mask *mask, double share, si
 {
     const int64_t *size = mask->grid.size;
     tg__random random = tg__random_stream(0, 0);
+    double owed = 0; /* keeps the picks even */
     for (int64_t z = 0; z < size[2]; z++)
         for (int64_t y = 0; y < size[1]; y++) {
             const uint64_t *row = tg__mask_row(mask, y, z);
@@ -79,9 +80,11 @@ static void pick_faces(tg__cloud *probes, const tg__mask *mask, double share, si
                     for (uint64_t bits = row[word] ^ before[axis]; bits; bits &= bits - 1) {
                         tg__vec at = tg__vec_of(word * 64 + __builtin_ctzll(bits), y, z);
                         tg__vec along = tg__vec_of(axis == 0, axis == 1, axis == 2);
-                        if (at.x < size[0] && probes->count < most &&
-                            tg__random_uniform(&random) < share)
-                            tg__cloud_add(probes, tg__step(at, along, -0.5), along, 1 / share);
+                        if (at.x >= size[0] || probes->count == most ||
+                            (owed += share) < tg__random_uniform(&random))
+                            continue;
+                        owed -= 1;
+                        tg__cloud_add(probes, tg__step(at, along, -0.5), along, 1 / share);
                     }
             }
         }

@@ -3,11 +3,12 @@
 #include "Segmentation/edges.h"
 
 #include "Core/order.h"
+#include "Segmentation/pooling.h"
 #include "Segmentation/profiles.h"
 
 enum {
-    PROBES = 60000,
-    PILOT_PROBES = 2000,
+    PROBES = 70000,
+    PILOT_PROBES = 3000,
     BLUR_ROUNDS = 5,
     POOLING_ROUNDS = 3,
     LEAST_PROBES = 24,
@@ -22,6 +23,10 @@ static const double SAMPLING_VARIANCE = 1.0 / 6, SAMPLED_NOISE = 0.5;
 static const double SURFACE_NOISE_VOXELS = 0.028, LIGHT_SMOOTHING = 0.9,
                     SPECKLESS_CONTRAST_TO_NOISE = 14;
 
+/* In sigma: how deep a profile's plateau lies on average, and the material that its edge feels. */
+static const double MEASURED_DEPTH = 3.1, FELT_DEPTH = 0.8;
+static const double BEND_REACH = 3;
+
 typedef struct probing {
     const tg__scan *scan;
     tg__boundary boundary;
@@ -29,15 +34,19 @@ typedef struct probing {
     size_t blocks;
     tg__profiles *profiles;
     bool *found;
+    float *bends;
     float *values, *weights; /* working space, one a probe */
     float spacing;           /* of the samples */
     double blur[2];          /* as the profiles show it, within slices and across them */
+    tg_grid coarse;
+    double cells_a_voxel;
 } probing;
 
 static void probing_clear(probing *p)
 {
     g_free(p->profiles);
     g_free(p->found);
+    g_free(p->bends);
     g_free(p->values);
     g_free(p->weights);
 }
@@ -55,6 +64,25 @@ static void set_blur(probing *p, size_t i)
     double across = i < p->probes->count ? across_share(p, i) : 0;
     OF_PROBE(p, model[TG__BLUR], i) =
         (float)sqrt((1 - across) * p->blur[0] * p->blur[0] + across * p->blur[1] * p->blur[1]);
+}
+
+/* Blur draws a curved edge inwards by sigma squared times its mean curvature. Going BEND_REACH
+ * sigma along the tangent plane shows that curvature as a drop in the grey value. */
+static float grey_lost_to_bend(const probing *p, size_t i)
+{
+    tg__vec normal = tg__load(p->probes->normals[i]), across = tg__perpendicular(normal);
+    tg__vec tangents[] = {across, tg__cross(normal, across)};
+    tg__vec edge =
+        tg__step(tg__load(p->probes->points[i]), normal, OF_PROBE(p, model[TG__EDGE], i));
+    float places[5][3], values[5];
+    for (int n = 0; n < 4; n++)
+        tg__store(places[n],
+                  tg__step(edge, tangents[n / 2],
+                           (n % 2 ? BEND_REACH : -BEND_REACH) * OF_PROBE(p, model[TG__BLUR], i)));
+    tg__store(places[4], edge);
+    tg__volume_sample(values, p->scan->volume, places, 5);
+    return (4 * values[4] - values[0] - values[1] - values[2] - values[3]) /
+           (float)(2 * BEND_REACH * BEND_REACH);
 }
 
 static void read_profile(probing *p, size_t i)
@@ -78,6 +106,7 @@ static void read_profile(probing *p, size_t i)
                                      b.low, b.high);
     p->found[i] = crosses && in_field && i == probe;
     set_blur(p, i);
+    p->bends[i] = p->found[i] ? grey_lost_to_bend(p, i) : 0;
 }
 
 /* Reads the profiles and fits each one's edges and grey values by itself. */
@@ -89,6 +118,7 @@ static tg_status start_probing(probing *p, const tg__cloud *probes)
     p->spacing = (float)MAX(0.5 * MAX(p->blur[0], p->blur[1]), 0.2 * (p->scan->binning[0] + 1));
     TG_ALLOCATE(p->profiles, p->blocks);
     TG_ALLOCATE(p->found, p->blocks * LANES);
+    TG_ALLOCATE(p->bends, p->blocks * LANES);
     TG_ALLOCATE(p->values, probes->count);
     TG_ALLOCATE(p->weights, probes->count);
 #pragma omp parallel for schedule(dynamic, 16)
@@ -163,47 +193,41 @@ static tg_status find_blur(probing *p, const tg__cloud *pilot)
     return TG_OK;
 }
 
-/* The weighted mean of the gathered values around each node; `usual` where there are none. */
-static tg_status pool_locally(tg_volume **out, const probing *p, float (*cells)[3],
-                              const tg_grid *grid, double usual)
+/* The place `depth` voxels behind a probe's edge, in the indices of the coarse grid. */
+static void place_behind(float out[3], const probing *p, size_t i, double depth)
 {
-    g_autoptr(tg_volume) sums = NULL, weights = NULL, spread_weights = NULL;
-    TG_TRY(tg_volume_new(&sums, grid, TG_FLOAT32));
-    TG_TRY(tg_volume_new(&weights, grid, TG_FLOAT32));
-    double total = 0;
-    for (size_t i = 0; i < p->probes->count; i++) {
-        int64_t node =
-            tg__voxel_index(grid, lrintf(cells[i][0]), lrintf(cells[i][1]), lrintf(cells[i][2]));
-        ((float *)sums->voxels)[node] += p->weights[i] * (p->values[i] - (float)usual);
-        ((float *)weights->voxels)[node] += p->weights[i];
-        total += p->weights[i];
-    }
-    const double sigma[] = {1, 1, 1};
-    tg__field of_sums = tg__volume_field(sums), of_weights = tg__volume_field(weights);
-    TG_TRY(tg__smooth_volume(&spread_weights, &of_weights, grid, sigma, TG_FLOAT32));
-    TG_TRY(tg__smooth_volume(out, &of_sums, grid, sigma, TG_FLOAT32));
-    float *means = (*out)->voxels, *spread = spread_weights->voxels;
-    float prior = (float)(1e-3 * total / (double)p->probes->count + 1e-30);
-    for (int64_t node = 0; node < tg__grid_voxels(grid); node++)
-        means[node] = (float)usual + means[node] / (spread[node] + prior);
-    return TG_OK;
+    double along = p->found[i] ? OF_PROBE(p, model[TG__EDGE], i) - depth : 0;
+    along = fabs(along) < TG__FAR_AWAY ? along : 0;
+    tg__store(out, tg__scale(tg__step(tg__load(p->probes->points[i]),
+                                      tg__load(p->probes->normals[i]), along),
+                             p->cells_a_voxel));
 }
 
-/* Replaces each profile's own grey value by that of its neighbourhood. */
-static tg_status pool_grey(probing *p, const tg__edge_survey *survey, tg__parameter side,
-                           double misfit, float (*cells)[3], const tg_grid *grid)
+/* Replaces each profile's own grey value on one side by that of its neighbourhood. */
+static tg_status pool_grey(probing *p, tg__edge_survey *survey, tg__parameter side, double misfit)
 {
     double usual = side == TG__LOW ? survey->low : survey->high,
            contrast = survey->high - survey->low;
+    double inwards = side == TG__LOW ? -1 : 1;
+    size_t count = p->probes->count;
+    g_autofree float(*places)[3] = NULL;
+    TG_ALLOCATE(places, 2 * count);
     gather(p, side, misfit);
-    /* Much further out than shading goes lies a third material. */
-    for (size_t i = 0; i < p->probes->count; i++)
+#pragma omp parallel for
+    for (size_t i = 0; i < count; i++) {
+        /* Much further out than shading goes lies a third material. */
         if (fabs(p->values[i] - usual) > (side == TG__LOW ? 0.45 : 0.8) * contrast)
             p->weights[i] = 0;
-    g_autoptr(tg_volume) local = NULL;
-    TG_TRY(pool_locally(&local, p, cells, grid, usual));
-    tg__volume_sample(p->values, local, cells, p->probes->count);
-    for (size_t i = 0; i < p->probes->count; i++)
+        double blur = OF_PROBE(p, model[TG__BLUR], i), edge = OF_PROBE(p, model[TG__EDGE], i);
+        double room =
+            inwards *
+            (edge - OF_PROBE(p, model[side == TG__LOW ? TG__NEXT_WALL : TG__FAR_SIDE], i));
+        place_behind(places[i], p, i, inwards * MIN(MEASURED_DEPTH * blur, room / 2));
+        place_behind(places[count + i], p, i, inwards * FELT_DEPTH * blur);
+    }
+    TG_TRY(tg__pool_with_trend((tg__scattered){count, places, p->values, p->weights},
+                               places + count, &p->coarse, usual));
+    for (size_t i = 0; i < count; i++)
         OF_PROBE(p, model[side], i) =
             side == TG__LOW
                 ? p->values[i]
@@ -229,11 +253,14 @@ static void choose_denoising(tg__edge_survey *survey, const tg_grid *grid)
 
 /* Half way between the local values, less what a near far side takes and plus what a near wall
  * adds. */
-static tg_status pool_levels(tg__edge_survey *survey, probing *p, float (*cells)[3],
-                             const tg_grid *grid)
+static tg_status pool_levels(tg__edge_survey *survey, probing *p)
 {
+    g_autofree float(*places)[3] = NULL;
+    TG_ALLOCATE(places, p->probes->count);
     double contrast = survey->high - survey->low;
+#pragma omp parallel for
     for (size_t i = 0; i < p->probes->count; i++) {
+        place_behind(places[i], p, i, 0);
         double blur = OF_PROBE(p, model[TG__BLUR], i), edge = OF_PROBE(p, model[TG__EDGE], i);
         double variance = MAX(blur * blur - SAMPLING_VARIANCE, 0.1);
         for (int axis = 0; axis < 3; axis++)
@@ -248,7 +275,9 @@ static tg_status pool_levels(tg__edge_survey *survey, probing *p, float (*cells)
                                                         survey->high - 0.15 * contrast)
                                          : 0;
     }
-    return pool_locally(&survey->levels, p, cells, grid, survey->low + contrast / 2);
+    return tg__pool_locally(&survey->levels,
+                            (tg__scattered){p->probes->count, places, p->values, p->weights},
+                            &p->coarse, survey->low + contrast / 2);
 }
 
 static tg_status list_points(tg__edge_survey *survey, const probing *p)
@@ -257,7 +286,9 @@ static tg_status list_points(tg__edge_survey *survey, const probing *p)
     tg_transform to_mm = tg__index_to_mm(p->scan->grid);
     for (size_t i = 0; i < p->probes->count; i++) {
         tg__vec normal = tg__load(p->probes->normals[i]), slope;
-        double edge = OF_PROBE(p, model[TG__EDGE], i);
+        double contrast = OF_PROBE(p, model[TG__HIGH], i) - OF_PROBE(p, model[TG__LOW], i);
+        double edge = OF_PROBE(p, model[TG__EDGE], i) +
+                      p->bends[i] / contrast * sqrt(2 * G_PI) * OF_PROBE(p, model[TG__BLUR], i);
         for (int axis = 0; axis < 3; axis++)
             slope.at[axis] = normal.at[axis] / pow(p->scan->grid->spacing_mm[axis], 2);
         if (p->found[i] && fabs(edge) < p->spacing * TG__PROFILE_SAMPLES / 3)
@@ -274,12 +305,9 @@ static tg_status fit_profiles(tg__edge_survey *survey, probing *p)
     survey->cell_voxels =
         MAX((int64_t)cbrt((double)tg__grid_voxels(fine) / MOST_CELLS), LEAST_CELL_VOXELS);
     int64_t cell = survey->cell_voxels;
-    tg_grid grid = tg_grid_make(fine->size[0] / cell + 2, fine->size[1] / cell + 2,
-                                fine->size[2] / cell + 2, 1);
-    g_autofree float(*cells)[3] = NULL;
-    TG_ALLOCATE(cells, p->probes->count);
-    for (size_t i = 0; i < p->probes->count; i++)
-        tg__store(cells[i], tg__scale(tg__load(p->probes->points[i]), 1.0 / (double)cell));
+    p->coarse = tg_grid_make(fine->size[0] / cell + 2, fine->size[1] / cell + 2,
+                             fine->size[2] / cell + 2, 1);
+    p->cells_a_voxel = 1.0 / (double)cell;
 
     double misfit = 0;
     for (int round = 0; round < POOLING_ROUNDS; round++) {
@@ -292,8 +320,8 @@ static tg_status fit_profiles(tg__edge_survey *survey, probing *p)
         }
         if (!(survey->high > survey->low))
             return tg__cloud_new(&survey->cloud, 0);
-        TG_TRY(pool_grey(p, survey, TG__LOW, misfit, cells, &grid));
-        TG_TRY(pool_grey(p, survey, TG__HIGH, misfit, cells, &grid));
+        TG_TRY(pool_grey(p, survey, TG__LOW, misfit));
+        TG_TRY(pool_grey(p, survey, TG__HIGH, misfit));
     }
     step(p, TG__LOW, 0);
 
@@ -306,7 +334,7 @@ static tg_status fit_profiles(tg__edge_survey *survey, probing *p)
         survey->noise.sd =
             MAX(survey->noise.sd, sqrt(misfit) * (survey->high - survey->low) / SAMPLED_NOISE);
     choose_denoising(survey, fine);
-    TG_TRY(pool_levels(survey, p, cells, &grid));
+    TG_TRY(pool_levels(survey, p));
     return list_points(survey, p);
 }
 

@@ -31,7 +31,9 @@ TEST(closest_points_match_trying_every_triangle)
         double least = INFINITY;
         tg__vec point = tg__load(points[i]);
         for (size_t t = 0; t < soup->triangle_count; t++)
-            least = fmin(least, tg__distance(point, tg__closest_on_triangle(NULL, soup, t, point)));
+            if (tg__length(tg__area_normal(soup, t)) > 0)
+                least =
+                    fmin(least, tg__distance(point, tg__closest_on_triangle(NULL, soup, t, point)));
         assert_near(fabsf(hits[i].distance), least, 1e-4 * least + 1e-5);
     }
 }

@@ -171,13 +171,13 @@ static tg_status run_stages(tg__correspondence *out, tg__mdl *m,
 }
 
 /* One standard deviation of a feature counts as one voxel, whatever its unit. */
-static void scale_features(double *scales, const tg__subject *subjects, size_t count,
+static void scale_features(double *scales, const tg__specimen *subjects, size_t count,
                            double voxel_mm)
 {
     size_t width = subjects[0].feature_count;
     for (size_t f = 0; f < width; f++) {
         double sum = 0, squares = 0;
-        for (const tg__subject *s = subjects; s < subjects + count; s++)
+        for (const tg__specimen *s = subjects; s < subjects + count; s++)
             for (size_t v = 0; v < s->mesh->vertex_count; v++) {
                 double value = s->features[v * width + f] - subjects[0].features[f];
                 sum += value / (double)(count * s->mesh->vertex_count);
@@ -192,8 +192,8 @@ static double final_cost(const tg__correspondence *c)
     return g_array_index(c->costs, double, c->costs->len - 1);
 }
 
-tg_status tg__correspond(tg__correspondence *out, const tg__subject *subjects, size_t count,
-                         const tg__subject *pattern, const tg__correspondence_options *options)
+tg_status tg__correspond(tg__correspondence *out, const tg__specimen *subjects, size_t count,
+                         const tg__specimen *pattern, const tg__correspondence_options *options)
 {
     g_autofree tg_transform *starts = NULL;
     g_autofree double *scales = NULL;
@@ -226,16 +226,16 @@ tg_status tg__correspond(tg__correspondence *out, const tg__subject *subjects, s
     return TG_OK;
 }
 
-tg_status tg__adopt_correspondence(tg__subject *subject, const tg__vec *directions,
+tg_status tg__adopt_correspondence(tg__specimen *subject, const tg__vec *directions,
                                    const tg_mesh *landmarks)
 {
     g_autofree uint32_t(*neighbours)[3] = NULL;
     TG_TRY(tg__neighbours_find(&neighbours, landmarks));
-    tg__atlas atlas = {landmarks, directions, neighbours};
+    tg__chart chart = {landmarks, directions, neighbours};
     uint32_t triangle = 0;
     for (size_t v = 0; v < subject->mesh->vertex_count; v++) {
         double weights[3];
-        triangle = tg__atlas_weights(weights, &atlas, subject->sphere[v], triangle);
+        triangle = tg__chart_weights(weights, &chart, subject->sphere[v], triangle);
         tg__vec sum = {0};
         for (int corner = 0; corner < 3; corner++)
             sum = tg__step(sum, tg__corner(landmarks, triangle, corner), weights[corner]);

@@ -22,14 +22,14 @@ typedef struct tg__correspondence {
 } tg__correspondence;
 
 /* `out` starts as zeros, and is to be cleared also on failure. */
-tg_status tg__correspond(tg__correspondence *out, const tg__subject *subjects, size_t count,
-                         const tg__subject *pattern, const tg__correspondence_options *options);
+tg_status tg__correspond(tg__correspondence *out, const tg__specimen *subjects, size_t count,
+                         const tg__specimen *pattern, const tg__correspondence_options *options);
 void tg__correspondence_clear(tg__correspondence *correspondence);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tg__correspondence, tg__correspondence_clear)
 
 /* Changes a subject's map so that its landmarks, now at `directions`, lie at those of `landmarks`:
  * equal points of the sphere then correspond between subjects. */
-tg_status tg__adopt_correspondence(tg__subject *subject, const tg__vec *directions,
+tg_status tg__adopt_correspondence(tg__specimen *subject, const tg__vec *directions,
                                    const tg_mesh *landmarks);
 
 #endif

@@ -2,6 +2,10 @@
 
 #include "Eigen/dense.h"
 
+enum {
+    LOOK_AHEAD = 16
+};
+
 typedef struct placement {
     tg_transform spin, turn; /* the warp's rotation, and that followed by the start */
     tg_transform move;       /* onto the reference */
@@ -50,7 +54,7 @@ tg_status tg__mdl_init(tg__mdl *mdl, const tg_mesh *landmarks)
     TG_ALLOCATE(w->placements, count);
     for (size_t i = 0; i < count; i++)
         w->placements[i].area = tg__mesh_area(mdl->subjects[i].guide);
-    TG_ALLOCATE_ZEROS(w->triangles, 3 * all);
+    TG_ALLOCATE_ZEROS(w->triangles, 3 * all + count * LOOK_AHEAD);
     TG_ALLOCATE(w->pulls, all);
     TG_ALLOCATE(w->rows, all * (3 + mdl->subjects[0].feature_count));
     TG_ALLOCATE(w->slopes, all * (3 + mdl->subjects[0].feature_count));
@@ -110,15 +114,30 @@ typedef struct site {
     double weights[3], total;
 } site;
 
+/* A population does not fit the cache, and waiting for it would take half the time. */
+TG_INLINE void fetch_ahead(const tg__specimen *s, float (*vertices)[3], const uint32_t *triangles)
+{
+    /* Entries past this subject's last are unused, so they stay 0. */
+    __builtin_prefetch(s->mesh->triangles[triangles[LOOK_AHEAD]]);
+    __builtin_prefetch(s->neighbours[triangles[LOOK_AHEAD]]);
+    for (int k = 0; k < 3; k++) {
+        uint32_t v = s->mesh->triangles[triangles[LOOK_AHEAD / 2]][k];
+        __builtin_prefetch(&s->sphere[v]);
+        __builtin_prefetch(vertices[v]);
+    }
+}
+
 /* `number` names the landmark or probe, which is sought from where it last was. */
 TG_INLINE site find_site(const tg__mdl *m, size_t subject, size_t number, tg__vec unturned)
 {
-    const tg__subject *s = &m->subjects[subject];
+    const tg__specimen *s = &m->subjects[subject];
     site here;
     tg__vec direction = tg__apply_to_direction(&m->work->placements[subject].turn, unturned);
-    tg__atlas atlas = {s->mesh, s->sphere, s->neighbours};
-    uint32_t *triangle = &m->work->triangles[3 * subject * landmark_count(m) + number];
-    *triangle = tg__atlas_locate(here.planes, &atlas, direction, *triangle);
+    tg__chart chart = {s->mesh, s->sphere, s->neighbours};
+    uint32_t *triangle =
+        &m->work->triangles[subject * (3 * landmark_count(m) + LOOK_AHEAD) + number];
+    fetch_ahead(s, (m->on_guides ? s->guide : s->mesh)->vertices, triangle);
+    *triangle = tg__chart_locate(here.planes, &chart, direction, *triangle);
     here.corners = s->mesh->triangles[*triangle];
     here.total = 0;
     for (int k = 0; k < 3; k++)
@@ -151,7 +170,7 @@ TG_INLINE tg__vec slope_at(const site *here, const double worth[3])
 TG_VECTORISED static void probe_gaps(const tg__mdl *m, size_t subject)
 {
     const tg_mesh *landmarks = m->basis.landmarks;
-    const tg__subject *s = &m->subjects[subject];
+    const tg__specimen *s = &m->subjects[subject];
     size_t n = landmarks->vertex_count;
     placement *p = &m->work->placements[subject];
     float(*vertices)[3] = (m->on_guides ? s->guide : s->mesh)->vertices,
@@ -186,7 +205,7 @@ TG_VECTORISED static void probe_gaps(const tg__mdl *m, size_t subject)
 TG_VECTORISED static tg_status place_subject(size_t index, void *payload)
 {
     const tg__mdl *m = payload;
-    const tg__subject *s = &m->subjects[index];
+    const tg__specimen *s = &m->subjects[index];
     size_t n = landmark_count(m), features = feature_count(m);
     const tg__vec *warp = m->work->warps + index * m->basis.sizes[m->levels];
     placement *p = &m->work->placements[index];
@@ -262,7 +281,7 @@ TG_VECTORISED static tg_status slope_of_subject(size_t index, void *payload)
 {
     const tg__mdl *m = payload;
     const work *w = m->work;
-    const tg__subject *s = &m->subjects[index];
+    const tg__specimen *s = &m->subjects[index];
     size_t n = landmark_count(m), features = feature_count(m), length = row_length(m);
     double *slopes = w->slopes + index * length;
     if (!m->model)

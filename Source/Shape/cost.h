@@ -8,7 +8,7 @@
 
 typedef struct tg__mdl {
     /* The caller sets these, and may change them between descents. */
-    const tg__subject *subjects;
+    const tg__specimen *subjects;
     size_t count;
     const tg_transform *starts; /* each subject's rotation, which follows its warp */
     const tg__pca *model;       /* if set, the cost is what one subject would add to this model */

@@ -40,7 +40,7 @@ static tg_transform turn_of(tg_transform t)
 }
 
 /* Each point is the farthest from those before it, so any first few cover the shape too. */
-static tg_status make_cloud(cloud *c, const tg__subject *subject)
+static tg_status make_cloud(cloud *c, const tg__specimen *subject)
 {
     const tg_mesh *mesh = subject->guide;
     g_autofree float(*normals)[3] = NULL;
@@ -204,7 +204,7 @@ static tg_status search_poses(pose *best, const cloud *own, const cloud *pattern
 }
 
 typedef struct pose_search {
-    const tg__subject *subjects;
+    const tg__specimen *subjects;
     cloud pattern;
     tg_transform *searched, *as_given;
     bool *lies_alike, *was_turned;
@@ -226,8 +226,8 @@ static tg_status search_subject(size_t index, void *payload)
 }
 
 tg_status tg__starting_rotations(tg_transform *searched, tg_transform *as_given, bool *differ,
-                                 const tg__subject *subjects, size_t count,
-                                 const tg__subject *pattern)
+                                 const tg__specimen *subjects, size_t count,
+                                 const tg__specimen *pattern)
 {
     g_autofree bool *flags = NULL;
     TG_ALLOCATE(flags, 2 * count);
@@ -242,7 +242,7 @@ tg_status tg__starting_rotations(tg_transform *searched, tg_transform *as_given,
     return TG_OK;
 }
 
-tg_status tg__typical_subject(size_t *index, const tg__subject *subjects, size_t count)
+tg_status tg__typical_subject(size_t *index, const tg__specimen *subjects, size_t count)
 {
     g_autofree tg__vec *proportions = NULL;
     TG_ALLOCATE(proportions, count);

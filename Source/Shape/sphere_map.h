@@ -37,19 +37,43 @@ typedef struct tg__distortion {
 tg_status tg__map_distortion(tg__distortion *out, const tg__vec *sphere, const tg_mesh *mesh);
 
 /* A map with what it takes to find points in it. Borrows `mesh` and `sphere`. */
-typedef struct tg__atlas {
+typedef struct tg__chart {
     const tg_mesh *mesh;
     const tg__vec *sphere;
     uint32_t (*neighbours)[3];
-} tg__atlas;
+} tg__chart;
+
+/* Sets the planes through the centre and the side facing each corner, and returns a bit for each
+ * that `direction` lies beyond. */
+TG_INLINE unsigned tg__chart_sides(tg__vec planes[3], const tg__chart *chart, tg__vec direction,
+                                   uint32_t triangle)
+{
+    const uint32_t *v = chart->mesh->triangles[triangle];
+    unsigned beyond = 0;
+    for (int k = 0; k < 3; k++) {
+        planes[k] = tg__cross(chart->sphere[v[(k + 1) % 3]], chart->sphere[v[(k + 2) % 3]]);
+        beyond |= (unsigned)(tg__dot(planes[k], direction) < -1e-15) << k;
+    }
+    return beyond;
+}
+
+uint32_t tg__chart_walk(const tg__chart *chart, const tg__vec *direction, uint32_t start);
 
 /* The triangle that holds `direction`, found by walking from `start`. Corner k's weight, before
  * the three are scaled to add up to 1, is the dot product of `direction` and planes[k]. */
-uint32_t tg__atlas_locate(tg__vec planes[3], const tg__atlas *atlas, tg__vec direction,
-                          uint32_t start);
+TG_INLINE uint32_t tg__chart_locate(tg__vec planes[3], const tg__chart *chart, tg__vec direction,
+                                    uint32_t start)
+{
+    if (!tg__chart_sides(planes, chart, direction, start))
+        return start;
+    tg__vec sought = direction; /* a copy, so that the usual case stays in registers */
+    uint32_t found = tg__chart_walk(chart, &sought, start);
+    tg__chart_sides(planes, chart, direction, found);
+    return found;
+}
 
 /* The same, giving the scaled weights. */
-uint32_t tg__atlas_weights(double weights[3], const tg__atlas *atlas, tg__vec direction,
+uint32_t tg__chart_weights(double weights[3], const tg__chart *chart, tg__vec direction,
                            uint32_t start);
 
 /* Moves the corners of folded triangles to the middle of their neighbours until none is left, or

@@ -15,17 +15,17 @@ void tg__shape_source_clear(tg__shape_source *source)
     g_clear_pointer(&source->features, g_free);
 }
 
-void tg__subject_clear(tg__subject *subject)
+void tg__specimen_clear(tg__specimen *subject)
 {
     tg_mesh_free(subject->mesh);
     tg_mesh_free(subject->guide);
     g_free(subject->sphere);
     g_free(subject->neighbours);
     g_free(subject->features);
-    *subject = (tg__subject){0};
+    *subject = (tg__specimen){0};
 }
 
-static tg_status repair_surface(tg__subject *subject, const tg_mesh *surface)
+static tg_status repair_surface(tg__specimen *subject, const tg_mesh *surface)
 {
     if (surface->vertex_count > MOST_VERTICES)
         return tg__fail(TG_ERROR_INPUT,
@@ -36,7 +36,7 @@ static tg_status repair_surface(tg__subject *subject, const tg_mesh *surface)
 }
 
 /* The steps of a label's surface are the grid's, not the object's, so they are smoothed away. */
-static tg_status surface_of_labels(tg__subject *subject, const tg_volume *labels, int64_t label)
+static tg_status surface_of_labels(tg__specimen *subject, const tg_volume *labels, int64_t label)
 {
     g_autoptr(tg__mask) mask = NULL;
     g_autoptr(tg_mesh) surface = NULL;
@@ -54,7 +54,7 @@ static tg_status surface_of_labels(tg__subject *subject, const tg_volume *labels
 }
 
 /* Splits the large faces of a drawn part, so that the map can bend within them. */
-static tg_status refine_surface(tg__subject *subject, double spacing_mm)
+static tg_status refine_surface(tg__specimen *subject, double spacing_mm)
 {
     tg_mesh *finer;
     TG_TRY(tg__mesh_refine(&finer, subject->mesh, spacing_mm));
@@ -63,7 +63,7 @@ static tg_status refine_surface(tg__subject *subject, double spacing_mm)
     return TG_OK;
 }
 
-static tg_status surface_of_mesh(tg__subject *subject, const tg__shape_source *source)
+static tg_status surface_of_mesh(tg__specimen *subject, const tg__shape_source *source)
 {
     TG_TRY(repair_surface(subject, source->object.mesh));
     double area_mm2 = tg__mesh_area(subject->mesh);
@@ -76,7 +76,7 @@ static tg_status surface_of_mesh(tg__subject *subject, const tg__shape_source *s
 
 /* A scanned mesh has edges about a voxel long. One that is mostly flat faces was drawn, and is
  * exact: it gets the paper's radius of 100 voxels. */
-static double voxel_of_mesh(const tg__subject *subject)
+static double voxel_of_mesh(const tg__specimen *subject)
 {
     const tg_mesh *mesh = subject->mesh;
     double area_mm2 = tg__mesh_area(mesh), flat_mm2 = 0;
@@ -92,7 +92,7 @@ static double voxel_of_mesh(const tg__subject *subject)
     return flat_mm2 > 0.85 * area_mm2 ? fmin(edge_mm, sqrt(area_mm2 / (4 * G_PI)) / 100) : edge_mm;
 }
 
-static tg_status carry_features(tg__subject *subject, const tg__shape_source *source)
+static tg_status carry_features(tg__specimen *subject, const tg__shape_source *source)
 {
     const tg_mesh *from = source->object.mesh, *to = subject->mesh;
     size_t width = subject->feature_count = source->feature_count;
@@ -114,8 +114,8 @@ static tg_status carry_features(tg__subject *subject, const tg__shape_source *so
     return TG_OK;
 }
 
-tg_status tg__subject_prepare(tg__subject *out, const tg__shape_source *source, int64_t label,
-                              bool even)
+tg_status tg__specimen_prepare(tg__specimen *out, const tg__shape_source *source, int64_t label,
+                               bool even)
 {
     const tg_object *object = &source->object;
     TG_TRY(object->mesh ? surface_of_mesh(out, source)
@@ -137,7 +137,7 @@ tg_status tg__subject_prepare(tg__subject *out, const tg__shape_source *source, 
     return source->features ? carry_features(out, source) : TG_OK;
 }
 
-tg_status tg__subject_add_curvature(tg__subject *subject)
+tg_status tg__specimen_add_curvature(tg__specimen *subject)
 {
     size_t count = subject->guide->vertex_count;
     g_clear_pointer(&subject->features, g_free);

@@ -15,7 +15,7 @@ static void study_clear(tg__shape_study *study)
         g_free(study->members[i].path);
         g_free(study->members[i].name);
         g_free(study->members[i].failure);
-        tg__subject_clear(&study->subjects[i]);
+        tg__specimen_clear(&study->subjects[i]);
     }
     tg__correspondence_clear(&study->found);
     tg_shape_model_free(study->model);
@@ -92,8 +92,8 @@ static tg_status list_members(tg__shape_study *study, const char *const *inputs)
 static tg_status read_member(size_t index, void *payload)
 {
     tg__shape_study *study = payload;
-    tg_status status = tg__subject_read(&study->subjects[index], study->members[index].path,
-                                        &study->options, true);
+    tg_status status = tg__specimen_read(&study->subjects[index], study->members[index].path,
+                                         &study->options, true);
     if (status != TG_ERROR_INPUT)
         return status;
     study->members[index].failure = g_strdup(tg_last_error());
@@ -130,7 +130,7 @@ static tg_status set_aside_failures(tg__shape_study *study)
     if (study->skipped)
         tg__notice("%zu of %zu shapes are left out:%s", study->skipped, all, reasons->str);
     for (size_t i = 0; i < study->count; i++) {
-        tg__subject_notices(&study->subjects[i], study->members[i].path);
+        tg__specimen_notices(&study->subjects[i], study->members[i].path);
         if (study->subjects[i].feature_count != study->subjects[0].feature_count)
             return tg__fail(TG_ERROR_INPUT,
                             "%s: it has %zu features and the first shape %zu; give all the same",
@@ -143,7 +143,7 @@ static tg_status set_aside_failures(tg__shape_study *study)
 static tg_status find_voxel_size(tg__shape_study *study)
 {
     double radius_voxels = study->options.model_radius_voxels;
-    for (const tg__subject *s = study->subjects; s < study->subjects + study->count; s++) {
+    for (const tg__specimen *s = study->subjects; s < study->subjects + study->count; s++) {
         tg_transform frame;
         double variances[3];
         TG_TRY(
@@ -270,7 +270,7 @@ static tg_status write_members(tg__output *output, tg__shape_study *study)
     if (!paper_files)
         return TG_OK;
     TG_TRY(tg__write_bytes(tg__output_path(output, "paper/list.txt"), list->str, list->len));
-    return tg__paper_files_write(&(tg__subject){.mesh = study->model->landmarks},
+    return tg__paper_files_write(&(tg__specimen){.mesh = study->model->landmarks},
                                  tg__output_path(output, "paper/landmarks.pts"));
 }
 

@@ -21,17 +21,17 @@ tg_status tg__shape_source_read(tg__shape_source *out, const char *path,
 
 /* Reads and prepares a shape; the message of a failure names `path`. A model takes a .par file's
  * map, or else an even one; otherwise the map is always new, and as the options say. */
-tg_status tg__subject_read(tg__subject *out, const char *path, const tg_shape_options *options,
-                           bool for_model);
+tg_status tg__specimen_read(tg__specimen *out, const char *path, const tg_shape_options *options,
+                            bool for_model);
 
 /* Tells the user what was changed. */
-void tg__subject_notices(const tg__subject *subject, const char *path);
+void tg__specimen_notices(const tg__specimen *subject, const char *path);
 
 /* What was repaired, in words; empty if nothing was. */
 char *tg__repairs_text(const tg__repairs *repairs);
 
 /* Writes NAME.pts and NAME.fce, and NAME.par and NAME.txt where the subject has them. */
-tg_status tg__paper_files_write(const tg__subject *subject, const char *staged_pts);
+tg_status tg__paper_files_write(const tg__specimen *subject, const char *staged_pts);
 
 /* One point a line. */
 tg_status tg__point_lines_write(float (*points)[3], size_t count, const char *staged);

@@ -11,14 +11,14 @@ void tg_shape_projection_free(tg_shape_projection *projection)
 }
 
 static tg_status find_landmarks(tg_mesh **out, const tg_shape_model *model, tg_mesh *mean,
-                                const tg__subject *subject, int iterations)
+                                const tg__specimen *subject, int iterations)
 {
     g_autofree tg__vec *sphere = NULL;
     g_auto(tg__correspondence) found = {0};
     TG_ALLOCATE(sphere, mean->vertex_count);
     for (size_t j = 0; j < mean->vertex_count; j++)
         sphere[j] = tg__load(model->landmarks->vertices[j]);
-    tg__subject pattern = {.mesh = mean, .guide = mean, .sphere = sphere};
+    tg__specimen pattern = {.mesh = mean, .guide = mean, .sphere = sphere};
     tg__correspondence_options options = {.landmarks = model->landmarks,
                                           .voxel_mm = model->voxel_mm,
                                           .most_iterations = iterations,
@@ -106,7 +106,7 @@ tg_status tg_shape_project(tg_shape_projection **out, const tg_shape_model *mode
     *out = NULL;
     tg_shape_options options;
     g_autoptr(tg_shape_projection) p = g_new0(tg_shape_projection, 1);
-    g_auto(tg__subject) subject = {0};
+    g_auto(tg__specimen) subject = {0};
     g_autoptr(tg_mesh) mean = NULL;
     g_autoptr(tg__search) rebuilt = NULL;
     g_autoptr(tg__output) output = NULL;
@@ -118,8 +118,8 @@ tg_status tg_shape_project(tg_shape_projection **out, const tg_shape_model *mode
     options.features = TG_SHAPE_NO_FEATURES;
     if (folder)
         TG_TRY(tg__output_folder(&output, folder));
-    TG_TRY(tg__subject_read(&subject, input, &options, true));
-    tg__subject_notices(&subject, input);
+    TG_TRY(tg__specimen_read(&subject, input, &options, true));
+    tg__specimen_notices(&subject, input);
     TG_TRY(tg_shape_sample(&mean, model, NULL, 0));
     TG_TRY(find_landmarks(&p->surface, model, mean, &subject, options.iterations));
     TG_TRY(score(p, model, mean));

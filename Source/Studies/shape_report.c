@@ -20,7 +20,7 @@ static json_t *quality_json(const tg__shape_quality *q)
 static json_t *member_json(const tg__shape_study *study, size_t i)
 {
     const tg__shape_member *m = &study->members[i];
-    const tg__subject *s = &study->subjects[i];
+    const tg__specimen *s = &study->subjects[i];
     const tg__repairs *r = &s->repairs;
     return json_pack(
         "{so s{sI sI sI sI so so} so so so so so sb so}", "name", tg__json_text(m->name), "repairs",

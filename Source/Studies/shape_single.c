@@ -28,17 +28,18 @@ tg_status tg__shape_options(tg_shape_options *out, const tg_shape_options *given
     return TG_OK;
 }
 
-tg_status tg__subject_read(tg__subject *out, const char *path, const tg_shape_options *options,
-                           bool for_model)
+tg_status tg__specimen_read(tg__specimen *out, const char *path, const tg_shape_options *options,
+                            bool for_model)
 {
     g_auto(tg__shape_source) source = {0};
     TG_TRY(tg__shape_source_read(&source, path, options));
     if (!for_model)
         g_clear_pointer(&source.sphere, g_free);
     TG_TRY(tg__blame(
-        tg__subject_prepare(out, &source, options->label, for_model || !options->conformal), path));
+        tg__specimen_prepare(out, &source, options->label, for_model || !options->conformal),
+        path));
     out->refused_given_map = source.sphere && !out->kept_given_map;
-    return options->features == TG_SHAPE_CURVATURE ? tg__subject_add_curvature(out) : TG_OK;
+    return options->features == TG_SHAPE_CURVATURE ? tg__specimen_add_curvature(out) : TG_OK;
 }
 
 char *tg__repairs_text(const tg__repairs *repairs)
@@ -58,7 +59,7 @@ char *tg__repairs_text(const tg__repairs *repairs)
     return g_string_free(text, false);
 }
 
-void tg__subject_notices(const tg__subject *subject, const char *path)
+void tg__specimen_notices(const tg__specimen *subject, const char *path)
 {
     g_autofree char *name = g_path_get_basename(path), *text = tg__repairs_text(&subject->repairs);
     if (*text)
@@ -74,7 +75,7 @@ float tg__sphere_angle(tg__vec direction, bool longitude)
     return (float)(angle * 180 / G_PI);
 }
 
-static tg_status write_map(const tg__subject *subject, const char *staged)
+static tg_status write_map(const tg__specimen *subject, const char *staged)
 {
     if (tg__has_extension(staged, ".pts"))
         return tg__paper_files_write(subject, staged);
@@ -102,15 +103,15 @@ tg_status tg_shape_parameterize(tg_shape_map_summary *summary, const char *input
                                 const tg_shape_options *given)
 {
     tg_shape_options options;
-    g_auto(tg__subject) subject = {0};
+    g_auto(tg__specimen) subject = {0};
     g_autoptr(tg__output) output = NULL;
     const char *staged;
     TG_TRY(tg__shape_options(&options, given));
     if (!tg__has_extension(path, ".pts") && !tg_path_is_mesh(path))
         return tg__fail(TG_ERROR_ARGUMENT, "%s: name a .vtp, a .pts or another mesh file", path);
     TG_TRY(tg__output_file(&output, &staged, path));
-    TG_TRY(tg__subject_read(&subject, input, &options, false));
-    tg__subject_notices(&subject, input);
+    TG_TRY(tg__specimen_read(&subject, input, &options, false));
+    tg__specimen_notices(&subject, input);
     TG_TRY(tg__blame(write_map(&subject, staged), path));
     if (summary)
         *summary = (tg_shape_map_summary){subject.mesh->vertex_count, subject.distortion.angle,

@@ -17,7 +17,7 @@ typedef struct tg__shape_study {
     tg_shape_options options;
     size_t count, skipped;
     tg__shape_member *members; /* those in use, then those skipped */
-    tg__subject *subjects;
+    tg__specimen *subjects;
     tg__correspondence found;
     tg_shape_model *model;
     float (*aligned)[3];

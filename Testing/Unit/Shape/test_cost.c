@@ -39,12 +39,12 @@ static void assert_gradient(tg__mdl *mdl)
 
 TEST(the_gradient_matches_finite_differences)
 {
-    tg__subject subjects[SUBJECTS] = {0};
+    tg__specimen subjects[SUBJECTS] = {0};
     tg_transform starts[SUBJECTS];
     for (int i = 0; i < SUBJECTS; i++) {
         g_auto(tg__shape_source) source = {.object.mesh = pear_mesh(i, 3)};
-        assert_ok(tg__subject_prepare(&subjects[i], &source, 0, true));
-        assert_ok(tg__subject_add_curvature(&subjects[i]));
+        assert_ok(tg__specimen_prepare(&subjects[i], &source, 0, true));
+        assert_ok(tg__specimen_add_curvature(&subjects[i]));
         tg__random random = tg__random_stream(i, 0);
         starts[i] = tg__random_rotation(&random);
     }
@@ -80,7 +80,7 @@ TEST(the_gradient_matches_finite_differences)
     mdl.cut = model->variances[2];
     assert_gradient(&mdl);
     for (int i = 0; i < SUBJECTS; i++)
-        tg__subject_clear(&subjects[i]);
+        tg__specimen_clear(&subjects[i]);
 }
 
 TEST(modes_cost_their_logarithm_above_the_cut_and_their_share_below)

@@ -72,7 +72,7 @@ TEST(every_direction_is_found_in_its_triangle)
                 sum = {0};
         double weights[3];
         triangle =
-            tg__atlas_weights(weights, &(tg__atlas){mesh, sphere, neighbours}, direction, triangle);
+            tg__chart_weights(weights, &(tg__chart){mesh, sphere, neighbours}, direction, triangle);
         for (int k = 0; k < 3; k++) {
             assert_between(weights[k], -1e-9, 1 + 1e-9);
             sum = tg__step(sum, sphere[mesh->triangles[triangle][k]], weights[k]);

@@ -64,41 +64,29 @@ tg_status tg__map_distortion(tg__distortion *out, const tg__vec *sphere, const t
     return TG_OK;
 }
 
-TG_INLINE void find_planes(tg__vec planes[3], const tg__atlas *atlas, uint32_t triangle)
-{
-    const uint32_t *v = atlas->mesh->triangles[triangle];
-    planes[0] = tg__cross(atlas->sphere[v[1]], atlas->sphere[v[2]]);
-    planes[1] = tg__cross(atlas->sphere[v[2]], atlas->sphere[v[0]]);
-    planes[2] = tg__cross(atlas->sphere[v[0]], atlas->sphere[v[1]]);
-}
-
-uint32_t tg__atlas_locate(tg__vec planes[3], const tg__atlas *atlas, tg__vec direction,
-                          uint32_t start)
+TG_VECTORISED uint32_t tg__chart_walk(const tg__chart *chart, const tg__vec *direction,
+                                      uint32_t start)
 {
     /* A walk that always tried the sides in one order could go round in a circle. */
     uint32_t triangle = start, dice = 1;
-    for (size_t step = 0; step < 16 * atlas->mesh->triangle_count; step++) {
-        find_planes(planes, atlas, triangle);
-        bool beyond[3];
-        for (int corner = 0; corner < 3; corner++)
-            beyond[corner] = tg__dot(planes[corner], direction) < -1e-15;
-        if (!(beyond[0] | beyond[1] | beyond[2]))
-            return triangle;
+    for (size_t step = 0; step < 16 * chart->mesh->triangle_count; step++) {
+        tg__vec planes[3];
+        unsigned beyond = tg__chart_sides(planes, chart, *direction, triangle);
+        if (!beyond)
+            break;
         dice = dice * 1664525 + 1013904223;
-        uint32_t corner = (dice >> 16) % 3;
-        while (!beyond[corner])
-            corner = (corner + 1) % 3;
-        triangle = atlas->neighbours[triangle][(corner + 1) % 3];
+        unsigned first = (dice >> 16) % 3;
+        unsigned corner = first + __builtin_ctz((beyond | beyond << 3) >> first);
+        triangle = chart->neighbours[triangle][(corner + 1) % 3];
     }
-    find_planes(planes, atlas, triangle);
     return triangle;
 }
 
-uint32_t tg__atlas_weights(double weights[3], const tg__atlas *atlas, tg__vec direction,
+uint32_t tg__chart_weights(double weights[3], const tg__chart *chart, tg__vec direction,
                            uint32_t start)
 {
     tg__vec planes[3];
-    uint32_t triangle = tg__atlas_locate(planes, atlas, direction, start);
+    uint32_t triangle = tg__chart_locate(planes, chart, direction, start);
     double total = 0;
     for (int corner = 0; corner < 3; corner++)
         total += weights[corner] = tg__dot(planes[corner], direction);

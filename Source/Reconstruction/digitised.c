@@ -247,8 +247,10 @@ tg_status tg__digitised_check_fit(const tg__digitised *digitised, const tg__coho
 {
     tg_transform pose = tg_transform_identity();
     double rigid_mm, scaled_mm, radius_mm = cohort->radius_mm;
-    TG_TRY(tg__affine_fit(&pose, &rigid_mm, &cohort->average, digitised, 6, 0));
-    TG_TRY(tg__affine_fit(&pose, &scaled_mm, &cohort->average, digitised, 7, 0));
+    tg__digitised points_alone = *digitised;
+    points_alone.bed_normal = tg__vec_of(0, 0, 0);
+    TG_TRY(tg__affine_fit(&pose, &rigid_mm, &cohort->average, &points_alone, 6, 0));
+    TG_TRY(tg__affine_fit(&pose, &scaled_mm, &cohort->average, &points_alone, 7, 0));
     /* A patch of points says little about the scale, but then it fits without one. */
     double scale = cbrt(tg__determinant(&pose));
     if (scaled_mm > 0.08 * radius_mm ||

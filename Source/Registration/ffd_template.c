@@ -138,6 +138,14 @@ tg_status tg__template_new(tg__anatomy **out, tg__anatomy *const *subjects, size
             sum = tg__add(sum, tg__load(fitted[s * average->point_count + v]));
         tg__store(average->points[v], tg__scale(sum, 1 / (double)used));
     }
+    /* What is left of one subject's voxel steps is no feature of a rough average. */
+    for (size_t p = 0; detail == TG__ROUGH && p < average->part_count; p++) {
+        g_autoptr(tg_mesh) smooth = NULL;
+        TG_TRY(tg_mesh_copy(&smooth, &average->parts[p]));
+        TG_TRY(tg_mesh_smooth(smooth, TG_SMOOTHING_VOLUME_PRESERVING, 20));
+        memcpy(average->parts[p].vertices, smooth->vertices,
+               smooth->vertex_count * sizeof *smooth->vertices);
+    }
     *out = g_steal_pointer(&average);
     return TG_OK;
 }

@@ -65,8 +65,8 @@ tg_status tg_thorax_cohort_write(const char *folder, const tg_thorax_options *op
     TG_TRY(tg__check_version(options->version, TG_THORAX_OPTIONS_VERSION, "tg_thorax_options"));
     if (options->subjects < 1 || options->subjects > 2000)
         return tg__fail(TG_ERROR_ARGUMENT, "--subjects takes 1 to 2000, not %d", options->subjects);
-    if (!(options->spacing_mm >= 0.5 && options->spacing_mm <= 16))
-        return tg__fail(TG_ERROR_ARGUMENT, "a thorax takes voxels of 0.5 to 16 mm, not %g",
+    if (!(options->spacing_mm >= 0.5 && options->spacing_mm <= 25))
+        return tg__fail(TG_ERROR_ARGUMENT, "a thorax takes voxels of 0.5 to 25 mm, not %g",
                         options->spacing_mm);
     g_autoptr(tg__output) output = NULL;
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);

@@ -1,0 +1,25 @@
+#include "testing.h"
+
+TEST(all_eight_organs_are_compared_and_the_absent_ones_are_listed)
+{
+    const char *data = real_data("shapes/headneck-2-raters");
+    assert_exits(
+        0,
+        "tomogauge compare --reference '%s/oncologist' --algorithm 'rater=%s/radiographer' "
+        "--every-label --out out",
+        data, data);
+    json_t *results = read_json("out/results.json");
+    assert_int_equal(json_object_size(json_at(results, "labels")), 8);
+    assert_int_equal(json_array_size(json_at(results, "failures")), 5);
+    const char *failures = read_text("out/failures.csv");
+    assert_contains(failures, "TCGA-CV-7245,rater,5,empty");
+    assert_contains(failures, "TCGA-CV-A6K0,rater,6,spurious");
+    assert_contains(read_text("out/metrics.csv"), ",rater,5,absent,dice,\n");
+    double mandible_mm2 = 0;
+    for (size_t r = 0; r < json_array_size(json_at(results, "regions")); r++)
+        if (strcmp(json_string_value(json_at(results, text_of("regions.%zu.label", r))), "2") == 0)
+            mandible_mm2 += number_at(results, text_of("regions.%zu.area_mm2", r));
+    assert_between(mandible_mm2, 14000, 24000);
+}
+
+RUN_TESTS(cmocka_unit_test(all_eight_organs_are_compared_and_the_absent_ones_are_listed))

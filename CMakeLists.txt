@@ -36,6 +36,7 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.14)
 add_subdirectory(Wrapping)
 add_subdirectory(Source)
 add_subdirectory(Applications)
+include(Superbuild/packaging/install.cmake)
 
 include(CTest)
 if(BUILD_TESTING)

@@ -3,11 +3,13 @@ find_package(TIFF REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(DEFLATE_LIBRARY deflate REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
+find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(tomogauge_objects OBJECT ${sources})
 target_include_directories(tomogauge_objects PUBLIC . include ${PROJECT_SOURCE_DIR}/Wrapping)
+target_include_directories(tomogauge_objects SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
 target_compile_definitions(tomogauge_objects PRIVATE TG_VERSION_TEXT="${PROJECT_VERSION}")
 # Nothing reads errno or floating-point traps, and honouring them keeps loops from vectorising.
 target_compile_options(tomogauge_objects PRIVATE

@@ -107,10 +107,10 @@ const command batch_command = {
     .options =
         (const GOptionEntry[]){
             OPTION_TEXT("tolerance", &tolerance, "MM", "For rows that give none"),
-            OPTION_TEXT("methods", &methods, "LIST", "Likewise"),
-            OPTION_TEXT("reference", &reference, "MESH", "Likewise"),
+            OPTION_TEXT("methods", &methods, "LIST", "For rows that give none"),
+            OPTION_TEXT("reference", &reference, "MESH", "For rows that give none"),
             OPTION_TEXTS("set", &settings, "COLUMN=VALUE",
-                         "Likewise for any other column; may be repeated"),
+                         "The same for any other column; may be repeated"),
             OPTION_INT("jobs", &most_jobs, "N", "Jobs at once (default: one for each thread)"),
             OPTION_TEXT("memory", &memory, "SIZE",
                         "For all running jobs, such as 16G (default: 80% of the machine's)"),

@@ -21,7 +21,7 @@ typedef struct parse {
 
 /* Decimal commas can outnumber the separators, so semicolons and tabs outside quotes win wherever
  * most lines have one. */
-static char find_separator(tg__text text)
+static char usual_separator(tg__text text)
 {
     int lines = 0, with_comma = 0, with_semicolon = 0, with_tab = 0;
     for (tg__text line; lines < SAMPLE_LINES && tg__text_line(&line, &text);) {
@@ -47,21 +47,33 @@ bool tg__csv_title_is(const char *title, const char *name)
     return g_str_has_prefix(title, name) && g_strv_contains(UNITS, title + strlen(name));
 }
 
-static void take_as_header(parse *state, char **cells)
+/* The cells as a header, or NULL if none of them is known. */
+static GStrv titles_of(char **cells, const char *const *known)
 {
-    tg__csv *table = state->table;
     g_auto(GStrv) titles = g_new0(char *, g_strv_length(cells) + 1);
     bool is_known = false;
     for (size_t i = 0; cells[i]; i++) {
-        titles[i] = g_strdelimit(g_ascii_strdown(cells[i], -1), " _", '-');
-        for (const char *const *name = state->known; name && *name; name++)
+        titles[i] = g_strdelimit(g_strstrip(g_ascii_strdown(cells[i], -1)), " _", '-');
+        for (const char *const *name = known; name && *name; name++)
             is_known = is_known || tg__csv_title_is(titles[i], *name);
     }
-    if (!is_known)
-        return;
-    table->header = g_steal_pointer(&titles);
-    g_ptr_array_set_size(table->rows, 0);
-    g_array_set_size(table->lines, 0);
+    return is_known ? g_steal_pointer(&titles) : NULL;
+}
+
+/* The separator that makes a header of one of the first lines, or 0. */
+static char header_separator(tg__text text, const char *const *known)
+{
+    tg__text line;
+    for (int lines = 0; lines < SAMPLE_LINES && tg__text_line(&line, &text); lines++)
+        for (const char *separator = ",;\t"; *separator; separator++) {
+            g_autofree char *copy = g_strndup(line.at, MIN(line.end - line.at, 4096));
+            g_auto(GStrv) cells =
+                g_strsplit(g_strdelimit(copy, "\"", ' '), (char[]){*separator, 0}, -1);
+            g_auto(GStrv) titles = titles_of(cells, known);
+            if (titles && titles[1])
+                return *separator;
+        }
+    return 0;
 }
 
 static void end_cell(void *bytes, size_t size, void *payload)
@@ -85,8 +97,13 @@ static void end_row(int ended_by, void *payload)
     state->has_text = false;
     g_ptr_array_add(table->rows, g_strdupv(cells));
     g_array_append_val(table->lines, state->line);
-    if (!table->header && table->rows->len <= SAMPLE_LINES)
-        take_as_header(state, cells);
+    if (table->header || table->rows->len > SAMPLE_LINES)
+        return;
+    table->header = titles_of(cells, state->known);
+    if (table->header) {
+        g_ptr_array_set_size(table->rows, 0);
+        g_array_set_size(table->lines, 0);
+    }
 }
 
 static int is_blank(unsigned char character)
@@ -125,7 +142,10 @@ static tg_status read_table(tg__csv *table, const char *const *known)
     parse state = {.table = table, .known = known, .cells = cells};
     struct csv_parser parser;
     csv_init(&parser, CSV_REPALL_NL);
-    csv_set_delim(&parser, table->separator = find_separator(text));
+    table->separator = header_separator(text, known);
+    if (!table->separator)
+        table->separator = usual_separator(text);
+    csv_set_delim(&parser, table->separator);
     csv_set_space_func(&parser, is_blank);
     csv_set_blk_size(&parser, 1 << 20);
     bool whole = csv_parse(&parser, text.at, size, end_cell, end_row, &state) == size;

@@ -36,7 +36,7 @@ static tg_status ask_itk(tgw_image *image, void *pixels, const char *path)
         TG_TRY(check_bmp(path));
     if (tgw_image_read(image, pixels, path, format) == TG_OK)
         return TG_OK;
-    g_autofree char *text = g_strchomp(g_strdup(tg_last_error()));
+    g_autofree char *text = g_strndup(tg_last_error(), strcspn(tg_last_error(), "\n"));
     const char *cause = strstr(text, "): ");
     return tg__fail(TG_ERROR_INPUT,
                     "the file is damaged, cut short or of an unusual kind (%.200s); save it again",

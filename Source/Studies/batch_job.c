@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 /* Peak memory of `evaluate`, with room to spare. */
-static const double BASE_MB = 150, BYTES_PER_VOXEL = 2, BYTES_PER_MESH_BYTE = 12;
+static const double BASE_MB = 150, BYTES_PER_VOXEL = 3, BYTES_PER_TRIANGLE = 600;
 
 static const tg__setting *setting_at(const tg__job *job, guint index)
 {
@@ -79,11 +79,13 @@ static tg_status list_inputs(GPtrArray *paths, tg__job *job)
             tg__survey survey = {.paths = paths};
             TG_TRY(tg__volume_survey(&survey, setting->value,
                                      MAX(atoi(value_of(job, "series", "0")), 0)));
-            bytes += survey.voxels * (survey.voxel_bytes + BYTES_PER_VOXEL);
+            bool has_copy = value_of(job, "denoise", NULL) || !value_of(job, "budget", "");
+            bytes += survey.voxels * (survey.voxel_bytes + BYTES_PER_VOXEL + (has_copy ? 4 : 0));
         } else if (setting->is_path) {
             TG_TRY(tg__blame(tg__file_size(&size, setting->value), setting->value));
             g_ptr_array_add(paths, g_strdup(setting->value));
-            bytes += (double)size * BYTES_PER_MESH_BYTE;
+            bytes += BYTES_PER_TRIANGLE * (double)size /
+                     (tg__has_extension(setting->value, ".stl") ? 50 : 12);
         }
     }
     job->memory_mb = BASE_MB + bytes / 1e6;

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.21)
+project(Measure C)
+find_package(Tomogauge REQUIRED)
+add_executable(measure measure.c)
+target_link_libraries(measure PRIVATE Tomogauge::tomogauge)

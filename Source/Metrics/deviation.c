@@ -27,6 +27,27 @@ tg_status tg__surface_new(tg__surface **out, tg_mesh *mesh, size_t least_samples
     return TG_OK;
 }
 
+tg_status tg__surface_with_centres(tg__surface **out, tg_mesh *mesh)
+{
+    *out = NULL;
+    g_autoptr(tg__surface) surface = g_new0(tg__surface, 1);
+    surface->mesh = mesh;
+    size_t vertices = mesh->vertex_count, count = vertices + mesh->triangle_count;
+    TG_TRY(tg_mesh_new(&surface->samples, count, 0));
+    TG_ALLOCATE_ZEROS(surface->areas, count);
+    memcpy(surface->samples->vertices, mesh->vertices, vertices * sizeof *mesh->vertices);
+    for (size_t t = 0; t < mesh->triangle_count; t++) {
+        float area = (float)tg__length(tg__area_normal(mesh, t));
+        tg__store(surface->samples->vertices[vertices + t], tg__triangle_centre(mesh, t));
+        surface->areas[vertices + t] = 0.75F * area;
+        for (int corner = 0; corner < 3; corner++)
+            surface->areas[mesh->triangles[t][corner]] += area / 12;
+    }
+    TG_TRY(tg__search_new(&surface->search, mesh));
+    *out = g_steal_pointer(&surface);
+    return TG_OK;
+}
+
 void tg__surface_free(tg__surface *surface)
 {
     if (!surface)

@@ -17,6 +17,9 @@ typedef struct tg__surface {
 /* Takes over `mesh`, also on failure. It is sampled at `least_samples` points or so; 0 takes
  * its vertices as they are. */
 tg_status tg__surface_new(tg__surface **out, tg_mesh *mesh, size_t least_samples);
+/* The same for the small, even triangles of a mask. `samples` has its vertices and the triangles'
+ * centres, and no triangles: a rule that is exact for quadratics, and needs no splitting. */
+tg_status tg__surface_with_centres(tg__surface **out, tg_mesh *mesh);
 void tg__surface_free(tg__surface *surface);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__surface, tg__surface_free)
 

@@ -5,6 +5,8 @@
 
 enum {
     LEAST_SAMPLES = 30000,
+    FEW_TRIANGLES = 500,
+    MANY_TRIANGLES = 200000,
     MESH_GRID_VOXELS = 1 << 26
 };
 static const double MOST_SHARED_VOXELS = 0x1p35;
@@ -20,7 +22,9 @@ tg_status tg__operand_of_mask(tg__operand *out, tg__mask *mask)
     *out = (tg__operand){mask, .closed = true};
     tg_mesh *mesh;
     TG_TRY(tg__isosurface(&mesh, mask, NULL));
-    return tg__surface_new(&out->surface, mesh, LEAST_SAMPLES);
+    bool middling = mesh->triangle_count >= FEW_TRIANGLES && mesh->triangle_count < MANY_TRIANGLES;
+    return middling ? tg__surface_with_centres(&out->surface, mesh)
+                    : tg__surface_new(&out->surface, mesh, LEAST_SAMPLES);
 }
 
 tg_status tg__operand_init(tg__operand *out, const tg_object *object, const int64_t *labels,

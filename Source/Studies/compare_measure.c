@@ -188,6 +188,13 @@ static tg_status find_organs(tg__contest *contest)
     return status;
 }
 
+/* Registration matches vertices, so it takes a coarse mesh with its triangles split. */
+static const tg_mesh *mesh_to_match(const tg__organ *organ, const tg__surface *surface)
+{
+    return organ->corresponding || !surface->samples->triangle_count ? surface->mesh
+                                                                     : surface->samples;
+}
+
 /* From the first few cases that have the organ. */
 static tg_status make_template(size_t organ_number, void *payload)
 {
@@ -198,8 +205,7 @@ static tg_status make_template(size_t organ_number, void *payload)
     for (size_t c = 0; c < cases && sources->len < wanted; c++) {
         g_auto(bench) b = bench_of(contest, c, organ, 1);
         TG_TRY(load_reference(&b));
-        const tg_mesh *mesh =
-            organ->corresponding ? b.operands->surface->mesh : b.operands->surface->samples;
+        const tg_mesh *mesh = mesh_to_match(organ, b.operands->surface);
         if (!(tg__mesh_area(mesh) > 0))
             continue;
         tg__anatomy *source = NULL;
@@ -224,8 +230,7 @@ static tg_status find_territories(tg__territories **out, tg__organ *organ, size_
     const tg__anatomy *template = organ->template;
     float(*points)[3] = organ->shapes + case_number * template->point_count;
     g_autoptr(tg__anatomy) subject = NULL;
-    TG_TRY(tg__anatomy_new(&subject, organ->corresponding ? reference->mesh : reference->samples, 1,
-                           NULL, 0));
+    TG_TRY(tg__anatomy_new(&subject, mesh_to_match(organ, reference), 1, NULL, 0));
     if (organ->corresponding && subject->point_count == template->point_count)
         memcpy(points, subject->points, template->point_count * sizeof *points);
     else

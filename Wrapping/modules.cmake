@@ -17,6 +17,7 @@ set(TOMOGAUGE_VTK_MODULES
   CommonExecutionModel
   CommonTransforms
   FiltersCore
+  FiltersGeometry
   FiltersSources
   IOLegacy
   IOPLY

@@ -207,7 +207,10 @@ tg_status tg__csv_parse_number(double *out, const char *cell, char separator)
         return tg__fail(TG_ERROR_INPUT,
                         "the comma in '%s' may mark decimals or thousands; use a point or nothing",
                         cell);
-    g_autofree char *pointed = g_strdelimit(g_strdup(cell), ",", '.');
+    bool has_minus = g_str_has_prefix(cell, "−");
+    g_autofree char *pointed =
+        g_strconcat(has_minus ? "-" : "", cell + (has_minus ? strlen("−") : 0), NULL);
+    g_strdelimit(pointed, ",", '.');
     tg__text text = {pointed, pointed, pointed + strlen(pointed)};
     if (tg__text_number(out, &text) && text.at == text.end && isfinite(*out))
         return TG_OK;

@@ -30,7 +30,8 @@ static tg_status read_in_child(size_t index G_GNUC_UNUSED, void *payload)
     tg__allow_memory((format == TGW_VTP ? TG__BEST_DEFLATION : 32) * (double)size);
     if (tgw_mesh_read(job->path, format, job->wants_arrays, send_block) == TG_OK)
         return TG_OK;
-    return tg__fail(TG_ERROR_INPUT, "the file is damaged or cut short (%.200s); export it again",
+    return tg__fail(TG_ERROR_INPUT,
+                    "the file is damaged, cut short or no surface (%.200s); export it again",
                     tg_last_error());
 }
 

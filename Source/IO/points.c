@@ -126,6 +126,11 @@ static tg_status read_rows(tg_points **out, const char *path, tg__text text)
         if ((*tg__csv_cell(table, row, 0) == '#' && !table->header) ||
             strcmp(tg__csv_cell(table, row, use.defined), "0") == 0)
             continue;
+        g_autofree char *name = g_ascii_strdown(tg__csv_cell(table, row, use.name), -1);
+        if (!is_fcsv &&
+            g_strv_contains((const char *[]){"total", "sum", "mean", "average", NULL}, name))
+            return tg__fail(TG_ERROR_INPUT, "%s: row %zu is a %s, not a point; remove or rename it",
+                            path, tg__csv_line(table, row), name);
         tg__vec position;
         for (int axis = 0; axis < 3; axis++)
             TG_TRY(tg__csv_number(&position.at[axis], table, row, use.axes[axis]));

@@ -71,8 +71,10 @@ static tg_status list_pages(tg__tiff *tiff)
 {
     TIFF *file = tiff->file;
     long stated = imagej_count(file, "\nimages=");
-    if (imagej_count(file, "\nchannels=") > 1 ||
-        (imagej_count(file, "\nframes=") > 1 && imagej_count(file, "\nslices=") > 1))
+    long channels = imagej_count(file, "\nchannels="), frames = imagej_count(file, "\nframes=");
+    /* Writers often call the slices channels or frames; only two such counts are a hyperstack. */
+    if ((channels > 1) + (frames > 1) + (imagej_count(file, "\nslices=") > 1) > 1 ||
+        (channels > 1 && channels <= 4))
         return tg__fail(TG_ERROR_INPUT, "it holds several channels or times; save one by itself");
     TG_TRY(describe_page(&tiff->image, &tiff->bits, file));
     bool is_raw = short_tag(file, TIFFTAG_COMPRESSION) == COMPRESSION_NONE && tiff->bits >= 8;

@@ -2,7 +2,7 @@
 
 #include "VTK/views.hpp"
 
-#include <vtkDoubleArray.h>
+#include <vtkDataSetSurfaceFilter.h>
 #include <vtkErrorCode.h>
 #include <vtkFieldData.h>
 #include <vtkIdList.h>
@@ -13,6 +13,7 @@
 #include <vtkPolygon.h>
 #include <vtkStringArray.h>
 #include <vtkTriangleFilter.h>
+#include <vtkUnstructuredGridReader.h>
 #include <vtkXMLPolyDataReader.h>
 #include <vtkXMLPolyDataWriter.h>
 
@@ -28,6 +29,19 @@ template <class Reader> vtkSmartPointer<vtkPolyData> read_with(const char *path)
     if (reader->GetErrorCode())
         throw std::runtime_error(vtkErrorCode::GetStringFromErrorCode(reader->GetErrorCode()));
     return reader->GetOutput();
+}
+
+// Many programs save a surface as an unstructured grid; one of solid cells gives its boundary.
+vtkSmartPointer<vtkPolyData> read_legacy(const char *path)
+{
+    vtkNew<vtkUnstructuredGridReader> reader;
+    reader->SetFileName(path);
+    if (!reader->IsFileUnstructuredGrid())
+        return read_with<vtkPolyDataReader>(path);
+    vtkNew<vtkDataSetSurfaceFilter> boundary;
+    boundary->SetInputConnection(reader->GetOutputPort());
+    boundary->Update();
+    return boundary->GetOutput();
 }
 
 vtkSmartPointer<vtkPolyData> as_triangles(vtkPolyData *data)
@@ -81,7 +95,7 @@ tg_status tgw_mesh_read(const char *path, tgw_mesh_format format, bool with_arra
 {
     return tgw::guard([&] {
         auto data = format == TGW_PLY      ? read_with<vtkPLYReader>(path)
-                    : format == TGW_LEGACY ? read_with<vtkPolyDataReader>(path)
+                    : format == TGW_LEGACY ? read_legacy(path)
                                            : read_with<vtkXMLPolyDataReader>(path);
         std::unique_ptr<tg_mesh, void (*)(tg_mesh *)> mesh(tgw::copy_mesh(as_triangles(data)),
                                                            tg_mesh_free);

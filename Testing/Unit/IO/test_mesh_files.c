@@ -130,6 +130,11 @@ TEST(tetrahedra_give_their_boundary)
         "0 0 0\n1 0 0\n0 1 0\n0 0 3\n0 0 -3\n$EndNodes\n"
         "$Elements\n1 2 1 2\n3 1 4 2\n1 10 20 30 40\n2 10 30 20 50\n$EndElements\n");
     assert_near(facts.volume_mm3, 1, 1e-9);
+    facts = facts_of_text(
+        "solid.vtk",
+        "# vtk DataFile Version 3.0\n\nASCII\nDATASET UNSTRUCTURED_GRID\nPOINTS 4 float\n"
+        "0 0 0 1 0 0 0 1 0 0 0 6\nCELLS 1 5\n4 0 1 2 3\nCELL_TYPES 1\n10\n");
+    assert_near(facts.volume_mm3, 1, 1e-9);
 }
 
 /* Writes the meshes as one STL, with each corner moved by up to `jitter`, and a share turned. */

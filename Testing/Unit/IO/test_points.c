@@ -7,7 +7,7 @@ TEST(every_form_gives_the_same_points)
         {"p.csv", "name,x,y,z\nnose,1.5,-2,3\nchin,4,5,6.25\n"},
         {"p.csv", "\xef\xbb\xbfLandmarks, case 7;;;\r\n\r\n Label ;X (mm);Y (mm);Z "
                   "(mm)\r\nnose;1,5;-2;3\r\n;;;\r\n\"chin\";4;5;6,25"},
-        {"p.csv", "Z\tY\tX\tName\n3\t-2\t1.5\tnose\n6.25\t5\t4\tchin\n"},
+        {"p.csv", "Z\tY\tX\tName\n3\t−2\t1.5\tnose\n6.25\t5\t4\tchin\n"},
         {"p.csv", "nose,\"1,5\",-2,3\rchin,4,5,\"6,25\"\r"},
         {"p.csv", "label,r,a,s,defined\nnose,-1.5,2,3,1\nlost,0,0,0,0\nchin,-4,-5,6.25,1\n"},
         {"p.fcsv",
@@ -40,6 +40,8 @@ TEST(faults_name_their_place)
         {"f.csv", "x,y\n1,2\n", "no columns x, y and z"},
         {"f.csv", "x,y,z\n\"1,2,3\n4,5,6\n", "never closed"},
         {"f.csv", "x,y,z\n", "no points"},
+        {"f.csv", "name,x,y,z\na,1,2,3\nTotal,1,2,3\n", "row 3 is a total"},
+        {"f.csv", "x,y,z\n\"1,234\",2,3\n", "decimals or thousands"},
         {"f.fcsv", "# CoordinateSystem = IJK\na,1,2,3\n", "not in LPS or RAS"},
         {"f.json", "{\"markups\": [", "line 1"}};
     for (size_t i = 0; i < G_N_ELEMENTS(FILES); i++) {

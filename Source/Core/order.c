@@ -3,6 +3,7 @@
 enum {
     DIGIT_BITS = 11,
     DIGITS = 3,
+    THREADED_ITEMS = 1 << 15,
     MOST_SHARES = 8,
     BUCKETS = 1 << DIGIT_BITS
 };
@@ -12,33 +13,37 @@ static uint32_t digit_of(uint32_t key, int digit)
     return (key >> (digit * DIGIT_BITS)) % BUCKETS;
 }
 
+/* A radix sort in which each thread counts and then places a stretch of its own. */
 tg_status tg__sort_keyed(uint64_t *items, size_t count)
 {
+    int stretches = count > THREADED_ITEMS ? tg__threads() : 1;
     g_autofree uint64_t *spare = NULL;
+    g_autofree uint32_t(*starts)[BUCKETS] = NULL;
     TG_ALLOCATE(spare, count);
-    uint32_t starts[DIGITS][BUCKETS] = {0};
-    for (size_t i = 0; i < count; i++)
-        for (int digit = 0; digit < DIGITS; digit++)
-            starts[digit][digit_of(items[i] >> 32, digit)]++;
-
+    TG_ALLOCATE(starts, stretches);
     uint64_t *from = items, *to = spare;
-    for (int digit = 0; digit < DIGITS && count; digit++) {
-        uint32_t *start = starts[digit], total = 0;
-        if (start[digit_of(from[0] >> 32, digit)] == count)
-            continue;
-        for (int bucket = 0; bucket < BUCKETS; bucket++) {
-            uint32_t size = start[bucket];
-            start[bucket] = total;
-            total += size;
-        }
-        for (size_t i = 0; i < count; i++)
-            to[start[digit_of(from[i] >> 32, digit)]++] = from[i];
+    for (int digit = 0; digit < DIGITS; digit++) {
+        memset(starts, 0, stretches * sizeof *starts);
+#pragma omp parallel for if (stretches > 1)
+        for (int s = 0; s < stretches; s++)
+            for (size_t i = count * s / stretches, end = count * (s + 1) / stretches; i < end; i++)
+                starts[s][digit_of(from[i] >> 32, digit)]++;
+        uint32_t total = 0;
+        for (int bucket = 0; bucket < BUCKETS; bucket++)
+            for (int s = 0; s < stretches; s++) {
+                uint32_t size = starts[s][bucket];
+                starts[s][bucket] = total;
+                total += size;
+            }
+#pragma omp parallel for if (stretches > 1)
+        for (int s = 0; s < stretches; s++)
+            for (size_t i = count * s / stretches, end = count * (s + 1) / stretches; i < end; i++)
+                to[starts[s][digit_of(from[i] >> 32, digit)]++] = from[i];
         uint64_t *sorted = to;
         to = from;
         from = sorted;
     }
-    if (from != items)
-        memcpy(items, from, count * sizeof *items);
+    memcpy(items, from, count * sizeof *items);
     return TG_OK;
 }
 

@@ -51,6 +51,30 @@ tg_status tg__check_smoothing(int iterations)
     return TG_OK;
 }
 
+static tg__vec mean_vertex(const tg_mesh *mesh)
+{
+    tg__vec sum = {0};
+    for (size_t v = 0; v < mesh->vertex_count; v++)
+        sum = tg__add(sum, tg__load(mesh->vertices[v]));
+    return tg__scale(sum, 1 / (double)mesh->vertex_count);
+}
+
+/* VTK's filter does not pass the lowest frequencies at exactly 1, which resizes a whole part by
+ * some parts in a thousand: more than the errors that are looked for. */
+static void restore_size(tg_mesh *smooth, const tg_mesh *original)
+{
+    tg__vec from = mean_vertex(smooth), to = mean_vertex(original);
+    double along = 0, squares = 0;
+    for (size_t v = 0; v < smooth->vertex_count; v++) {
+        tg__vec arm = tg__sub(tg__load(smooth->vertices[v]), from);
+        along += tg__dot(arm, tg__sub(tg__load(original->vertices[v]), to));
+        squares += tg__dot(arm, arm);
+    }
+    for (size_t v = 0; squares > 0 && v < smooth->vertex_count; v++)
+        tg__store(smooth->vertices[v],
+                  tg__step(to, tg__sub(tg__load(smooth->vertices[v]), from), along / squares));
+}
+
 tg_status tg_mesh_smooth(tg_mesh *mesh, tg_smoothing kind, int iterations)
 {
     TG_TRY(tg__check_smoothing(iterations));
@@ -61,6 +85,8 @@ tg_status tg_mesh_smooth(tg_mesh *mesh, tg_smoothing kind, int iterations)
     TG_TRY(kind == TG_SMOOTHING_LAPLACIAN
                ? tgw_smooth_laplacian(&smooth, mesh, iterations, 0.5)
                : tgw_smooth_sinc(&smooth, mesh, MAX(iterations, 20), MIN(2.0 / iterations, 1)));
+    if (kind == TG_SMOOTHING_VOLUME_PRESERVING)
+        restore_size(smooth, mesh);
     memcpy(mesh->vertices, smooth->vertices, mesh->vertex_count * sizeof *mesh->vertices);
     return TG_OK;
 }
@@ -75,21 +101,39 @@ tg_status tg_mesh_decimate(tg_mesh **out, const tg_mesh *mesh, size_t triangle_c
     return tgw_decimate(out, mesh, 1 - (double)triangle_count / (double)mesh->triangle_count);
 }
 
+/* In fixed chunks, so that the sum is the same at any thread count. */
+static double sum_over_triangles(const tg_mesh *mesh, bool of_volume)
+{
+    enum {
+        CHUNKS = 16,
+        THREADED_TRIANGLES = 1 << 15
+    };
+    double sums[CHUNKS], total = 0;
+    size_t count = mesh->triangle_count;
+#pragma omp parallel for if (count > THREADED_TRIANGLES)
+    for (size_t chunk = 0; chunk < CHUNKS; chunk++) {
+        double sum = 0;
+        for (size_t t = count * chunk / CHUNKS; t < count * (chunk + 1) / CHUNKS; t++) {
+            tg__vec normal = tg__area_normal(mesh, t);
+            sum += of_volume ? tg__dot(normal,
+                                       tg__sub(tg__corner(mesh, t, 0), tg__load(mesh->vertices[0])))
+                             : tg__length(normal);
+        }
+        sums[chunk] = sum;
+    }
+    for (size_t chunk = 0; chunk < CHUNKS; chunk++)
+        total += sums[chunk];
+    return total;
+}
+
 double tg__mesh_area(const tg_mesh *mesh)
 {
-    double area = 0;
-    for (size_t t = 0; t < mesh->triangle_count; t++)
-        area += tg__length(tg__area_normal(mesh, t));
-    return area;
+    return sum_over_triangles(mesh, false);
 }
 
 double tg__mesh_volume(const tg_mesh *mesh)
 {
-    double volume = 0;
-    for (size_t t = 0; t < mesh->triangle_count; t++)
-        volume += tg__dot(tg__area_normal(mesh, t),
-                          tg__sub(tg__corner(mesh, t, 0), tg__load(mesh->vertices[0])));
-    return volume / 3;
+    return sum_over_triangles(mesh, true) / 3;
 }
 
 void tg__points_bounds(tg__vec *low, tg__vec *high, float (*points)[3], size_t count)

@@ -345,7 +345,8 @@ static tg_status answer(const queries *q, size_t count)
 {
     g_autofree uint64_t *order = NULL;
     TG_TRY(tg__order_in_space(&order, q->points, count));
-#pragma omp parallel for schedule(dynamic) if (count > BATCH)
+#pragma omp parallel for schedule(dynamic,                                                         \
+                                  count / BATCH / (16 * tg__threads()) + 1) if (count > BATCH)
     for (size_t first = 0; first < count; first += BATCH)
         answer_batch(q, order + first, MIN(BATCH, count - first));
     return TG_OK;

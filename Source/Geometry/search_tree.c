@@ -25,14 +25,20 @@ static tg_status order(uint64_t **out, float (*points)[3], size_t point_count, c
     tg__vec low, high;
     tg__points_bounds(&low, &high, points, point_count);
     tg__vec extent = tg__sub(high, low);
-    double scale = CELLS / MAX(MAX(extent.x, extent.y), MAX(extent.z, 1e-30));
+    float scale = (float)(CELLS / MAX(MAX(extent.x, extent.y), MAX(extent.z, 1e-30))), start[3];
+    tg__store(start, low);
+    uint32_t spread[CELLS];
+    for (uint32_t cell = 0; cell < CELLS; cell++)
+        spread[cell] = every_third_bit(cell);
 #pragma omp parallel for if (count > TASK_TRIANGLES)
     for (size_t i = 0; i < count; i++) {
-        tg__vec at = mesh ? tg__triangle_centre(mesh, i) : tg__load(points[i]);
+        const uint32_t *corners = mesh ? mesh->triangles[i] : (uint32_t[]){i, i, i};
         uint32_t code = 0;
         for (int axis = 0; axis < 3; axis++) {
-            double cell = (at.at[axis] - low.at[axis]) * scale;
-            code |= every_third_bit(cell > 0 ? (uint32_t)MIN(cell, CELLS - 1) : 0) << axis;
+            float sum =
+                points[corners[0]][axis] + points[corners[1]][axis] + points[corners[2]][axis];
+            float cell = (sum * (1.0F / 3) - start[axis]) * scale;
+            code |= spread[CLAMP((int)cell, 0, CELLS - 1)] << axis;
         }
         (*out)[i] = tg__keyed(code, i);
     }

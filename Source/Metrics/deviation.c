@@ -2,16 +2,6 @@
 
 #include "Core/order.h"
 
-static tg_status prepare_part(size_t part, void *payload)
-{
-    tg__surface *surface = payload;
-    if (part == 0)
-        return tg__search_new(&surface->search, surface->mesh);
-    TG_ALLOCATE(surface->areas, surface->samples->vertex_count);
-    tg__vertex_measures(surface->areas, NULL, surface->samples);
-    return TG_OK;
-}
-
 tg_status tg__surface_new(tg__surface **out, tg_mesh *mesh, size_t least_samples)
 {
     *out = NULL;
@@ -22,7 +12,9 @@ tg_status tg__surface_new(tg__surface **out, tg_mesh *mesh, size_t least_samples
         if (spacing > 0 && tg__mesh_longest_edge(mesh) > 2 * spacing)
             TG_TRY(tg__mesh_refine(&surface->samples, mesh, spacing));
     }
-    TG_TRY(tg__parallel(NULL, 2, prepare_part, surface));
+    TG_TRY(tg__search_new(&surface->search, mesh));
+    TG_ALLOCATE(surface->areas, surface->samples->vertex_count);
+    tg__vertex_measures(surface->areas, NULL, surface->samples);
     *out = g_steal_pointer(&surface);
     return TG_OK;
 }
@@ -115,13 +107,20 @@ typedef struct directed {
     double tolerance_mm, percentile;
     double area, mean, signed_mean, mean_square, within;
     double sizes[3]; /* the 95th percentile, the chosen one, the greatest */
+    double signed_percentiles[7];
 } directed;
 
-static tg_status summarise(size_t direction, void *payload)
+/* Tasks 0 and 1 are the two directions; task 2 is the test surface's signed percentiles. */
+static tg_status summarise(size_t task, void *payload)
 {
-    directed *d = (directed *)payload + direction;
+    directed *d = (directed *)payload + task % 2;
     const float *distances = d->deviation->distances_mm, *areas = d->deviation->areas_mm2;
     size_t count = d->deviation->count;
+    if (task == 2) {
+        tg__quantiles(d->signed_percentiles, distances, areas, count,
+                      (double[]){0, 0.01, 0.05, 0.5, 0.95, 0.99, 1}, 7);
+        return TG_OK;
+    }
     g_autofree float *sizes = NULL;
     TG_ALLOCATE(sizes, count);
     double area = 0, sum = 0, signed_sum = 0, square_sum = 0;
@@ -173,7 +172,7 @@ tg_status tg__surface_metrics(tg_surface_metrics *out, const tg__deviation *of_t
         {.deviation = of_test, .tolerance_mm = tolerance_mm, .percentile = percentile},
         {.deviation = of_reference, .tolerance_mm = tolerance_mm, .percentile = percentile}};
     const directed *test = &both[0], *reference = &both[1];
-    TG_TRY(tg__parallel(NULL, 2, summarise, both));
+    TG_TRY(tg__parallel(NULL, 3, summarise, both));
     if (!(test->area > 0 && reference->area > 0)) {
         *out = metrics_of_empty(test->area, reference->area, tolerance_mm);
         return TG_OK;
@@ -195,7 +194,6 @@ tg_status tg__surface_metrics(tg_surface_metrics *out, const tg__deviation *of_t
                         (test->area + reference->area),
         .test_area_mm2 = test->area,
         .reference_area_mm2 = reference->area};
-    tg__quantiles(out->signed_percentiles_mm, of_test->distances_mm, of_test->areas_mm2,
-                  of_test->count, (double[]){0, 0.01, 0.05, 0.5, 0.95, 0.99, 1}, 7);
+    memcpy(out->signed_percentiles_mm, test->signed_percentiles, sizeof test->signed_percentiles);
     return TG_OK;
 }

@@ -12,7 +12,8 @@ typedef struct tg__patch {
     tg__vec place; /* of the peak */
 } tg__patch;
 
-/* Appends those of at least `least_area_mm2` to a GArray of tg__patch. */
+/* Appends to a GArray of tg__patch those with at least `least_area_mm2` of whole triangles. A mere
+ * line of samples, as along a sharp edge that blur has rounded, has none. */
 tg_status tg__find_patches(GArray *patches, const tg_mesh *samples, const tg__deviation *deviation,
                            double limit_mm, double least_area_mm2);
 
@@ -35,12 +36,16 @@ tg_status tg__wall_thickness(float *out, const tg_mesh *places, const tg__search
 void tg__area_histogram(double *shares, size_t bins, double low, double high, const float *values,
                         const float *areas, size_t count);
 
+/* Takes the area from samples that lie beyond `limit_mm` by no more than blur explains. */
+tg_status tg__excuse_rounding(tg__deviation *deviation, const tg_mesh *samples,
+                              const tg__search *reference, double blur_mm, double limit_mm);
+
 /* One direction of the comparison, as the verdict sees it. */
 typedef struct tg__evidence {
     const char *name;
     const tg_mesh *samples;
     const tg__deviation *measured;
-    const tg__deviation *trusted; /* the same, less what lies in interpolated slices */
+    const tg__deviation *trusted; /* the same, less what is interpolated or rounded by blur */
     double area_mm2;              /* all that should have been measured */
 } tg__evidence;
 

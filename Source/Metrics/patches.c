@@ -5,6 +5,7 @@
 typedef struct growing_patch {
     tg__patch patch;
     tg__vec low, high;
+    double solid_mm2; /* of the triangles that lie wholly beyond the limit */
 } growing_patch;
 
 static void add_sample(growing_patch *g, tg__vec place, double distance, double area)
@@ -50,9 +51,15 @@ tg_status tg__find_patches(GArray *patches, const tg_mesh *samples, const tg__de
         if (numbers[v] != TG__NO_VERTEX)
             add_sample(&growing[sets[numbers[v]]], tg__load(samples->vertices[v]), distances[v],
                        deviation->areas_mm2[v]);
+    for (size_t t = 0; t < samples->triangle_count; t++) {
+        const uint32_t *v = samples->triangles[t];
+        if (numbers[v[0]] != TG__NO_VERTEX && numbers[v[1]] != TG__NO_VERTEX &&
+            numbers[v[2]] != TG__NO_VERTEX)
+            growing[sets[numbers[v[0]]]].solid_mm2 += tg__length(tg__area_normal(samples, t));
+    }
     for (growing_patch *g = growing; g < growing + count; g++) {
         g->patch.width_mm = MAX(tg__distance(g->low, g->high), sqrt(g->patch.area_mm2));
-        if (g->patch.area_mm2 >= least_area_mm2)
+        if (g->solid_mm2 >= least_area_mm2)
             g_array_append_val(patches, g->patch);
     }
     return TG_OK;

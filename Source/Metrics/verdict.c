@@ -71,10 +71,12 @@ static void find_doubts(GPtrArray *reasons, const reading strict[2], const tg__e
         double unknown = 1 - strict[side].within - strict[side].beyond;
         if (strict[side].within >= rule.pass_share - 1e-6)
             continue;
-        if (unknown > 1e-4)
-            say(reasons, "%.2f%% of the %s is unmeasured or lies in interpolated slices.",
+        if (unknown > 1e-3)
+            say(reasons,
+                "%.2f%% of the %s is in doubt: unmeasured, in interpolated slices, or at edges too "
+                "sharp for the scan.",
                 100 * unknown, evidence[side].name);
-        if (unknown <= 1 - rule.pass_share || unknown <= 1e-4)
+        if (unknown <= 1 - rule.pass_share || unknown <= 1e-3)
             say(reasons,
                 "%.2f%% of the %s is known to lie within the tolerance less the uncertainty; %g%% "
                 "must.",

@@ -110,7 +110,7 @@ double tg__likeness_mm(const tg__target *target, double voxel_mm)
     return MAX(0.015 * target->diagonal_mm, 2 * voxel_mm);
 }
 
-static tg_status judge_fit(tg__placement *placement, const tg__target *target, tg__source source)
+tg_status tg__judge_fit(tg__placement *placement, const tg__target *target, tg__source source)
 {
     g_autoptr(tg__cloud) some = NULL;
     tg__pose as_it_lies = {placement->pose.to_reference, .offset_mm = 0};
@@ -131,10 +131,10 @@ tg_status tg__place(tg__placement *out, const tg__target *target, tg__source sou
         TG_TRY(align_by_landmarks(&out->pose.to_reference, options->reference_points,
                                   options->scan_points));
     else if (options->kind != TG_ALIGN_NONE)
-        TG_TRY(tg__find_pose(&out->pose, &out->stray_mm2, target, source));
+        TG_TRY(tg__find_pose(out, target, source, 0));
     if (options->kind == TG_ALIGN_VTK_ICP)
         TG_TRY(align_by_vtk(&out->pose, target, source));
-    return judge_fit(out, target, source);
+    return tg__judge_fit(out, target, source);
 }
 
 /* The centre, then the two extreme points along each axis; `like` decides the axes' signs. */

@@ -4,17 +4,14 @@
 
 #include "Registration/rigid.h"
 
-typedef struct tg__placement {
-    tg__pose pose;
-    double stray_mm2;
-    double fit; /* the share of the reference that the cloud lies on, loosely judged */
-} tg__placement;
-
 tg_status tg__check_align_options(const tg_align_options *options);
 
 /* For TG_ALIGN_PCA this is the pose that tg__align_by_axes then starts from. */
 tg_status tg__place(tg__placement *out, const tg__target *target, tg__source source,
                     const tg_align_options *options);
+
+/* Sets the placement's fit. */
+tg_status tg__judge_fit(tg__placement *placement, const tg__target *target, tg__source source);
 
 /* Moves the pose so that the centre and the extreme points along the principal axes of the two sets
  * agree. Both are in the scan's frame, the reference's at the present pose. */

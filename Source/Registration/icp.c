@@ -5,6 +5,7 @@
 
 enum {
     REFITS = 3, /* for each search, with the planes held */
+    STRETCH_ROUNDS = 7,
     THREADED_POINTS = 4096,
     CHUNKS = 8
 };
@@ -58,8 +59,7 @@ TG_INLINE void add_matches(tg__plane_fit *fit, int unknowns, const matches *m, c
                share = distance / (CUTOFF * pose->spread_mm);
         if (m->moved->areas[i] > 0 && fabs(share) < 1)
             tg__plane_fit_add(fit, unknowns, tg__load(m->moved->points[i]),
-                              tg__load(m->moved->normals[i]),
-                              unknowns == TG__WITH_STRETCH ? m->distances[i] : distance,
+                              tg__load(m->moved->normals[i]), distance,
                               m->moved->areas[i] * (1 - share * share) * (1 - share * share));
     }
 }
@@ -90,6 +90,14 @@ static tg__plane_fit fit_matches(int unknowns, const matches *m, const tg__pose 
     return parts[0];
 }
 
+/* By steps, lest the fit close on the first few points that happen to agree. */
+static void narrow_spread(tg__pose *pose, const matches *m, double voxel_mm)
+{
+    double spread =
+        tg__quantile(m->sizes, m->moved->areas, m->moved->count, SPREAD_SHARE) / SPREAD_SHARE_SD;
+    pose->spread_mm = fmax(fmax(spread, 0.6 * pose->spread_mm), voxel_mm / 100);
+}
+
 /* One weighted fit. Returns in `travel_mm` about how far it moved the points. */
 static tg_status refit(tg__pose *pose, double *travel_mm, matches *m, const tg__target *target,
                        double voxel_mm)
@@ -108,11 +116,7 @@ static tg_status refit(tg__pose *pose, double *travel_mm, matches *m, const tg__
         m->sizes[i] = fabsf(m->distances[i] - (float)pose->offset_mm);
         pose->matched += m->sizes[i] < CUTOFF * pose->spread_mm;
     }
-    /* The spread narrows by steps, lest the fit close on the first few points that happen to agree.
-     */
-    double spread =
-        tg__quantile(m->sizes, m->moved->areas, m->moved->count, SPREAD_SHARE) / SPREAD_SHARE_SD;
-    pose->spread_mm = fmax(fmax(spread, 0.6 * pose->spread_mm), voxel_mm / 100);
+    narrow_spread(pose, m, voxel_mm);
     *travel_mm +=
         tg__length(tg__load_doubles(solution)) + tg__length(tg__load_doubles(solution + 3));
     return TG_OK;
@@ -172,20 +176,34 @@ tg_status tg__explained_area(double *area, const tg__pose *pose, const tg__targe
 tg_status tg__estimate_scale(double scale[3], const tg__pose *pose, const tg__target *target,
                              tg__source source)
 {
-    /* Faces that a stretch has moved are the point here, so the weights are wide. */
-    tg__pose wide = *pose;
-    wide.spread_mm = MAX(pose->spread_mm, target->diagonal_mm / 100 / CUTOFF);
+    /* Faces that a stretch has moved are the point here, so the weights start wide. */
+    tg__pose wide = {pose->to_reference, .spread_mm = MAX(pose->spread_mm + fabs(pose->offset_mm),
+                                                          target->diagonal_mm / 100 / CUTOFF)};
     g_auto(matches) m = {0};
     TG_TRY(match(&m, &wide, target, source.cloud, reach_of(&wide, target, source.voxel_mm)));
-    double solution[TG__WITH_STRETCH];
-    tg__plane_fit fit = fit_matches(TG__WITH_STRETCH, &m, &wide, target);
-    TG_TRY(tg__plane_fit_solve(solution, &fit, 1e-7));
-    for (int axis = 0; axis < 3; axis++) {
-        /* A stretch shows only where faces look both ways along its axis. */
-        int stretch = TG__WITH_OFFSET + axis, shift = 3 + axis;
-        double seen =
-            fit.sums[stretch][stretch] - pow(fit.sums[stretch][shift], 2) / fit.sums[shift][shift];
-        scale[axis] = seen > 1e-3 * fit.weight ? 1 + solution[stretch] / fit.radius : NAN;
+    scale[0] = scale[1] = scale[2] = 1;
+    for (int round = 0; round < STRETCH_ROUNDS; round++) {
+        double solution[TG__WITH_STRETCH], row[TG__WITH_STRETCH];
+        tg__plane_fit fit = fit_matches(TG__WITH_STRETCH, &m, &wide, target);
+        /* Rounded edges would pass for a layer and a stretch that cancel; they are shed first. */
+        if (round < STRETCH_ROUNDS - 2)
+            fit.sums[TG__RIGID][TG__RIGID] *= 1.1;
+        TG_TRY(tg__plane_fit_solve(solution, &fit, 1e-7));
+        for (size_t i = 0; i < m.moved->count; i++) {
+            tg__plane_fit_row(row, &fit, tg__load(m.moved->points[i]),
+                              tg__load(m.moved->normals[i]));
+            for (int unknown = 0; unknown < TG__WITH_STRETCH; unknown++)
+                m.distances[i] += (float)(row[unknown] * solution[unknown]);
+            m.sizes[i] = fabsf(m.distances[i]);
+        }
+        narrow_spread(&wide, &m, source.voxel_mm);
+        for (int axis = 0; axis < 3; axis++) {
+            /* A stretch shows only where faces look both ways along its axis. */
+            int stretch = TG__WITH_OFFSET + axis, shift = 3 + axis;
+            double seen = fit.sums[stretch][stretch] -
+                          pow(fit.sums[stretch][shift], 2) / fit.sums[shift][shift];
+            scale[axis] += seen > 1e-3 * fit.weight ? solution[stretch] / fit.radius : NAN;
+        }
     }
     return TG_OK;
 }

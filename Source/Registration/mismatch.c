@@ -10,14 +10,15 @@ static const struct {
              {1e-3, "micrometres", "um"}, {1 / 25.4, NULL, NULL}, {0.1, NULL, NULL}};
 
 static tg_status place_changed(tg__placement *out, tg__cloud **changed, const tg__target *target,
-                               tg__source source, tg__vec factors)
+                               tg__source source, tg__vec factors, double score_to_match)
 {
     tg_transform change = tg__scaling(factors);
-    tg_align_options options;
-    tg_align_options_init(&options);
     TG_TRY(tg__cloud_sample(changed, source.cloud, NULL, source.cloud->count));
     tg__cloud_transform(*changed, &change);
-    return tg__place(out, target, (tg__source){*changed, source.voxel_mm * factors.y}, &options);
+    source = (tg__source){*changed, source.voxel_mm * factors.y};
+    *out = (tg__placement){.fit = 0};
+    TG_TRY(tg__find_pose(out, target, source, score_to_match));
+    return tg__judge_fit(out, target, source);
 }
 
 static tg_status try_units(tg_alignment *alignment, double fit, const tg__target *target,
@@ -31,7 +32,7 @@ static tg_status try_units(tg_alignment *alignment, double fit, const tg__target
         tg__placement scaled;
         g_autoptr(tg__cloud) cloud = NULL;
         TG_TRY(place_changed(&scaled, &cloud, target, source,
-                             tg__scale(tg__vec_of(1, 1, 1), 1 / units[i].mm)));
+                             tg__scale(tg__vec_of(1, 1, 1), 1 / units[i].mm), 0));
         if (scaled.fit > GOOD_FIT && scaled.fit * share > 1.5 * fit * target->area_mm2 / area) {
             alignment->mismatch = TG_MISMATCH_UNITS;
             alignment->reference_unit_mm = units[i].mm;
@@ -47,7 +48,8 @@ static tg_status try_mirror(tg_alignment *alignment, const tg__placement *placem
 {
     tg__placement mirrored;
     g_autoptr(tg__cloud) cloud = NULL;
-    TG_TRY(place_changed(&mirrored, &cloud, target, source, tg__vec_of(-1, 1, 1)));
+    TG_TRY(place_changed(&mirrored, &cloud, target, source, tg__vec_of(-1, 1, 1),
+                         placement->rough_score));
     double slack = MAX(0.6 * source.voxel_mm, 2 * mirrored.pose.spread_mm), as_given, as_mirrored;
     if (mirrored.fit < GOOD_FIT || mirrored.fit < placement->fit - 0.02)
         return TG_OK;

@@ -19,22 +19,26 @@ typedef struct tg__plane_fit {
     double sums[TG__WITH_STRETCH][TG__WITH_STRETCH + 1], weight;
 } tg__plane_fit;
 
+/* How much each unknown adds to a point's distance from its plane. */
+TG_INLINE void tg__plane_fit_row(double row[TG__WITH_STRETCH], const tg__plane_fit *fit,
+                                 tg__vec point, tg__vec normal)
+{
+    tg__vec arm = tg__scale(tg__sub(point, fit->centre), 1 / fit->radius),
+            turn = tg__cross(arm, normal);
+    for (int axis = 0; axis < 3; axis++) {
+        row[axis] = turn.at[axis];
+        row[3 + axis] = normal.at[axis];
+        row[TG__WITH_OFFSET + axis] = -arm.at[axis] * normal.at[axis];
+    }
+    row[TG__RIGID] = -1;
+}
+
 /* `distance` is from the plane to the point, along `normal`. */
 TG_INLINE void tg__plane_fit_add(tg__plane_fit *fit, int unknowns, tg__vec point, tg__vec normal,
                                  double distance, double weight)
 {
-    tg__vec arm = tg__scale(tg__sub(point, fit->centre), 1 / fit->radius),
-            turn = tg__cross(arm, normal);
-    const double row[] = {turn.x,
-                          turn.y,
-                          turn.z,
-                          normal.x,
-                          normal.y,
-                          normal.z,
-                          -1,
-                          -arm.x * normal.x,
-                          -arm.y * normal.y,
-                          -arm.z * normal.z};
+    double row[TG__WITH_STRETCH];
+    tg__plane_fit_row(row, fit, point, normal);
 #pragma GCC unroll 10
     for (int i = 0; i < unknowns; i++) {
         for (int j = 0; j <= i; j++)

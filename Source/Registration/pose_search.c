@@ -11,7 +11,8 @@ enum {
     FINALISTS = 3,
     MOST_CHALLENGES = 3
 };
-static const double RIVAL_SHARE = 0.8;
+/* Of the best rough score. Once a pose fits tightly, only a near symmetry of it can do better. */
+static const double RIVAL_SHARE = 0.8, TIGHT_RIVAL_SHARE = 0.93;
 
 typedef struct contest {
     const tg__target *target;
@@ -19,6 +20,7 @@ typedef struct contest {
     tg__cloud *sparse, *middling;
     GArray *rivals;
     double slack_mm;
+    bool is_settled;      /* most of the reference is found, so the points that fit are the part */
     tg__cloud *strata[3]; /* samples of the points that fit, that stray, and that lie far off */
 } contest;
 
@@ -83,7 +85,7 @@ static tg_status try_rival(size_t index, void *payload)
 {
     const contest *c = payload;
     tg__pose *rival = &g_array_index(c->rivals, tg__pose, index);
-    TG_TRY(polish_on(rival, c, c->sparse, 4));
+    TG_TRY(polish_on(rival, c, c->is_settled ? c->strata[0] : c->sparse, 4));
     return score_on_strata(rival, c);
 }
 
@@ -121,9 +123,16 @@ static tg_status challenge(bool *replaced, tg__pose *best, contest *c)
     return TG_OK;
 }
 
-tg_status tg__find_pose(tg__pose *out, double *stray_mm2, const tg__target *target,
-                        tg__source source)
+static void drop_rivals_below(GArray *rivals, double score)
 {
+    while (rivals->len && g_array_index(rivals, tg__pose, rivals->len - 1).score < score)
+        g_array_set_size(rivals, rivals->len - 1);
+}
+
+tg_status tg__find_pose(tg__placement *found, const tg__target *target, tg__source source,
+                        double score_to_match)
+{
+    tg__pose *out = &found->pose;
     g_auto(contest) c = {.target = target, .source = source};
     double clutter = MAX(tg__cloud_area(source.cloud) / target->area_mm2, 1);
     TG_TRY(tg__cloud_sample(&c.sparse, source.cloud, NULL,
@@ -133,21 +142,26 @@ tg_status tg__find_pose(tg__pose *out, double *stray_mm2, const tg__target *targ
     TG_TRY(tg__rough_poses(&c.rivals, target, source));
     *out = g_array_index(c.rivals, tg__pose, 0);
     g_array_remove_index(c.rivals, 0);
-    while (c.rivals->len &&
-           g_array_index(c.rivals, tg__pose, c.rivals->len - 1).score < RIVAL_SHARE * out->score)
-        g_array_set_size(c.rivals, c.rivals->len - 1);
+    found->rough_score = out->score;
+    if (out->score < TIGHT_RIVAL_SHARE * score_to_match)
+        return TG_OK;
     TG_TRY(polish_on(out, &c, c.sparse, 10));
     TG_TRY(finish(out, &c));
 
     bool replaced = true;
     for (int round = 0; replaced; round++) {
         TG_TRY(stratify(&c, out));
-        bool is_clean = c.strata[1]->count < LEAST_STRAYS && out->spread_mm < source.voxel_mm / 5 &&
+        bool is_tight = out->spread_mm < source.voxel_mm / 5;
+        bool is_clean = is_tight && c.strata[1]->count < LEAST_STRAYS &&
                         (c.strata[2]->count < LEAST_STRAYS || out->score > 0.98 * target->area_mm2);
         if (is_clean || round == MOST_CHALLENGES)
             break;
+        c.is_settled = is_tight && out->score > 0.9 * target->area_mm2;
+        if (round == 0)
+            drop_rivals_below(c.rivals, (c.is_settled ? TIGHT_RIVAL_SHARE : RIVAL_SHARE) *
+                                            found->rough_score);
         TG_TRY(challenge(&replaced, out, &c));
     }
-    *stray_mm2 = tg__cloud_area(c.strata[1]);
+    found->stray_mm2 = tg__cloud_area(c.strata[1]);
     return TG_OK;
 }

@@ -63,8 +63,15 @@ tg_status tg__count_free_rotations(int *count, const tg__target *target, double 
 tg_status tg__add_turned_poses(GArray *poses, const tg__pose *pose, const tg__target *target,
                                tg__source stray, const tg__cloud *settled, double slack_mm);
 
-/* The whole search. `stray_mm2` is the area near the reference that the pose leaves unexplained. */
-tg_status tg__find_pose(tg__pose *out, double *stray_mm2, const tg__target *target,
-                        tg__source source);
+typedef struct tg__placement {
+    tg__pose pose;
+    double rough_score;
+    double stray_mm2; /* near the reference, but not explained by it */
+    double fit;       /* the share of the reference that the cloud lies on, loosely judged */
+} tg__placement;
+
+/* The whole search. It ends at the rough pose if that falls clearly short of `score_to_match`. */
+tg_status tg__find_pose(tg__placement *found, const tg__target *target, tg__source source,
+                        double score_to_match);
 
 #endif

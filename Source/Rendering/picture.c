@@ -1,7 +1,5 @@
 #include "Rendering/picture.h"
 
-#include "Geometry/search.h"
-
 #include <png.h>
 
 enum {
@@ -81,34 +79,6 @@ void tg__colour_of(uint8_t rgb[3], const tg__colour_scale *scale, double value)
     blend_colours(rgb, colours[below], colours[below + 1], at - (double)below);
 }
 
-typedef struct shading {
-    const tg_mesh *mesh;
-    const float *values;
-    const tg__colour_scale *scale;
-    float (*normals)[3];
-} shading;
-
-static void shade(uint8_t rgb[3], const shading *s, tg__hit hit, tg__vec origin, tg__vec ray,
-                  tg__vec lamp)
-{
-    double weights[3], value = 0;
-    tg__vec normal = {0};
-    tg__closest_on_triangle(weights, s->mesh, hit.triangle,
-                            tg__step(origin, ray, fabsf(hit.distance)));
-    for (int corner = 0; corner < 3; corner++) {
-        uint32_t vertex = s->mesh->triangles[hit.triangle][corner];
-        normal = tg__step(normal, tg__load(s->normals[vertex]), weights[corner]);
-        value += s->values ? s->values[vertex] * weights[corner] : 0;
-    }
-    if (s->values)
-        tg__colour_of(rgb, s->scale, value);
-    else
-        blend_colours(rgb, PLAIN_COLOUR, 0, 0);
-    double light = 0.45 + 0.55 * fabs(tg__dot(tg__unit(normal), lamp));
-    for (int part = 0; part < 3; part++)
-        rgb[part] = (uint8_t)(rgb[part] * light);
-}
-
 tg_status tg__viewpoint(tg__vec *eye, tg__vec *up, const tg_mesh *mesh)
 {
     tg_transform frame;
@@ -119,31 +89,51 @@ tg_status tg__viewpoint(tg__vec *eye, tg__vec *up, const tg_mesh *mesh)
     return TG_OK;
 }
 
-/* Parallel rays through the left half of the picture from the eye, and the right half from behind.
+/* One of the two views: where each vertex lands (x, y in pixels; z towards the eye) and its light.
  */
-static tg_status aim_rays(float (*origins)[3], float (*rays)[3], tg__vec lamps[2],
-                          const tg_mesh *mesh, int side)
+typedef struct canvas {
+    tg__picture *picture;
+    int left;
+    float (*places)[3], *lights, *depths;
+    const float *values;
+    const tg__colour_scale *scale;
+} canvas;
+
+static void shade(uint8_t rgb[3], const canvas *c, const uint32_t corners[3],
+                  const float weights[3])
 {
-    tg__vec eye, up, low = {{INFINITY, INFINITY, INFINITY}}, high = tg__scale(low, -1);
-    TG_TRY(tg__viewpoint(&eye, &up, mesh));
-    tg_transform to_world = tg__frame((tg__vec[]){tg__cross(up, eye), up, eye}, (tg__vec){0});
-    tg_transform to_view = tg__inverse(to_world);
-    tg__points_enclose(&low, &high, mesh->vertices, mesh->vertex_count, &to_view);
-    tg__vec centre = tg__scale(tg__add(low, high), 0.5), extent = tg__sub(high, low);
-    double pixel = 1.08 * MAX(extent.x, extent.y) / side;
-    for (int half = 0; half < 2; half++) {
-        double sign = half ? -1 : 1;
-        lamps[half] = tg__apply(&to_world, tg__unit(tg__vec_of(0.35 * sign, 0.5, sign)));
-        for (int y = 0; y < side; y++)
-            for (int x = 0; x < side; x++) {
-                size_t i = x + (size_t)side * (half + 2 * y);
-                tg__vec offset = {{sign * (x - side / 2.0) * pixel, (side / 2.0 - y) * pixel,
-                                   sign * (extent.z + pixel)}};
-                tg__store(origins[i], tg__apply(&to_world, tg__add(centre, offset)));
-                tg__store(rays[i], tg__scale(eye, -sign));
-            }
+    float value = 0, light = 0;
+    for (int corner = 0; corner < 3; corner++) {
+        value += c->values ? weights[corner] * c->values[corners[corner]] : 0;
+        light += weights[corner] * c->lights[corners[corner]];
     }
-    return TG_OK;
+    if (c->values)
+        tg__colour_of(rgb, c->scale, value);
+    else
+        blend_colours(rgb, PLAIN_COLOUR, 0, 0);
+    for (int part = 0; part < 3; part++)
+        rgb[part] = (uint8_t)((float)rgb[part] * MIN(light, 1));
+}
+
+static void draw_triangle(const canvas *c, const uint32_t corners[3])
+{
+    const float *p = c->places[corners[0]], *q = c->places[corners[1]], *r = c->places[corners[2]];
+    int side = c->picture->height;
+    float per_area = 1 / ((q[0] - p[0]) * (r[1] - p[1]) - (q[1] - p[1]) * (r[0] - p[0]));
+    for (int y = (int)MIN(p[1], MIN(q[1], r[1])) + 1; y <= (int)MAX(p[1], MAX(q[1], r[1])); y++)
+        for (int x = (int)MIN(p[0], MIN(q[0], r[0])) + 1; x <= (int)MAX(p[0], MAX(q[0], r[0]));
+             x++) {
+            float right = (float)x - p[0], down = (float)y - p[1];
+            float weights[] = {0, (right * (r[1] - p[1]) - down * (r[0] - p[0])) * per_area,
+                               (down * (q[0] - p[0]) - right * (q[1] - p[1])) * per_area};
+            weights[0] = 1 - weights[1] - weights[2];
+            float depth = weights[0] * p[2] + weights[1] * q[2] + weights[2] * r[2];
+            if (MIN(weights[0], MIN(weights[1], weights[2])) > -1e-3F &&
+                depth > c->depths[x + y * side]) {
+                c->depths[x + y * side] = depth;
+                shade(c->picture->pixels[c->left + x + y * c->picture->width], c, corners, weights);
+            }
+        }
 }
 
 tg_status tg__picture_of_mesh(tg__picture **out, const tg_mesh *mesh, const float *values,
@@ -152,25 +142,39 @@ tg_status tg__picture_of_mesh(tg__picture **out, const tg_mesh *mesh, const floa
     *out = NULL;
     if (!mesh->triangle_count)
         return tg__picture_new(out, 2 * side, side);
-    size_t count = 2 * (size_t)side * side;
-    g_autofree float(*origins)[3] = NULL, (*rays)[3] = NULL, (*normals)[3] = NULL;
-    g_autofree tg__hit *hits = NULL;
-    g_autoptr(tg__search) search = NULL;
-    tg__vec lamps[2];
-    TG_ALLOCATE(origins, count);
-    TG_ALLOCATE(rays, count);
-    TG_ALLOCATE(hits, count);
+    tg__vec eye, up, low = {{INFINITY, INFINITY, INFINITY}}, high = tg__scale(low, -1);
+    TG_TRY(tg__viewpoint(&eye, &up, mesh));
+    tg_transform to_view =
+        tg__inverse(tg__frame((tg__vec[]){tg__cross(up, eye), up, eye}, (tg__vec){0}));
+    tg__points_enclose(&low, &high, mesh->vertices, mesh->vertex_count, &to_view);
+    tg__vec centre = tg__scale(tg__add(low, high), 0.5), extent = tg__sub(high, low);
+    double zoom = (side - 1) / (1.08 * MAX(MAX(extent.x, extent.y), 1e-30));
+
+    g_autofree float(*places)[3] = NULL, (*normals)[3] = NULL, *lights = NULL, *depths = NULL;
+    TG_ALLOCATE(places, mesh->vertex_count);
     TG_ALLOCATE(normals, mesh->vertex_count);
-    tg__vertex_measures(NULL, normals, mesh);
-    TG_TRY(aim_rays(origins, rays, lamps, mesh, side));
-    TG_TRY(tg__search_new(&search, mesh));
-    TG_TRY(tg__search_rays(hits, search, origins, rays, count));
+    TG_ALLOCATE(lights, mesh->vertex_count);
+    TG_ALLOCATE(depths, (size_t)side * side);
     TG_TRY(tg__picture_new(out, 2 * side, side));
-    shading s = {mesh, values, scale, normals};
-#pragma omp parallel for schedule(static, 4096)
-    for (size_t i = 0; i < count; i++)
-        if (hits[i].triangle != TG__NO_TRIANGLE)
-            shade((*out)->pixels[i], &s, hits[i], tg__load(origins[i]), tg__load(rays[i]),
-                  lamps[i / side % 2]);
+    tg__vertex_measures(NULL, normals, mesh);
+    for (int half = 0; half < 2; half++) {
+        double sign = half ? -1 : 1;
+        tg__vec lamp = tg__unit(tg__vec_of(0.35 * sign, 0.5, sign));
+        for (size_t v = 0; v < mesh->vertex_count; v++) {
+            tg__vec at =
+                tg__scale(tg__sub(tg__apply(&to_view, tg__load(mesh->vertices[v])), centre), zoom);
+            tg__store(places[v], tg__vec_of((side - 1) / 2.0 + sign * at.x, (side - 1) / 2.0 - at.y,
+                                            sign * at.z));
+            lights[v] =
+                (float)(0.45 +
+                        0.55 * fabs(tg__dot(tg__apply_to_direction(&to_view, tg__load(normals[v])),
+                                            lamp)));
+        }
+        for (int i = 0; i < side * side; i++)
+            depths[i] = -INFINITY;
+        canvas c = {*out, half * side, places, lights, depths, values, scale};
+        for (size_t t = 0; t < mesh->triangle_count; t++)
+            draw_triangle(&c, mesh->triangles[t]);
+    }
     return TG_OK;
 }

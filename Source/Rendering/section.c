@@ -1,6 +1,6 @@
 #include "Rendering/section.h"
 
-static const uint8_t SKY_BLUE[] = {0x56, 0xb4, 0xe9}, VERMILION[] = {0xe6, 0x50, 0x00},
+static const uint8_t MAGENTA[] = {0xd8, 0x1b, 0x9a}, YELLOW[] = {0xff, 0xe4, 0x2a},
                      GREEN[] = {0x00, 0x9e, 0x73};
 
 /* From voxel indices to pixels, with the distance from the slice as z. The third axis runs upwards.
@@ -109,9 +109,9 @@ tg_status tg__picture_of_section(tg__picture **out, const tg__section *section, 
     TG_TRY(tg__picture_new(&picture, size[0], size[1]));
     draw_grey(picture, section, &to_index);
     if (section->wide_outline)
-        TG_TRY(draw_outline(picture, section->wide_outline, &from_mm, SKY_BLUE, 1.5));
+        TG_TRY(draw_outline(picture, section->wide_outline, &from_mm, MAGENTA, 1.7));
     if (section->fine_outline)
-        TG_TRY(draw_outline(picture, section->fine_outline, &from_mm, VERMILION, 0.6));
+        TG_TRY(draw_outline(picture, section->fine_outline, &from_mm, YELLOW, 0.6));
     *out = g_steal_pointer(&picture);
     return TG_OK;
 }

@@ -11,7 +11,7 @@ typedef struct tg__section {
     int axis;      /* the slice lies across this index axis, */
     int64_t index; /* here */
     double black, white;
-    const tg_mesh *wide_outline, *fine_outline; /* sky blue and vermilion; either may be NULL */
+    const tg_mesh *wide_outline, *fine_outline; /* magenta and yellow; either may be NULL */
     const tg__mask *tinted;                     /* green; may be NULL */
 } tg__section;
 

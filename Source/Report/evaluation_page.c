@@ -41,7 +41,7 @@ static void add_verdict(tg__page *page, const tg__findings *f, json_t *results)
     add_length(page, "Signed mean", "+", surface->signed_mean_mm);
     add_length(page, "Hausdorff 95%", "", surface->hausdorff95_mm);
     add_length(page, "Greatest distance", "", surface->hausdorff_mm);
-    add_share(page, "Area within tolerance", "",
+    add_share(page, "Within tolerance", "",
               MIN(surface->test_within_tolerance, surface->reference_within_tolerance));
     if (!isnan(first->metrics.voxel.dice))
         tg__page_figure(page, "Dice", "%.4f", first->metrics.voxel.dice);
@@ -137,16 +137,16 @@ static void add_patches(tg__page *page, const tg__findings *f)
 
 static void add_sections(tg__page *page, const tg__findings *f, const tg__illustrations *shown)
 {
-    static const char *const captions[] = {"Across the rows", "Across the columns",
-                                           "In the plane of the slices"};
+    static const char *const captions[] = {"At one column", "At one row", "At one slice"};
     tg__page_section(page, "Slices");
     tg__page_text(page,
-                  "Through %s, at %.1f, %.1f, %.1f. Blue is the reference, orange the measured "
+                  "Through %s, at %.1f, %.1f, %.1f. Magenta is the reference, yellow the measured "
                   "surface, green foreign material.",
                   f->patches->len ? "the worst patch" : "the middle", shown->section_place.x,
                   shown->section_place.y, shown->section_place.z);
     for (int axis = 2; axis >= 0; axis--)
-        tg__page_picture(page, shown->sections[axis], captions[axis]);
+        tg__page_picture(page, shown->sections[axis],
+                         axis == 0 && f->patches->len ? "At one column, close up" : captions[axis]);
 }
 
 /* As percentages; those under `least` are left out. */

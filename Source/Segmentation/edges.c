@@ -9,6 +9,7 @@
 enum {
     PROBES = 70000,
     PILOT_PROBES = 3000,
+    MEDIAN_PROBES = 10000,
     BLUR_ROUNDS = 5,
     POOLING_ROUNDS = 3,
     LEAST_PROBES = 24,
@@ -24,8 +25,8 @@ static const double SURFACE_NOISE_VOXELS = 0.028, LIGHT_SMOOTHING = 0.9,
                     SPECKLESS_CONTRAST_TO_NOISE = 14;
 
 /* In sigma: how deep a profile's plateau lies on average, and the material that its edge feels. */
-static const double MEASURED_DEPTH = 3.1, FELT_DEPTH = 0.8;
-static const double BEND_REACH = 3;
+static const double MEASURED_DEPTH = 2.9, FELT_DEPTH = 0.8;
+static const double BEND_REACH = 3, SHARP_DROP = 0.45; /* of the contrast */
 
 typedef struct probing {
     const tg__scan *scan;
@@ -81,8 +82,15 @@ static float grey_lost_to_bend(const probing *p, size_t i)
                            (n % 2 ? BEND_REACH : -BEND_REACH) * OF_PROBE(p, model[TG__BLUR], i)));
     tg__store(places[4], edge);
     tg__volume_sample(values, p->scan->volume, places, 5);
-    return (4 * values[4] - values[0] - values[1] - values[2] - values[3]) /
-           (float)(2 * BEND_REACH * BEND_REACH);
+    double drops = 0, sharpness = 0;
+    for (int n = 0; n < 4; n++) {
+        drops += values[4] - values[n];
+        sharpness = fmax(sharpness, fabsf(values[4] - values[n]) /
+                                        (SHARP_DROP * (p->boundary.high - p->boundary.low)));
+    }
+    /* A sharp bend is no arc, and undoing it would bulge the flat faces beside it. */
+    sharpness *= sharpness;
+    return (float)(drops / (2 * BEND_REACH * BEND_REACH) * MAX(1 - sharpness * sharpness, 0));
 }
 
 static void read_profile(probing *p, size_t i)
@@ -115,7 +123,8 @@ static tg_status start_probing(probing *p, const tg__cloud *probes)
     probing_clear(p);
     *p = (probing){p->scan, p->boundary, probes, (probes->count + LANES - 1) / LANES,
                    .blur = {p->blur[0], p->blur[1]}};
-    p->spacing = (float)MAX(0.5 * MAX(p->blur[0], p->blur[1]), 0.2 * (p->scan->binning[0] + 1));
+    /* Wide enough to see any other edge whose blur reaches the samples that count. */
+    p->spacing = (float)(0.65 * MAX(p->blur[0], p->blur[1]) + 0.05 * p->scan->binning[0]);
     TG_ALLOCATE(p->profiles, p->blocks);
     TG_ALLOCATE(p->found, p->blocks * LANES);
     TG_ALLOCATE(p->bends, p->blocks * LANES);
@@ -141,18 +150,30 @@ static void step(probing *p, int settled, int free)
     }
 }
 
+/* Of the listed values; a few thousand of them tell it well enough. Overwrites the list. */
+static double take_median(probing *p)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < p->probes->count; i += p->probes->count / MEDIAN_PROBES + 1, count++) {
+        p->values[count] = p->values[i];
+        p->weights[count] = p->weights[i];
+    }
+    return tg__quantile(p->values, p->weights, count, 0.5);
+}
+
 static double median_misfit(probing *p)
 {
     for (size_t i = 0; i < p->probes->count; i++) {
         p->values[i] = OF_PROBE(p, misfit, i);
         p->weights[i] = p->found[i] && isfinite(p->values[i]);
     }
-    return tg__quantile(p->values, p->weights, p->probes->count, 0.5);
+    return take_median(p);
 }
 
 /* Lists one parameter's estimates. Profiles that the model does not fit count for little. */
 static void gather(probing *p, tg__parameter parameter, double usual_misfit)
 {
+#pragma omp parallel for if (p->probes->count > PILOT_PROBES)
     for (size_t i = 0; i < p->probes->count; i++) {
         double excess = OF_PROBE(p, misfit, i) / (4 * usual_misfit + 1e-4);
         float weight = (float)(OF_PROBE(p, weight[parameter], i) / (1 + excess * excess));
@@ -162,9 +183,9 @@ static void gather(probing *p, tg__parameter parameter, double usual_misfit)
     }
 }
 
-static void pool_blur(probing *p)
+static void pool_blur(probing *p, int settled)
 {
-    step(p, TG__BLUR, TG__PARAMETERS);
+    step(p, settled, TG__PARAMETERS);
     double misfit = median_misfit(p);
     for (int direction = 0; direction < 2; direction++) {
         gather(p, TG__BLUR, misfit);
@@ -173,7 +194,7 @@ static void pool_blur(probing *p)
             p->weights[i] *= (float)(share * share * share + 1e-3);
             p->values[i] /= OF_PROBE(p, model[TG__BLUR], i);
         }
-        double change = tg__quantile(p->values, p->weights, p->probes->count, 0.5);
+        double change = take_median(p);
         p->blur[direction] *= isnan(change) ? 1 : CLAMP(change, 0.7, 1.5);
         p->blur[direction] = CLAMP(p->blur[direction], 0.4, 12);
     }
@@ -184,11 +205,11 @@ static void pool_blur(probing *p)
 static tg_status find_blur(probing *p, const tg__cloud *pilot)
 {
     p->blur[0] = p->blur[1] = 1;
-    for (int tries = 0; tries < 4 && (!tries || MAX(p->blur[0], p->blur[1]) > 2.5 * p->spacing);
+    for (int tries = 0; tries < 4 && (!tries || MAX(p->blur[0], p->blur[1]) > 1.7 * p->spacing);
          tries++) {
         TG_TRY(start_probing(p, pilot));
         for (int round = 0; round < BLUR_ROUNDS; round++)
-            pool_blur(p);
+            pool_blur(p, TG__BLUR);
     }
     return TG_OK;
 }
@@ -270,6 +291,7 @@ static tg_status pool_levels(tg__edge_survey *survey, probing *p)
         double filled = 0.5 + (erf(wall / sqrt(2 * variance)) - erf(gap / sqrt(2 * variance))) / 2;
         double low = OF_PROBE(p, model[TG__LOW], i),
                level = low + filled * (OF_PROBE(p, model[TG__HIGH], i) - low);
+        level -= p->bends[i] * sqrt(variance) / blur;
         p->weights[i] = p->found[i] && isfinite(level);
         p->values[i] = p->weights[i] > 0 ? (float)CLAMP(level, survey->low + 0.15 * contrast,
                                                         survey->high - 0.15 * contrast)
@@ -311,12 +333,14 @@ static tg_status fit_profiles(tg__edge_survey *survey, probing *p)
 
     double misfit = 0;
     for (int round = 0; round < POOLING_ROUNDS; round++) {
+        /* With each profile's own grey values, noise made the blur come out small. */
+        if (round == 1)
+            pool_blur(p, TG__LOW);
         step(p, round ? TG__LOW : TG__BLUR, TG__BLUR);
         misfit = median_misfit(p);
         for (tg__parameter side = TG__LOW; side <= TG__HIGH; side++) {
             gather(p, side, misfit);
-            *(side == TG__LOW ? &survey->low : &survey->high) =
-                tg__quantile(p->values, p->weights, p->probes->count, 0.5);
+            *(side == TG__LOW ? &survey->low : &survey->high) = take_median(p);
         }
         if (!(survey->high > survey->low))
             return tg__cloud_new(&survey->cloud, 0);

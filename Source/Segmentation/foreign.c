@@ -49,8 +49,11 @@ static tg_status remove_holder(tg__mask **touched, tg__mask *mask, const tg__foo
 {
     g_autoptr(tg__mask) holder = NULL, excess = NULL;
     g_autoptr(tg__bodies) bodies = NULL;
-    TG_TRY(tg__mask_copy(&holder, mask));
-    tg__mask_combine(holder, TG__AND_NOT, reference->near);
+    /* Excess counts from just past the part's own error, or a thin plate would hide beside it. */
+    TG_TRY(tg__mask_copy(&holder, reference->body));
+    TG_TRY(tg__mask_dilate(holder, reference->reach - LEAST_REACH + 1, true));
+    tg__mask_invert(holder);
+    tg__mask_combine(holder, TG__AND, mask);
     TG_TRY(tg__bodies_find(&bodies, holder));
     tg__bodies_choose_at_border(bodies);
     if (scan->rim)

@@ -261,6 +261,11 @@ double tg__blur_mm(tg__subject subject)
     return mean_blur_mm(subject, (double[3]){0});
 }
 
+double tg__surface_blur_mm(const tg__segmented *s)
+{
+    return mean_blur_mm(s->subject, s->offsets ? s->subject.edges->denoise_voxels : (double[3]){0});
+}
+
 void tg__surface_sensitivity(double *noise_mm, double *per_contrast_mm, const tg__segmented *s)
 {
     const tg__edge_survey *edges = s->subject.edges;
@@ -269,7 +274,7 @@ void tg__surface_sensitivity(double *noise_mm, double *per_contrast_mm, const tg
     double height = fabs((s->level - edges->low) / contrast_of(s->subject) - 0.5), z = 0;
     while (z < 1.8 && erf(z / sqrt(2)) / 2 < height)
         z += 0.01;
-    *per_contrast_mm = mean_blur_mm(s->subject, smoothing) * sqrt(2 * G_PI) * exp(z * z / 2);
+    *per_contrast_mm = tg__surface_blur_mm(s) * sqrt(2 * G_PI) * exp(z * z / 2);
     *noise_mm =
         *per_contrast_mm * tg__smoothed_noise(edges->noise, smoothing) / contrast_of(s->subject);
     if (s->subject.options->binary_surface)

@@ -37,8 +37,10 @@ tg_status tg__segmented_surface(tg_mesh **out, const tg__segmented *segmented);
 void tg__surface_sensitivity(double *noise_mm, double *per_contrast_mm,
                              const tg__segmented *segmented);
 
-/* The edge's sigma in millimetres, as a mean over the axes. */
+/* The edge's sigma in millimetres, as a mean over the axes: in the scan, and as a method sees it.
+ */
 double tg__blur_mm(tg__subject subject);
+double tg__surface_blur_mm(const tg__segmented *segmented);
 
 /* The error for a scan in which no boundary was found. */
 tg_status tg__fail_for_no_material(const tg__scan *scan, const tg_segment_options *options);

@@ -7,7 +7,7 @@ enum {
 };
 
 /* Samples fade out this many sigma from the edge. */
-static const float REACH = 6;
+static const float REACH = 5;
 static const float THINNEST_WALL = 1.2F;
 
 #define EACH_LANE _Pragma("GCC unroll 1") for (int lane = 0; lane < LANES; lane++)

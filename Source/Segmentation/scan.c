@@ -194,6 +194,12 @@ tg_status tg__scan_new(tg__scan **out, const tg_volume *volume, const tg_segment
     return TG_OK;
 }
 
+void tg__scan_drop_overview(tg__scan *scan)
+{
+    g_clear_pointer(&scan->owned_overview, tg_volume_free);
+    scan->overview = NULL;
+}
+
 void tg__scan_free(tg__scan *scan)
 {
     if (!scan)

@@ -33,6 +33,9 @@ tg_status tg__scan_new(tg__scan **out, const tg_volume *volume, const tg_segment
 void tg__scan_free(tg__scan *scan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__scan, tg__scan_free)
 
+/* Frees the overview, which only the search for edges needs. */
+void tg__scan_drop_overview(tg__scan *scan);
+
 /* The grey values, with the filler outside the field. */
 tg__field tg__scan_values(const tg__scan *scan);
 

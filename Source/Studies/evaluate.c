@@ -85,6 +85,8 @@ static tg_status run_trial(tg_evaluation *e, size_t index)
             TG_ERROR_INPUT,
             "the %s segmentation is empty at the level %g; try another method, or less --open",
             tg_method_name(options->methods[0]), trial->result.level);
+    if (index > 0)
+        g_clear_pointer(&trial->foreign, tg__mask_free);
     for (const tg__trial *earlier = e->trials; earlier < trial; earlier++)
         if (have_same_part(earlier, trial)) {
             tg_method_result own = trial->result;

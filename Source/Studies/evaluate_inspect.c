@@ -36,25 +36,27 @@ static bool is_another_part(const tg_evaluation *e)
            is_hidden;
 }
 
-/* `measured` with no area in interpolated slices; its own only if it has to be. */
-static tg_status distrust_gaps(tg__deviation *trusted, float **own_areas,
-                               const tg__deviation *measured, const tg_mesh *samples,
-                               const tg_volume *scan)
+/* `measured` with `areas` of its own, which are zero where the scan does not show the part as it
+ * is. */
+static tg_status keep_trusted(tg__deviation *trusted, float **areas, const tg__evidence *evidence,
+                              const tg_evaluation *e)
 {
-    *trusted = *measured;
-    if (!scan->slice_is_interpolated)
-        return TG_OK;
-    TG_ALLOCATE(*own_areas, measured->count);
-    trusted->areas_mm2 = *own_areas;
+    const tg_volume *scan = e->findings.scan;
+    *trusted = *evidence->measured;
+    TG_ALLOCATE(*areas, trusted->count);
+    trusted->areas_mm2 = memcpy(*areas, trusted->areas_mm2, trusted->count * sizeof **areas);
     tg_transform to_index = tg__mm_to_index(&scan->grid);
-    for (size_t v = 0; v < measured->count; v++) {
+    for (size_t v = 0; scan->slice_is_interpolated && v < trusted->count; v++) {
         int64_t voxel[3];
-        bool in_gap = tg__nearest_voxel(voxel, &scan->grid,
-                                        tg__apply(&to_index, tg__load(samples->vertices[v])).at) &&
-                      scan->slice_is_interpolated[voxel[2]];
-        trusted->areas_mm2[v] = in_gap ? 0 : measured->areas_mm2[v];
+        if (tg__nearest_voxel(voxel, &scan->grid,
+                              tg__apply(&to_index, tg__load(evidence->samples->vertices[v])).at) &&
+            scan->slice_is_interpolated[voxel[2]])
+            trusted->areas_mm2[v] = 0;
     }
-    return TG_OK;
+    return tg__excuse_rounding(trusted, evidence->samples, e->reference->search,
+                               tg__surface_blur_mm(e->trials[0].segmented),
+                               e->findings.options.tolerance_mm +
+                                   e->findings.verdict.uncertainty_mm);
 }
 
 static double resolvable_mm2(const tg__findings *f)
@@ -86,10 +88,8 @@ static tg_status give_verdict(tg_evaluation *e)
         {"part", trial->surface->samples, &trial->of_part, &trusted[0], surface->test_area_mm2},
         {"reference", e->reference->samples, &trial->of_reference, &trusted[1],
          surface->reference_area_mm2 + trial->result.unmeasured_area_mm2}};
-    TG_TRY(distrust_gaps(&trusted[0], &part_areas, evidence[0].measured, evidence[0].samples,
-                         f->scan));
-    TG_TRY(distrust_gaps(&trusted[1], &reference_areas, evidence[1].measured, evidence[1].samples,
-                         f->scan));
+    TG_TRY(keep_trusted(&trusted[0], &part_areas, &evidence[0], e));
+    TG_TRY(keep_trusted(&trusted[1], &reference_areas, &evidence[1], e));
     return tg__judge(&f->verdict, evidence,
                      (tg__rule){f->options.tolerance_mm, f->options.pass_share, resolvable_mm2(f)});
 }

@@ -156,6 +156,7 @@ tg_status tg__evaluation_locate(tg_evaluation *e, tg_mesh *reference)
     TG_TRY(tg__scan_new(&e->scan, f->scan, &f->segment));
     tg__evaluation_lap(e, "survey");
     TG_TRY(choose_material(&l));
+    tg__scan_drop_overview(e->scan);
     if (f->dark && !f->reference.closed && !f->segment.dark) {
         /* An open mesh does not say which side is inside: it was wound the other way. */
         for (size_t t = 0; t < reference->triangle_count; t++)

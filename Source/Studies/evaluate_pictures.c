@@ -8,7 +8,8 @@ enum {
     FOREIGN_VERTICES = 8000,
     FOREIGN_GRID_VOXELS = 1 << 20,
     STILL_PIXELS = 380,
-    SECTION_PIXELS = 400
+    SECTION_PIXELS = 384,
+    CLOSE_UP_VOXELS = 20
 };
 
 enum task {
@@ -132,6 +133,18 @@ static tg_status draw_section(tg__illustrator *job, int axis)
     tg__section section = job->section;
     section.axis = axis;
     section.index = job->section_voxel[axis];
+    /* The last is a close-up, where the two outlines come apart. */
+    if (axis == 0 && job->e->findings.patches->len) {
+        const tg__patch *worst = &g_array_index(job->e->findings.patches, tg__patch, 0);
+        double reach_mm =
+            MAX(3 * fabs(worst->peak_mm), CLOSE_UP_VOXELS * tg__voxel_size_mm(&section.scan->grid));
+        for (int n = 0; n < 3; n++) {
+            int64_t reach = (int64_t)ceil(reach_mm / section.scan->grid.spacing_mm[n]);
+            section.box.low[n] = MAX(job->section_voxel[n] - reach, 0);
+            section.box.high[n] =
+                MIN(job->section_voxel[n] + reach + 1, section.scan->grid.size[n]);
+        }
+    }
     TG_TRY(tg__picture_of_section(&picture, &section, SECTION_PIXELS));
     return tg__picture_png(&job->shown.sections[axis], picture);
 }

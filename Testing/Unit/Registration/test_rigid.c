@@ -44,8 +44,7 @@ static json_t *alignment_of(const scanned *s, const tg_align_options *align)
     tg_evaluate_options options = one_method(TG_METHOD_OTSU, NAN);
     options.align = align;
     json_t *results = evaluated(s->scan, s->part, options);
-    require(json_is_null(json_at(results, "diagnosis")), "%s",
-            json_string_value(json_at(results, "diagnosis.message")));
+    json_object_set(json_at(results, "alignment"), "diagnosis", json_at(results, "diagnosis"));
     return json_at(results, "alignment");
 }
 
@@ -67,7 +66,7 @@ TEST(a_small_feature_decides_the_pose)
         g_auto(scanned) s = scan_solid(solids[n % 4], options);
         json_t *alignment = alignment_of(&s, NULL);
         double error = error_of(alignment, &s);
-        if (error > TEST_VOXEL_MM / 3 || number_at(alignment, "free_rotations") != 0)
+        if (error > TEST_VOXEL_MM / 3 || number_at(alignment, "free_rotations") != 0 || !json_is_null(json_at(alignment, "diagnosis")))
             print_error("%d: solid %d with seed %d is %g mm off\n", ++wrong, (int)n % 4, (int)n,
                         error);
     }

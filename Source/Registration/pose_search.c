@@ -8,8 +8,9 @@ enum {
     MIDDLING_POINTS = 5000,
     STRAY_POINTS = 300,
     LEAST_STRAYS = 3,
+    SEMIFINALISTS = 32,
     FINALISTS = 3,
-    MOST_CHALLENGES = 3
+    MOST_CHALLENGES = 4
 };
 /* Of the best rough score. Once a pose fits tightly, only a near symmetry of it can do better. */
 static const double RIVAL_SHARE = 0.8, TIGHT_RIVAL_SHARE = 0.93;
@@ -20,12 +21,17 @@ typedef struct contest {
     tg__cloud *sparse, *middling;
     GArray *rivals;
     double slack_mm;
-    bool is_settled;      /* most of the reference is found, so the points that fit are the part */
     tg__cloud *strata[3]; /* samples of the points that fit, that stray, and that lie far off */
+    tg__cloud *fitting;   /* a denser sample of the first */
+    /* A feature that strayed at an earlier pose stays in view, so that no rival loses it unseen. */
+    bool *has_strayed;
+    size_t strays;
+    double stray_mm2;
 } contest;
 
 static void clear_strata(contest *c)
 {
+    g_clear_pointer(&c->fitting, tg__cloud_free);
     for (int i = 0; i < 3; i++)
         g_clear_pointer(&c->strata[i], tg__cloud_free);
 }
@@ -35,6 +41,7 @@ static void contest_clear(contest *c)
     clear_strata(c);
     tg__cloud_free(c->sparse);
     tg__cloud_free(c->middling);
+    g_free(c->has_strayed);
     g_clear_pointer(&c->rivals, g_array_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(contest, contest_clear)
@@ -54,15 +61,24 @@ static tg_status stratify(contest *c, tg__pose *pose)
     TG_ALLOCATE(chosen, cloud->count);
     c->slack_mm =
         MAX(0.6 * c->source.voxel_mm, MIN(2 * pose->spread_mm, c->target->diagonal_mm / 200));
-    double bounds[] = {-1, 1.4 * c->slack_mm, MAX(c->target->diagonal_mm / 25, 3 * c->slack_mm),
-                       INFINITY};
-    TG_TRY(tg__misfits(misfits, pose, c->target, cloud, bounds[2]));
+    double reach_mm = MAX(c->target->diagonal_mm / 16, 3 * c->slack_mm);
+    TG_TRY(tg__misfits(misfits, pose, c->target, cloud, reach_mm));
     pose->score = tg__area_on_reference(misfits, cloud->areas, cloud->count, c->slack_mm);
+    c->stray_mm2 = 0;
+    c->strays = 0;
+    for (size_t i = 0; i < cloud->count; i++)
+        if (misfits[i] > 1.4 * c->slack_mm && misfits[i] <= reach_mm) {
+            c->has_strayed[i] = true;
+            c->stray_mm2 += cloud->areas[i];
+            c->strays++;
+        }
     clear_strata(c);
     for (int stratum = 0; stratum < 3; stratum++) {
         for (size_t i = 0; i < cloud->count; i++)
-            chosen[i] = misfits[i] > bounds[stratum] && misfits[i] <= bounds[stratum + 1];
+            chosen[i] = stratum == (c->has_strayed[i] ? 1 : misfits[i] > reach_mm ? 2 : 0);
         TG_TRY(tg__cloud_sample(&c->strata[stratum], cloud, chosen, STRAY_POINTS));
+        if (stratum == 0)
+            TG_TRY(tg__cloud_sample(&c->fitting, cloud, chosen, MIDDLING_POINTS));
     }
     return TG_OK;
 }
@@ -85,8 +101,19 @@ static tg_status try_rival(size_t index, void *payload)
 {
     const contest *c = payload;
     tg__pose *rival = &g_array_index(c->rivals, tg__pose, index);
-    TG_TRY(polish_on(rival, c, c->is_settled ? c->strata[0] : c->sparse, 4));
+    TG_TRY(polish_on(rival, c, c->sparse, 4));
     return score_on_strata(rival, c);
+}
+
+/* A rival may gain one feature by losing another, which only a dense sample shows. */
+static tg_status rescore_rival(size_t index, void *payload)
+{
+    const contest *c = payload;
+    tg__pose *rival = &g_array_index(c->rivals, tg__pose, index);
+    double kept;
+    TG_TRY(tg__explained_area(&kept, rival, c->target, c->fitting, c->slack_mm));
+    rival->score += kept - tg__cloud_area(c->fitting);
+    return TG_OK;
 }
 
 static tg_status finish(tg__pose *pose, const contest *c)
@@ -107,12 +134,17 @@ static tg_status challenge(bool *replaced, tg__pose *best, contest *c)
     g_array_sort(c->rivals, tg__compare_poses);
     TG_TRY(score_on_strata(&holder, c));
     /* Less than this is the same pose again, or no feature that the scan resolves. */
-    double margin = MAX(4 * pow(c->source.voxel_mm, 2), 0.03 * tg__cloud_area(c->strata[1]));
+    double margin = MAX(4 * pow(c->source.voxel_mm, 2), 0.03 * c->stray_mm2);
+    guint hopefuls = 0;
+    while (hopefuls < MIN(c->rivals->len, SEMIFINALISTS) &&
+           g_array_index(c->rivals, tg__pose, hopefuls).score > holder.score + margin)
+        hopefuls++;
+    TG_TRY(tg__parallel("aligning", hopefuls, rescore_rival, c));
+    if (hopefuls)
+        qsort(c->rivals->data, hopefuls, sizeof holder, tg__compare_poses);
     *replaced = false;
-    for (guint i = 0; i < MIN(c->rivals->len, FINALISTS); i++) {
+    for (guint i = 0; i < MIN(hopefuls, FINALISTS); i++) {
         tg__pose rival = g_array_index(c->rivals, tg__pose, i);
-        if (rival.score < holder.score + margin)
-            break;
         TG_TRY(finish(&rival, c));
         TG_TRY(tg__explained_area(&rival.score, &rival, c->target, c->source.cloud, c->slack_mm));
         if (rival.score > best->score + (*replaced ? 0 : margin / 2)) {
@@ -120,6 +152,18 @@ static tg_status challenge(bool *replaced, tg__pose *best, contest *c)
             *replaced = true;
         }
     }
+    return TG_OK;
+}
+
+/* Once most of the reference is found, the clutter is known; the strays hold a ball's turn. */
+static tg_status sample_part_only(contest *c)
+{
+    g_clear_pointer(&c->sparse, tg__cloud_free);
+    TG_TRY(tg__cloud_new(&c->sparse, c->strata[0]->count + c->strata[1]->count));
+    for (tg__cloud **stratum = c->strata; stratum < c->strata + 2; stratum++)
+        for (size_t i = 0; i < (*stratum)->count; i += stratum == c->strata ? 1 : 2)
+            tg__cloud_add(c->sparse, tg__load((*stratum)->points[i]),
+                          tg__load((*stratum)->normals[i]), (*stratum)->areas[i]);
     return TG_OK;
 }
 
@@ -139,6 +183,7 @@ tg_status tg__find_pose(tg__placement *found, const tg__target *target, tg__sour
                             (size_t)MIN(SPARSE_POINTS * clutter, MOST_SPARSE_POINTS)));
     TG_TRY(tg__cloud_sample(&c.middling, source.cloud, NULL,
                             (size_t)(MIDDLING_POINTS * MIN(clutter, 4))));
+    TG_ALLOCATE_ZEROS(c.has_strayed, source.cloud->count);
     TG_TRY(tg__rough_poses(&c.rivals, target, source));
     *out = g_array_index(c.rivals, tg__pose, 0);
     g_array_remove_index(c.rivals, 0);
@@ -152,16 +197,18 @@ tg_status tg__find_pose(tg__placement *found, const tg__target *target, tg__sour
     for (int round = 0; replaced; round++) {
         TG_TRY(stratify(&c, out));
         bool is_tight = out->spread_mm < source.voxel_mm / 5;
-        bool is_clean = is_tight && c.strata[1]->count < LEAST_STRAYS &&
+        bool is_clean = is_tight && c.strays < LEAST_STRAYS &&
                         (c.strata[2]->count < LEAST_STRAYS || out->score > 0.98 * target->area_mm2);
         if (is_clean || round == MOST_CHALLENGES)
             break;
-        c.is_settled = is_tight && out->score > 0.9 * target->area_mm2;
+        bool is_settled = is_tight && out->score > 0.9 * target->area_mm2;
         if (round == 0)
-            drop_rivals_below(c.rivals, (c.is_settled ? TIGHT_RIVAL_SHARE : RIVAL_SHARE) *
-                                            found->rough_score);
+            drop_rivals_below(c.rivals,
+                              (is_settled ? TIGHT_RIVAL_SHARE : RIVAL_SHARE) * found->rough_score);
+        if (is_settled)
+            TG_TRY(sample_part_only(&c));
         TG_TRY(challenge(&replaced, out, &c));
     }
-    found->stray_mm2 = tg__cloud_area(c.strata[1]);
+    found->stray_mm2 = c.stray_mm2;
     return TG_OK;
 }

@@ -11,12 +11,12 @@ enum {
     SWEPT_SETTLED = 24,
     MOST_STEPS = 360,
     POSES_A_SWEEP = 3,
-    SPHERE_FEATURES = 5,
+    SPHERE_FEATURES = 4,
     SPHERE_STRAYS = 3
 };
 /* No whole number of these makes a turn, so no polygon is mistaken for a circle. */
 static const double GOLDEN_ANGLE = 2.399963;
-static const double ROUND_RESISTANCE = 0.005;
+static const double ROUND_RESISTANCE = 0.02;
 
 tg_status tg__target_new(tg__target **out, const tg__search *search)
 {
@@ -130,15 +130,17 @@ static tg_status sweep_about(const sweep *s, tg__pose start, tg__vec direction, 
     return TG_OK;
 }
 
-/* The directions from `centre` to the points that stand out most from a sphere, some way apart. */
+/* The directions from `centre` to the points that lie furthest outside a sphere, or with a `side`
+ * of -1 inside it, some way apart. */
 static int find_features(tg__vec *directions, int most, const tg__cloud *cloud,
-                         const tg_transform *move, tg__vec centre, double radius, double least_mm)
+                         const tg_transform *move, tg__vec centre, double radius, int side,
+                         double least_mm)
 {
     for (int found = 0; found < most; found++) {
         double greatest = least_mm;
         for (size_t i = 0; i < cloud->count; i++) {
             tg__vec arm = tg__sub(tg__apply(move, tg__load(cloud->points[i])), centre);
-            double height = fabs(tg__length(arm) - radius);
+            double height = side * (tg__length(arm) - radius);
             for (int other = 0; height > greatest && other < found; other++)
                 height *= tg__dot(tg__unit(arm), directions[other]) < 0.98;
             if (height > greatest) {
@@ -154,7 +156,7 @@ static int find_features(tg__vec *directions, int most, const tg__cloud *cloud,
 
 /* A ball has no axis to try, so its features are laid on the strays and it is turned about those.
  */
-static tg_status sweep_ball(const sweep *s, const tg__pose *pose, const tg__cloud *stray)
+static tg_status sweep_ball(const sweep *s, const tg__pose *pose, const tg__cloud *stray, int side)
 {
     const tg__target *target = s->target;
     tg__vec centre = target->centre, features[SPHERE_FEATURES], strays[SPHERE_STRAYS];
@@ -166,9 +168,12 @@ static tg_status sweep_ball(const sweep *s, const tg__pose *pose, const tg__clou
             tg__distance(tg__load(target->cloud->points[i]), centre) / (double)target->cloud->count;
     tg_transform still = tg_transform_identity();
     int feature_count = find_features(features, SPHERE_FEATURES, target->cloud, &still, centre,
-                                      radius, s->slack_mm);
+                                      radius, side, s->slack_mm);
     int stray_count = find_features(strays, SPHERE_STRAYS, stray, &pose->to_reference, centre,
-                                    radius, s->slack_mm);
+                                    radius, side, s->slack_mm);
+    /* One feature may be in its place already. */
+    for (int feature = 0; feature < feature_count; feature++)
+        TG_TRY(sweep_about(s, *pose, features[feature], centre));
     for (int pair = 0; pair < feature_count * stray_count; pair++) {
         tg__vec from = strays[pair / feature_count], to = features[pair % feature_count],
                 about = tg__cross(from, to);
@@ -198,8 +203,8 @@ tg_status tg__add_turned_poses(GArray *poses, const tg__pose *pose, const tg__ta
                           1.0 / (double)some->count);
     }
     s.steps = (int)CLAMP(target->diagonal_mm / stray.voxel_mm, 36, MOST_STEPS);
-    if (target->resistance[0] < ROUND_RESISTANCE)
-        TG_TRY(sweep_ball(&s, pose, stray.cloud));
+    for (int side = -1; side <= 1 && target->resistance[0] < ROUND_RESISTANCE; side += 2)
+        TG_TRY(sweep_ball(&s, pose, stray.cloud, side));
     /* An axis of symmetry resists turning least, as in a shaft, or most, as in a gear. */
     for (int axis = 0; axis < 3; axis += 2) {
         tg__pose flipped = *pose;

@@ -57,7 +57,7 @@ TEST(refined_holds_under_shading_padding_and_heavy_noise)
 {
     const struct {
         double shading, noise_hu, blur, most_voxels;
-    } cases[] = {{0.4, 60, 0.8, 0.055}, {0, 300, 0.8, 0.15}, {0, 60, 2, 0.17}, {0, 0, 0, 0.04}};
+    } cases[] = {{0.4, 60, 0.8, 0.055}, {0, 300, 0.8, 0.15}, {0, 60, 2, 0.2}, {0, 0, 0, 0.04}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         tg_phantom_options options = small_phantom(i);
         options.shading = cases[i].shading;

@@ -14,7 +14,6 @@ target_link_libraries(tomogauge_testing
   PUBLIC tomogauge_objects PkgConfig::CMOCKA PRIVATE tomogauge_wrapping)
 target_compile_definitions(tomogauge_testing PUBLIC
   $<TARGET_PROPERTY:tomogauge_wrapping,INTERFACE_COMPILE_DEFINITIONS>
-  CMOCKA_DISABLE_DEPRECATION_WARNINGS
   TEST_PROGRAM="$<TARGET_FILE:tomogauge_program>"
   TEST_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   TEST_BUILD_DIR="${PROJECT_BINARY_DIR}"

@@ -15,7 +15,8 @@ target_include_directories(tomogauge_wrapping
   PRIVATE ${PROJECT_SOURCE_DIR}/Source ${PROJECT_SOURCE_DIR}/Source/include)
 target_include_directories(tomogauge_wrapping SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 # The shims span releases, and what the oldest needs the newest may call deprecated.
-target_compile_options(tomogauge_wrapping PRIVATE -Wno-deprecated-declarations)
+target_compile_options(tomogauge_wrapping PRIVATE -Wno-deprecated-declarations
+  -include ${CMAKE_CURRENT_SOURCE_DIR}/ITK/clang.hpp)
 target_link_libraries(tomogauge_wrapping
   PRIVATE ${ITK_LIBRARIES} ${VTK_LIBRARIES} gdcmMSFF Eigen3::Eigen PkgConfig::GLIB)
 

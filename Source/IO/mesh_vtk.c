@@ -93,8 +93,8 @@ tg_status tg__vtp_read(tg__vtp **out, const char *path)
     *out = NULL;
     g_autoptr(tg__vtp) vtp = NULL;
 
-    TG_TRY(tg__blame(read_isolated(&vtp, &(transfer){.path = path, .wants_arrays = true}), path));
-    TG_TRY(tg__blame(tg__mesh_check(vtp->mesh), path));
+    tg_status status = read_isolated(&vtp, &(transfer){.path = path, .wants_arrays = true});
+    TG_TRY(tg__blame(status == TG_OK ? tg__mesh_check(vtp->mesh) : status, path));
     *out = g_steal_pointer(&vtp);
     return TG_OK;
 }

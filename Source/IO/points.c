@@ -148,7 +148,7 @@ tg_status tg_points_read(tg_points **out, const char *path)
     TG_TRY(tg__has_extension(path, ".json")
                ? tg__blame(read_markups(&points, tg__text_of(bytes)), path)
                : read_rows(&points, path, tg__text_of(bytes)));
-    if (points->count == 0)
+    if (!points || points->count == 0)
         return tg__fail(TG_ERROR_INPUT, "%s: there are no points in it; place some and save again",
                         path);
     *out = g_steal_pointer(&points);

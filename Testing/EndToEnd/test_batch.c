@@ -1,10 +1,11 @@
-/* The program itself runs the jobs in the first test. In the others a script stands in for it,
- * which copies one job's results, so that they take no time. */
+/* Where only the scheduling is tested, a script stands in for the program. It copies one real
+ * job's results, and so takes no time. */
 #include "IO/csv.h"
 #include "lab.h"
 
 #include <glib/gstdio.h>
 #include <signal.h>
+#include <unistd.h>
 
 static const char *summary_cell(const char *folder, size_t row, const char *column)
 {
@@ -158,24 +159,34 @@ static bool is_running(const char *process)
            !strstr(status, ") Z");
 }
 
-TEST(workers_die_with_their_parent_and_a_full_disk_is_survived)
+TEST(workers_die_with_their_parent)
+{
+    tg_batch_options options = stand_in();
+    tg_batch_counts counts;
+    write_text("jobs.csv",
+               "name,scan,title\na,part/dicom,echo $$ > new; mv new worker; exec sleep 500\n");
+    GPid parent = fork();
+    if (parent == 0)
+        _exit(tg_batch_run(&counts, "jobs.csv", "orphans", &options));
+    wait_until(exists("worker"));
+    assert_fails(tg_batch_run(&counts, "jobs.csv", "orphans", &options), TG_ERROR_OUTPUT,
+                 "another batch");
+    assert_true(is_running(read_text("worker")));
+    stop_process(parent, SIGKILL);
+    wait_until(!is_running(read_text("worker")));
+}
+
+TEST(a_full_disk_is_survived)
 {
     stand_in();
     write_text("jobs.csv", "name,scan,reference,methods\na,part/dicom,part/reference.stl,otsu\n");
-    GPid parent = start_line("batch.log", "'%s' batch jobs.csv --out killed", TEST_PROGRAM);
-    const char *worker;
-    wait_until(*(worker = run_line("pgrep -P %d -f evaluate.*--out", parent).out));
-    stop_process(parent, SIGKILL);
-    wait_until(!is_running(worker));
-    assert_false(exists("killed/a/results.json"));
-
     assert_contains(
-        assert_exits(1, "prlimit --fsize=20000 '%s' batch jobs.csv --out killed", TEST_PROGRAM).err,
+        assert_exits(1, "prlimit --fsize=20000 '%s' batch jobs.csv --out full", TEST_PROGRAM).err,
         "room");
-    assert_false(exists("killed/a/results.json"));
-    write_text("killed/.tomogauge-partial-left/report.html", "");
-    assert_exits(0, "tomogauge batch jobs.csv --out killed");
-    assert_false(exists("killed/.tomogauge-partial-left"));
+    assert_false(exists("full/a/results.json"));
+    write_text("full/.tomogauge-partial-left/report.html", "");
+    assert_exits(0, "tomogauge batch jobs.csv --out full");
+    assert_false(exists("full/.tomogauge-partial-left"));
 }
 
 TEST(a_faulty_table_is_refused_before_any_work)
@@ -199,5 +210,6 @@ RUN_TESTS(cmocka_unit_test(jobs_are_evaluated_and_a_bad_one_is_recorded),
           cmocka_unit_test(only_what_changed_is_run_again),
           cmocka_unit_test(jobs_run_side_by_side_within_the_memory),
           cmocka_unit_test(a_cancel_ends_the_workers),
-          cmocka_unit_test(workers_die_with_their_parent_and_a_full_disk_is_survived),
+          cmocka_unit_test(workers_die_with_their_parent),
+          cmocka_unit_test(a_full_disk_is_survived),
           cmocka_unit_test(a_faulty_table_is_refused_before_any_work))

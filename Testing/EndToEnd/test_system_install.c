@@ -34,7 +34,7 @@ TEST(the_library_exports_what_its_headers_declare)
         assert_exits(0, "nm -D --defined-only -j '%s/lib/libtomogauge.so'", TEST_BUILD_DIR).out;
     g_auto(GStrv) symbols = g_strsplit(exported, "\n", -1),
                   functions = g_strsplit(declared, "(\n", -1);
-    assert_in_range(g_strv_length(symbols), 50, 1000);
+    assert_between(g_strv_length(symbols), 50, 1000);
     for (char **symbol = symbols; **symbol; symbol++)
         require(g_strv_contains((const char *const *)functions, *symbol), "%s is exported",
                 *symbol);

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Fuzzes the reader of each sample's format, starting from that sample. Needs a release build,
-# clang and libclang-rt-dev. What fails is left in build/fuzz/.
+# clang and libclang-rt-dev. What fails is left in build/fuzz/; the readers' child processes
+# leave their sanitizer reports there too.
 # Usage: Testing/Fuzz/run.sh SECONDS SAMPLE...
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
@@ -20,7 +21,8 @@ for sample in "${@:2}"; do
     mkdir -p "$work/corpus-$name"
     cp "$sample" "$work/corpus-$name"
     LSAN_OPTIONS=suppressions=$root/Testing/Support/leaks.supp OMP_NUM_THREADS=1 \
-        FUZZ_FILE=$work/$name ASAN_OPTIONS=allocator_may_return_null=1 \
+        FUZZ_FILE=$work/$name \
+        ASAN_OPTIONS=allocator_may_return_null=1:log_path=$work/$name.report \
         "$work/fuzz_readers" -max_total_time="$1" -timeout=10 -rss_limit_mb=0 \
         -artifact_prefix="$work/$name-" "$work/corpus-$name" >"$work/$name.log" 2>&1 ||
         failures=$((failures + 1))

@@ -126,7 +126,7 @@ TEST(damaged_files_never_stop_the_process)
             refused++;
         }
     }
-    assert_in_range(refused, 10, 48);
+    assert_between(refused, 10, 48);
 }
 
 static void as_localizer(tg__elements *set, int slice G_GNUC_UNUSED)

@@ -55,8 +55,8 @@ TEST(a_tilt_is_resampled_and_what_it_adds_is_padding)
         int64_t scanned = 0;
         for (int64_t i = 0; i < tg__grid_voxels(&volume->grid); i++)
             scanned += voxel_at(volume, i, 0, 0) != volume->padding_value;
-        assert_in_range(scanned, 6 * FIXTURE_COLUMNS * (FIXTURE_ROWS - 1),
-                        6 * FIXTURE_COLUMNS * FIXTURE_ROWS);
+        assert_between(scanned, 6 * FIXTURE_COLUMNS * (FIXTURE_ROWS - 1),
+                       6 * FIXTURE_COLUMNS * FIXTURE_ROWS);
         assert_contains(notes_of(volume), "tilt of 20.0 degrees");
     }
 }

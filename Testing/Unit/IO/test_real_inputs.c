@@ -37,7 +37,7 @@ TEST(regular_volumes_have_their_recorded_values_and_geometry)
             checked++;
         }
     }
-    assert_in_range(checked, 20, 100);
+    assert_between(checked, 20, 100);
 }
 
 TEST(segmentations_equal_their_label_volumes)

@@ -131,10 +131,19 @@ tg_status tg__place(tg__placement *out, const tg__target *target, tg__source sou
         TG_TRY(align_by_landmarks(&out->pose.to_reference, options->reference_points,
                                   options->scan_points));
     else if (options->kind != TG_ALIGN_NONE)
-        TG_TRY(tg__find_pose(out, target, source, 0));
-    if (options->kind == TG_ALIGN_VTK_ICP)
-        TG_TRY(align_by_vtk(&out->pose, target, source));
+        TG_TRY(tg__first_pose(out, target, source, 0));
     return tg__judge_fit(out, target, source);
+}
+
+tg_status tg__settle(tg__placement *placement, const tg__target *target, tg__source source,
+                     const tg_align_options *options)
+{
+    if (!placement->rough_count)
+        return TG_OK;
+    TG_TRY(tg__final_pose(placement, target, source));
+    if (options->kind == TG_ALIGN_VTK_ICP)
+        TG_TRY(align_by_vtk(&placement->pose, target, source));
+    return tg__judge_fit(placement, target, source);
 }
 
 /* The centre, then the two extreme points along each axis; `like` decides the axes' signs. */
@@ -208,6 +217,7 @@ tg_status tg_align(tg_alignment *out, const tg_mesh *reference, const tg_mesh *s
     tg__source source = {cloud, sqrt(cloud->areas[0]) / 2};
     tg__placement placement;
     TG_TRY(tg__place(&placement, target, source, options));
+    TG_TRY(tg__settle(&placement, target, source, options));
     if (options->kind == TG_ALIGN_PCA) {
         tg_transform to_scan = tg__inverse(placement.pose.to_reference);
         TG_TRY(tg__cloud_of_mesh(&posed, reference, MESH_POINTS));

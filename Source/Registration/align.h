@@ -6,9 +6,13 @@
 
 tg_status tg__check_align_options(const tg_align_options *options);
 
-/* For TG_ALIGN_PCA this is the pose that tg__align_by_axes then starts from. */
+/* A first pose and its fit. */
 tg_status tg__place(tg__placement *out, const tg__target *target, tg__source source,
                     const tg_align_options *options);
+
+/* The final pose; for TG_ALIGN_PCA, the one that tg__align_by_axes then starts from. */
+tg_status tg__settle(tg__placement *placement, const tg__target *target, tg__source source,
+                     const tg_align_options *options);
 
 /* Sets the placement's fit. */
 tg_status tg__judge_fit(tg__placement *placement, const tg__target *target, tg__source source);

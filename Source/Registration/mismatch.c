@@ -16,8 +16,7 @@ static tg_status place_changed(tg__placement *out, tg__cloud **changed, const tg
     TG_TRY(tg__cloud_sample(changed, source.cloud, NULL, source.cloud->count));
     tg__cloud_transform(*changed, &change);
     source = (tg__source){*changed, source.voxel_mm * factors.y};
-    *out = (tg__placement){.fit = 0};
-    TG_TRY(tg__find_pose(out, target, source, score_to_match));
+    TG_TRY(tg__first_pose(out, target, source, score_to_match));
     return tg__judge_fit(out, target, source);
 }
 
@@ -49,10 +48,11 @@ static tg_status try_mirror(tg_alignment *alignment, const tg__placement *placem
     tg__placement mirrored;
     g_autoptr(tg__cloud) cloud = NULL;
     TG_TRY(place_changed(&mirrored, &cloud, target, source, tg__vec_of(-1, 1, 1),
-                         placement->rough_score));
-    double slack = MAX(0.6 * source.voxel_mm, 2 * mirrored.pose.spread_mm), as_given, as_mirrored;
-    if (mirrored.fit < GOOD_FIT || mirrored.fit < placement->fit - 0.02)
+                         placement->rough[0].score));
+    if (mirrored.fit < GOOD_FIT || mirrored.fit < placement->fit - 0.05)
         return TG_OK;
+    TG_TRY(tg__final_pose(&mirrored, target, (tg__source){cloud, source.voxel_mm}));
+    double slack = MAX(0.6 * source.voxel_mm, 2 * mirrored.pose.spread_mm), as_given, as_mirrored;
     TG_TRY(tg__explained_area(&as_given, &placement->pose, target, source.cloud, slack));
     TG_TRY(tg__explained_area(&as_mirrored, &mirrored.pose, target, cloud, slack));
     if (as_mirrored - as_given >
@@ -68,9 +68,8 @@ tg_status tg__find_mismatch(tg_alignment *alignment, const tg__placement *placem
     bool is_close = placement->pose.spread_mm < source.voxel_mm / 5 && placement->fit > 0.9;
     if (!is_close || placement->fit * target->area_mm2 < 0.05 * tg__cloud_area(source.cloud))
         TG_TRY(try_units(alignment, placement->fit, target, source));
-    bool was_searched = !isnan(placement->pose.spread_mm);
     bool is_clean = is_close && placement->stray_mm2 < 20 * source.voxel_mm * source.voxel_mm;
-    if (alignment->mismatch || is_clean || !was_searched)
+    if (alignment->mismatch || is_clean || !placement->rough_count)
         return TG_OK;
     return try_mirror(alignment, placement, target, source);
 }

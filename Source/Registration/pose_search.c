@@ -10,6 +10,7 @@ enum {
     LEAST_STRAYS = 3,
     SEMIFINALISTS = 32,
     FINALISTS = 3,
+    LOOSE_RIVALS = 8,
     MOST_CHALLENGES = 4
 };
 /* Of the best rough score. Once a pose fits tightly, only a near symmetry of it can do better. */
@@ -106,14 +107,18 @@ static tg_status try_rival(size_t index, void *payload)
 }
 
 /* A rival may gain one feature by losing another, which only a dense sample shows. */
-static tg_status rescore_rival(size_t index, void *payload)
+static tg_status rescore(tg__pose *rival, const contest *c)
 {
-    const contest *c = payload;
-    tg__pose *rival = &g_array_index(c->rivals, tg__pose, index);
     double kept;
     TG_TRY(tg__explained_area(&kept, rival, c->target, c->fitting, c->slack_mm));
     rival->score += kept - tg__cloud_area(c->fitting);
     return TG_OK;
+}
+
+static tg_status rescore_rival(size_t index, void *payload)
+{
+    const contest *c = payload;
+    return rescore(&g_array_index(c->rivals, tg__pose, index), c);
 }
 
 static tg_status finish(tg__pose *pose, const contest *c)
@@ -140,11 +145,15 @@ static tg_status challenge(bool *replaced, tg__pose *best, contest *c)
            g_array_index(c->rivals, tg__pose, hopefuls).score > holder.score + margin)
         hopefuls++;
     TG_TRY(tg__parallel("aligning", hopefuls, rescore_rival, c));
+    TG_TRY(rescore(&holder, c));
     if (hopefuls)
         qsort(c->rivals->data, hopefuls, sizeof holder, tg__compare_poses);
     *replaced = false;
     for (guint i = 0; i < MIN(hopefuls, FINALISTS); i++) {
         tg__pose rival = g_array_index(c->rivals, tg__pose, i);
+        /* What the dense sample took from it shows that it only traded one stray for another. */
+        if (rival.score < holder.score + margin / 2)
+            break;
         TG_TRY(finish(&rival, c));
         TG_TRY(tg__explained_area(&rival.score, &rival, c->target, c->source.cloud, c->slack_mm));
         if (rival.score > best->score + (*replaced ? 0 : margin / 2)) {
@@ -152,6 +161,7 @@ static tg_status challenge(bool *replaced, tg__pose *best, contest *c)
             *replaced = true;
         }
     }
+    g_array_set_size(c->rivals, hopefuls);
     return TG_OK;
 }
 
@@ -167,47 +177,89 @@ static tg_status sample_part_only(contest *c)
     return TG_OK;
 }
 
-static void drop_rivals_below(GArray *rivals, double score)
+static tg_status begin(contest *c, const tg__target *target, tg__source source)
 {
-    while (rivals->len && g_array_index(rivals, tg__pose, rivals->len - 1).score < score)
-        g_array_set_size(rivals, rivals->len - 1);
+    *c = (contest){.target = target, .source = source};
+    double clutter = MAX(tg__cloud_area(source.cloud) / target->area_mm2, 1);
+    TG_TRY(tg__cloud_sample(&c->sparse, source.cloud, NULL,
+                            (size_t)MIN(SPARSE_POINTS * clutter, MOST_SPARSE_POINTS)));
+    return tg__cloud_sample(&c->middling, source.cloud, NULL,
+                            (size_t)(MIDDLING_POINTS * MIN(clutter, 4)));
 }
 
-tg_status tg__find_pose(tg__placement *found, const tg__target *target, tg__source source,
-                        double score_to_match)
+static bool is_tight(const tg__pose *pose, tg__source source)
 {
-    tg__pose *out = &found->pose;
-    g_auto(contest) c = {.target = target, .source = source};
-    double clutter = MAX(tg__cloud_area(source.cloud) / target->area_mm2, 1);
-    TG_TRY(tg__cloud_sample(&c.sparse, source.cloud, NULL,
-                            (size_t)MIN(SPARSE_POINTS * clutter, MOST_SPARSE_POINTS)));
-    TG_TRY(tg__cloud_sample(&c.middling, source.cloud, NULL,
-                            (size_t)(MIDDLING_POINTS * MIN(clutter, 4))));
-    TG_ALLOCATE_ZEROS(c.has_strayed, source.cloud->count);
-    TG_TRY(tg__rough_poses(&c.rivals, target, source));
-    *out = g_array_index(c.rivals, tg__pose, 0);
-    g_array_remove_index(c.rivals, 0);
-    found->rough_score = out->score;
-    if (out->score < TIGHT_RIVAL_SHARE * score_to_match)
-        return TG_OK;
-    TG_TRY(polish_on(out, &c, c.sparse, 10));
-    TG_TRY(finish(out, &c));
+    return pose->spread_mm < source.voxel_mm / 5;
+}
 
+/* Judged as finely as the closer fit allows: a small overlap that is exact beats a large loose one.
+ */
+static tg_status keep_better(tg__pose *best, tg__pose other, const contest *c)
+{
+    TG_TRY(polish_on(&other, c, c->sparse, 8));
+    double slack_mm = MAX(0.6 * c->source.voxel_mm,
+                          MIN(MIN(best->spread_mm, other.spread_mm), c->target->diagonal_mm / 200));
+    TG_TRY(tg__explained_area(&best->score, best, c->target, c->middling, slack_mm));
+    TG_TRY(tg__explained_area(&other.score, &other, c->target, c->middling, slack_mm));
+    if (other.score > 1.05 * best->score)
+        *best = other;
+    return TG_OK;
+}
+
+tg_status tg__first_pose(tg__placement *found, const tg__target *target, tg__source source,
+                         double score_to_match)
+{
+    g_auto(contest) c = {0};
+    TG_TRY(begin(&c, target, source));
+    TG_TRY(tg__rough_poses(&c.rivals, target, source));
+    *found =
+        (tg__placement){.pose = g_array_index(c.rivals, tg__pose, 0), .rough_count = c.rivals->len};
+    memcpy(found->rough, c.rivals->data, c.rivals->len * sizeof *found->rough);
+    if (found->rough[0].score < TIGHT_RIVAL_SHARE * score_to_match)
+        return TG_OK;
+    TG_TRY(polish_on(&found->pose, &c, c.sparse, 10));
+    if (!is_tight(&found->pose, source)) {
+        for (size_t i = 1; i < MIN(found->rough_count, FINALISTS); i++)
+            TG_TRY(keep_better(&found->pose, found->rough[i], &c));
+        /* Two scans of one session share a frame, however little they overlap. */
+        TG_TRY(keep_better(&found->pose,
+                           (tg__pose){tg_transform_identity(), .spread_mm = source.voxel_mm / 4},
+                           &c));
+    }
+    return polish_on(&found->pose, &c, c.middling, 15);
+}
+
+static void enter_rough_rivals(contest *c, const tg__placement *found, bool is_settled)
+{
+    double least = (is_settled ? TIGHT_RIVAL_SHARE : RIVAL_SHARE) * found->rough[0].score;
+    for (size_t i = 1; i < found->rough_count && found->rough[i].score >= least; i++)
+        if (i < LOOSE_RIVALS || found->rough[i].score >= TIGHT_RIVAL_SHARE * found->rough[0].score)
+            g_array_append_val(c->rivals, found->rough[i]);
+}
+
+tg_status tg__final_pose(tg__placement *found, const tg__target *target, tg__source source)
+{
+    tg__pose *best = &found->pose;
+    g_auto(contest) c = {0};
+    TG_TRY(begin(&c, target, source));
+    TG_ALLOCATE_ZEROS(c.has_strayed, source.cloud->count);
+    c.rivals = g_array_new(false, false, sizeof(tg__pose));
+    TG_TRY(polish_on(best, &c, source.cloud, 4));
     bool replaced = true;
     for (int round = 0; replaced; round++) {
-        TG_TRY(stratify(&c, out));
-        bool is_tight = out->spread_mm < source.voxel_mm / 5;
-        bool is_clean = is_tight && c.strays < LEAST_STRAYS &&
-                        (c.strata[2]->count < LEAST_STRAYS || out->score > 0.98 * target->area_mm2);
+        TG_TRY(stratify(&c, best));
+        bool is_clean =
+            is_tight(best, source) && c.strays < LEAST_STRAYS &&
+            (c.strata[2]->count < LEAST_STRAYS || best->score > 0.98 * target->area_mm2);
         if (is_clean || round == MOST_CHALLENGES)
             break;
-        bool is_settled = is_tight && out->score > 0.9 * target->area_mm2;
+        bool is_settled =
+            best->score > 0.85 * target->area_mm2 && best->spread_mm < source.voxel_mm;
         if (round == 0)
-            drop_rivals_below(c.rivals,
-                              (is_settled ? TIGHT_RIVAL_SHARE : RIVAL_SHARE) * found->rough_score);
+            enter_rough_rivals(&c, found, is_settled);
         if (is_settled)
             TG_TRY(sample_part_only(&c));
-        TG_TRY(challenge(&replaced, out, &c));
+        TG_TRY(challenge(&replaced, best, &c));
     }
     found->stray_mm2 = c.stray_mm2;
     return TG_OK;

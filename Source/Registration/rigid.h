@@ -35,6 +35,8 @@ typedef struct tg__pose {
     size_t matched;   /* points that count in the fit */
 } tg__pose;
 
+#define TG__ROUGH_POSES 64
+
 /* Distinct rough poses, best first, as a GArray of tg__pose; `spread_mm` says how rough. */
 tg_status tg__rough_poses(GArray **out, const tg__target *target, tg__source source);
 int tg__compare_poses(const void *a, const void *b);
@@ -65,13 +67,18 @@ tg_status tg__add_turned_poses(GArray *poses, const tg__pose *pose, const tg__ta
 
 typedef struct tg__placement {
     tg__pose pose;
-    double rough_score;
-    double stray_mm2; /* near the reference, but not explained by it */
-    double fit;       /* the share of the reference that the cloud lies on, loosely judged */
+    tg__pose rough[TG__ROUGH_POSES]; /* best first */
+    size_t rough_count;              /* 0 if the pose was given */
+    double stray_mm2;                /* near the reference, but not explained by it */
+    double fit; /* the share of the reference that the cloud lies on, loosely judged */
 } tg__placement;
 
-/* The whole search. It ends at the rough pose if that falls clearly short of `score_to_match`. */
-tg_status tg__find_pose(tg__placement *found, const tg__target *target, tg__source source,
-                        double score_to_match);
+/* The search, as far as telling whether this is the right material. It ends at the rough pose if
+ * that falls clearly short of `score_to_match`. */
+tg_status tg__first_pose(tg__placement *found, const tg__target *target, tg__source source,
+                         double score_to_match);
+
+/* The rest of it: near symmetries, and the last micrometre. */
+tg_status tg__final_pose(tg__placement *found, const tg__target *target, tg__source source);
 
 #endif

@@ -16,8 +16,7 @@ enum {
     GUESS_POINTS = 48,
     KEPT_GUESSES = 128,
     FIT_POINTS = 250,
-    FIT_ROUNDS = 12,
-    KEPT_POSES = 64
+    FIT_ROUNDS = 12
 };
 static const double REACH_CELLS = 2;
 
@@ -310,7 +309,7 @@ tg_status tg__rough_poses(GArray **out, const tg__target *target, tg__source sou
         TG_TRY(guess_by_ransac(&r));
         TG_TRY(guess_by_axes(&r));
         TG_TRY(tg__parallel("aligning", r.poses->len, fit_pose, &r));
-        keep_best_distinct(&r, KEPT_POSES, 0.5);
+        keep_best_distinct(&r, TG__ROUGH_POSES, 0.5);
     } else {
         /* The reference is too small to see: it goes to the middle. */
         tg__vec low, high;

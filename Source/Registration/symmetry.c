@@ -86,40 +86,51 @@ tg_status tg__count_free_rotations(int *count, const tg__target *target, double 
 
 typedef struct sweep {
     const tg__target *target;
-    tg__cloud *points; /* strays, then settled points; each half has an area of 1 */
-    size_t strays;
+    tg__cloud *strays, *settled;
     int steps;
     double slack_mm;
     GArray *poses;
 } sweep;
 
+/* Scores the poses that are still in by the share of `points` on the reference, in one search. */
+static tg_status score_turns(tg__pose *turned, const sweep *s, const tg__cloud *points,
+                             double slack_mm, double least)
+{
+    g_autoptr(tg__cloud) all = NULL;
+    g_autofree float *misfits = NULL;
+    TG_TRY(tg__cloud_new(&all, points->count * s->steps));
+    TG_ALLOCATE(misfits, points->count * s->steps);
+    for (const tg__pose *pose = turned; pose < turned + s->steps; pose++)
+        for (size_t i = 0; pose->score > 0 && i < points->count; i++)
+            tg__cloud_add(all, tg__apply(&pose->to_reference, tg__load(points->points[i])),
+                          tg__apply_to_direction(&pose->to_reference, tg__load(points->normals[i])),
+                          1.0 / (double)points->count);
+    TG_TRY(tg__misfits(misfits,
+                       &(tg__pose){tg_transform_identity(), .offset_mm = turned->offset_mm},
+                       s->target, all, 2 * slack_mm));
+    const float *own = misfits;
+    for (tg__pose *pose = turned; pose < turned + s->steps; pose++)
+        if (pose->score > 0) {
+            double share = tg__area_on_reference(own, all->areas, points->count, slack_mm);
+            pose->score = share < least ? 0 : share;
+            own += points->count;
+        }
+    return TG_OK;
+}
+
 /* Turns `start` about a line by small steps, and adds the turns at which the strays fit best. */
 static tg_status sweep_about(const sweep *s, tg__pose start, tg__vec direction, tg__vec point)
 {
-    size_t each = s->points->count;
-    g_autoptr(tg__cloud) all = NULL;
-    g_autofree float *misfits = NULL;
-    tg__pose turned[MOST_STEPS], still = {tg_transform_identity(), .offset_mm = start.offset_mm};
-    TG_TRY(tg__cloud_new(&all, each * s->steps));
-    TG_ALLOCATE(misfits, each * s->steps);
-    for (int step = 0; step < s->steps; step++) {
+    tg__pose turned[MOST_STEPS];
+    start.score = 1;
+    for (int step = 0; step < MOST_STEPS; step++) {
         turned[step] = start;
-        tg_transform *move = &turned[step].to_reference;
-        *move =
-            tg__then(*move, tg__rotation(tg__scale(direction, 2 * G_PI * step / s->steps), point));
-        for (size_t i = 0; i < each; i++)
-            tg__cloud_add(all, tg__apply(move, tg__load(s->points->points[i])),
-                          tg__apply_to_direction(move, tg__load(s->points->normals[i])),
-                          s->points->areas[i]);
+        turned[step].to_reference =
+            tg__then(start.to_reference,
+                     tg__rotation(tg__scale(direction, 2 * G_PI * step / s->steps), point));
     }
-    TG_TRY(tg__misfits(misfits, &still, s->target, all, 3 * s->slack_mm));
-    for (int step = 0; step < s->steps; step++) {
-        const float *own = misfits + step * each, *areas = s->points->areas;
-        double settled = tg__area_on_reference(own + s->strays, areas + s->strays, each - s->strays,
-                                               2 * s->slack_mm);
-        turned[step].score =
-            settled < 0.7 ? 0 : tg__area_on_reference(own, areas, s->strays, s->slack_mm);
-    }
+    TG_TRY(score_turns(turned, s, s->settled, 1.5 * s->slack_mm, 0.7));
+    TG_TRY(score_turns(turned, s, s->strays, s->slack_mm, 0));
     g_autoptr(GArray) peaks = g_array_new(false, false, sizeof(tg__pose));
     for (int step = 0; step < s->steps; step++)
         if (turned[step].score > turned[(step + 1) % s->steps].score &&
@@ -190,19 +201,11 @@ static tg_status sweep_ball(const sweep *s, const tg__pose *pose, const tg__clou
 tg_status tg__add_turned_poses(GArray *poses, const tg__pose *pose, const tg__target *target,
                                tg__source stray, const tg__cloud *settled, double slack_mm)
 {
-    g_autoptr(tg__cloud) points = NULL;
-    TG_TRY(tg__cloud_new(&points, SWEPT_STRAYS + SWEPT_SETTLED));
-    sweep s = {target, points, .slack_mm = slack_mm, .poses = poses};
-    for (int half = 0; half < 2; half++) {
-        g_autoptr(tg__cloud) some = NULL;
-        TG_TRY(tg__cloud_sample(&some, half ? settled : stray.cloud, NULL,
-                                half ? SWEPT_SETTLED : SWEPT_STRAYS));
-        s.strays = points->count;
-        for (size_t i = 0; i < some->count; i++)
-            tg__cloud_add(points, tg__load(some->points[i]), tg__load(some->normals[i]),
-                          1.0 / (double)some->count);
-    }
-    s.steps = (int)CLAMP(target->diagonal_mm / stray.voxel_mm, 36, MOST_STEPS);
+    g_autoptr(tg__cloud) some_strays = NULL, some_settled = NULL;
+    TG_TRY(tg__cloud_sample(&some_strays, stray.cloud, NULL, SWEPT_STRAYS));
+    TG_TRY(tg__cloud_sample(&some_settled, settled, NULL, SWEPT_SETTLED));
+    sweep s = {target, some_strays, some_settled, .slack_mm = slack_mm, .poses = poses};
+    s.steps = (int)CLAMP(target->diagonal_mm / MAX(stray.voxel_mm, slack_mm), 36, MOST_STEPS);
     for (int side = -1; side <= 1 && target->resistance[0] < ROUND_RESISTANCE; side += 2)
         TG_TRY(sweep_ball(&s, pose, stray.cloud, side));
     /* An axis of symmetry resists turning least, as in a shaft, or most, as in a gear. */

@@ -44,16 +44,37 @@ static bool meets_edge_of_field(const tg__mask *mask, const tg__scan *scan)
     return scan->rim && tg__mask_count_both(mask, scan->rim) > 0;
 }
 
+/* A holder is found clear of the reference, and then followed up to it. */
+static tg_status follow_and_remove(tg__mask *mask, tg__mask *holder, const tg__footprint *reference)
+{
+    g_autoptr(tg__mask) excess = NULL;
+    TG_TRY(tg__mask_copy(&excess, mask));
+    tg__mask_combine(excess, TG__AND_NOT, reference->inside);
+    for (int step = 0; step <= reference->reach + 1; step++) {
+        TG_TRY(tg__mask_dilate(holder, 1, true));
+        tg__mask_combine(holder, TG__AND, excess);
+    }
+    tg__mask_combine(mask, TG__AND_NOT, holder);
+    return TG_OK;
+}
+
 static tg_status remove_holder(tg__mask **touched, tg__mask *mask, const tg__footprint *reference,
                                const tg__scan *scan)
 {
-    g_autoptr(tg__mask) holder = NULL, excess = NULL;
+    g_autoptr(tg__mask) holder = NULL;
     g_autoptr(tg__bodies) bodies = NULL;
     /* Excess counts from just past the part's own error, or a thin plate would hide beside it. */
     TG_TRY(tg__mask_copy(&holder, reference->body));
     TG_TRY(tg__mask_dilate(holder, reference->reach - LEAST_REACH + 1, true));
     tg__mask_invert(holder);
     tg__mask_combine(holder, TG__AND, mask);
+    /* Behind an open reference all is excess, so only the surface can show a holder. */
+    if (!reference->inside) {
+        g_autoptr(tg__mask) core = NULL;
+        TG_TRY(tg__mask_copy(&core, mask));
+        TG_TRY(tg__mask_erode(core, 1, true));
+        tg__mask_combine(holder, TG__AND_NOT, core);
+    }
     TG_TRY(tg__bodies_find(&bodies, holder));
     tg__bodies_choose_at_border(bodies);
     if (scan->rim)
@@ -62,14 +83,8 @@ static tg_status remove_holder(tg__mask **touched, tg__mask *mask, const tg__foo
         return TG_OK;
     tg__bodies_paint(holder, bodies);
 
-    /* It was found clear of the reference, and is now followed up to it. */
-    TG_TRY(tg__mask_copy(&excess, mask));
-    tg__mask_combine(excess, TG__AND_NOT, reference->inside ? reference->inside : reference->body);
-    for (int step = 0; step <= reference->reach + 1; step++) {
-        TG_TRY(tg__mask_dilate(holder, 1, true));
-        tg__mask_combine(holder, TG__AND, excess);
-    }
-    tg__mask_combine(mask, TG__AND_NOT, holder);
+    if (reference->inside)
+        TG_TRY(follow_and_remove(mask, holder, reference));
     *touched = g_steal_pointer(&holder);
     return tg__mask_dilate(*touched, DISTURBED_VOXELS, true);
 }

@@ -157,6 +157,7 @@ tg_status tg__evaluation_locate(tg_evaluation *e, tg_mesh *reference)
     tg__evaluation_lap(e, "survey");
     TG_TRY(choose_material(&l));
     tg__scan_drop_overview(e->scan);
+    TG_TRY(tg__settle(&l.placement, l.target, source_of(e, e->edges), &f->align));
     if (f->dark && !f->reference.closed && !f->segment.dark) {
         /* An open mesh does not say which side is inside: it was wound the other way. */
         for (size_t t = 0; t < reference->triangle_count; t++)

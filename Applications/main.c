@@ -169,6 +169,11 @@ static int run_command(const command *chosen, int argc, char **argv)
             g_option_context_add_main_entries(context, tables[i], NULL);
     if (chosen->set_defaults)
         chosen->set_defaults();
+    /* NaN stands for an option that was not given, so it must not be accepted as a value. */
+    for (char **word = argv + 1; *word; word++)
+        if (g_regex_match_simple("(^|=)[-+]?nan$", *word, G_REGEX_CASELESS, 0) &&
+            (**word == '-' || *word[-1] == '-'))
+            return usage_error("%s takes a number", **word == '-' ? *word : word[-1]);
     g_autoptr(GError) error = NULL;
     if (!g_option_context_parse(context, &argc, &argv, &error))
         return usage_error("%s", error->message);

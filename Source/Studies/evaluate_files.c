@@ -159,7 +159,7 @@ tg_status tg_evaluation_write(const tg_evaluation *evaluation, const char *folde
         return tg__fail(TG_ERROR_ARGUMENT,
                         "DICOM results need the scan's files; use tg_evaluate_files");
     TG_TRY(tg__output_folder(&output, folder));
-    return write_all(output, evaluation);
+    return tg__blame(write_all(output, evaluation), folder);
 }
 
 static void record_name(json_t *inputs, const char *key, const char *path)
@@ -194,7 +194,7 @@ tg_status tg_evaluate_files(tg_evaluation **out, const char *scan_path, const ch
     TG_TRY(tg__evaluation_inspect(e));
     if (source)
         TG_TRY(write_dicom(output, &e->trials[0], source));
-    TG_TRY(write_all(output, e));
+    TG_TRY(tg__blame(write_all(output, e), folder));
     *out = g_steal_pointer(&e);
     return TG_OK;
 }

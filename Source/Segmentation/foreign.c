@@ -5,6 +5,7 @@ enum {
     MOST_REACH = 12,
     DISTURBED_VOXELS = 2
 };
+static const double ENGULFED_SHARE = 0.6;
 
 tg_status tg__footprint_find(tg__footprint *out, const tg_mesh *mesh, const tg_mesh *samples,
                              bool closed, const tg__scan *scan, double reach_mm)
@@ -45,7 +46,7 @@ static bool meets_edge_of_field(const tg__mask *mask, const tg__scan *scan)
 }
 
 /* A holder is found clear of the reference, and then followed up to it. */
-static tg_status follow_and_remove(tg__mask *mask, tg__mask *holder, const tg__footprint *reference)
+static tg_status follow_up(tg__mask *holder, const tg__mask *mask, const tg__footprint *reference)
 {
     g_autoptr(tg__mask) excess = NULL;
     TG_TRY(tg__mask_copy(&excess, mask));
@@ -54,7 +55,15 @@ static tg_status follow_and_remove(tg__mask *mask, tg__mask *holder, const tg__f
         TG_TRY(tg__mask_dilate(holder, 1, true));
         tg__mask_combine(holder, TG__AND, excess);
     }
-    tg__mask_combine(mask, TG__AND_NOT, holder);
+    return TG_OK;
+}
+
+static tg_status keep_skin(tg__mask *skin, const tg__mask *solid)
+{
+    g_autoptr(tg__mask) core = NULL;
+    TG_TRY(tg__mask_copy(&core, solid));
+    TG_TRY(tg__mask_erode(core, 1, true));
+    tg__mask_combine(skin, TG__AND_NOT, core);
     return TG_OK;
 }
 
@@ -69,12 +78,8 @@ static tg_status remove_holder(tg__mask **touched, tg__mask *mask, const tg__foo
     tg__mask_invert(holder);
     tg__mask_combine(holder, TG__AND, mask);
     /* Behind an open reference all is excess, so only the surface can show a holder. */
-    if (!reference->inside) {
-        g_autoptr(tg__mask) core = NULL;
-        TG_TRY(tg__mask_copy(&core, mask));
-        TG_TRY(tg__mask_erode(core, 1, true));
-        tg__mask_combine(holder, TG__AND_NOT, core);
-    }
+    if (!reference->inside)
+        TG_TRY(keep_skin(holder, mask));
     TG_TRY(tg__bodies_find(&bodies, holder));
     tg__bodies_choose_at_border(bodies);
     if (scan->rim)
@@ -84,9 +89,22 @@ static tg_status remove_holder(tg__mask **touched, tg__mask *mask, const tg__foo
     tg__bodies_paint(holder, bodies);
 
     if (reference->inside)
-        TG_TRY(follow_and_remove(mask, holder, reference));
-    *touched = g_steal_pointer(&holder);
-    return tg__mask_dilate(*touched, DISTURBED_VOXELS, true);
+        TG_TRY(follow_up(holder, mask, reference));
+    TG_TRY(tg__mask_copy(touched, holder));
+    TG_TRY(tg__mask_dilate(*touched, DISTURBED_VOXELS, true));
+    if (!reference->inside)
+        return TG_OK;
+
+    /* What engulfs the part is a failed segmentation. Cutting it back to the reference would make
+     * that look perfect. */
+    g_autoptr(tg__mask) skin = NULL;
+    TG_TRY(tg__mask_copy(&skin, reference->inside));
+    TG_TRY(keep_skin(skin, reference->inside));
+    if ((double)tg__mask_count_both(skin, *touched) > ENGULFED_SHARE * (double)tg__mask_count(skin))
+        g_clear_pointer(touched, tg__mask_free);
+    else
+        tg__mask_combine(mask, TG__AND_NOT, holder);
+    return TG_OK;
 }
 
 tg_status tg__remove_foreign(tg__mask **foreign, tg__mask **touched, tg__mask *mask,

@@ -7,8 +7,8 @@
 static void print_stages(void)
 {
     const char *stage;
-    json_t *seconds;
-    json_object_foreach(json_at(read_json("r/results.json"), "seconds"), stage, seconds)
+    json_t *seconds, *stages = json_at(read_json("r/results.json"), "seconds");
+    json_object_foreach(stages, stage, seconds)
         print_message("    %-54s %8.3f s\n", stage, json_number_value(seconds));
 }
 

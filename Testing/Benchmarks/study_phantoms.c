@@ -80,7 +80,7 @@ TEST(three_geometries_by_every_method)
     assert_ok(tg__table_write(output, "metrics.csv", table));
     assert_ok(tg__page_write(output, page, provenance));
     assert_ok(tg__output_commit(output));
-    print_message("%s", read_text(TEST_BUILD_DIR "/studies/phantoms/metrics.csv"));
+    g_print("%s", read_text(TEST_BUILD_DIR "/studies/phantoms/metrics.csv"));
 }
 
 RUN_TESTS(cmocka_unit_test(three_geometries_by_every_method))

@@ -79,6 +79,19 @@ TEST(a_holder_is_foreign_and_its_contact_unmeasured)
     assert_between(figure(results, "unmeasured_area_mm2"), 3, 60);
 }
 
+TEST(a_level_in_the_air_is_not_rescued_as_a_holder)
+{
+    g_auto(scanned) s = scan_solid(lobes, small_phantom(3));
+    tg_segment_options segment;
+    tg_segment_options_init(&segment);
+    segment.gmm_sd = 30;
+    tg_evaluate_options options = one_method(TG_METHOD_GMM, 0.3);
+    options.segment = &segment;
+    json_t *results = evaluated(s.scan, s.part, options);
+    assert_between(figure(results, "voxel.dice"), 0, 0.2);
+    assert_string_not_equal(json_string_value(json_at(results, "verdict")), "pass");
+}
+
 TEST(caps_at_the_edge_of_the_field_are_not_measured)
 {
     tg_phantom_options phantom = small_phantom(4);
@@ -201,6 +214,7 @@ TEST(it_can_be_cancelled_at_any_stage)
 RUN_TESTS(cmocka_unit_test(a_thick_print_reads_its_excess_at_any_thread_count),
           cmocka_unit_test(a_support_is_an_error_and_a_loose_crumb_is_foreign),
           cmocka_unit_test(a_holder_is_foreign_and_its_contact_unmeasured),
+          cmocka_unit_test(a_level_in_the_air_is_not_rescued_as_a_holder),
           cmocka_unit_test(caps_at_the_edge_of_the_field_are_not_measured),
           cmocka_unit_test(voids_are_found_with_their_size_and_place),
           cmocka_unit_test(an_open_reference_gets_surface_metrics_whichever_way_it_is_wound),

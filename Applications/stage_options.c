@@ -3,7 +3,9 @@
 static double threshold = NAN, gmm_sd, denoise_mm;
 static int classes, material, opening, closing;
 static gboolean dark, fill_holes, largest, binary_surface;
-static char *region, **seeds;
+static char *region, **seeds, *model_path;
+static int model_label;
+static tg_classifier *classifier;
 static double (*seeds_mm)[3];
 
 const GOptionEntry segment_option_table[] = {
@@ -22,6 +24,8 @@ const GOptionEntry segment_option_table[] = {
     OPTION_FLAG("fill-holes", &fill_holes, "Fill closed cavities"),
     OPTION_FLAG("largest", &largest, "Keep only the largest body"),
     OPTION_FLAG("binary-surface", &binary_surface, "Mesh the mask, not the grey values"),
+    OPTION_TEXT("model", &model_path, "FILE", "Segment by this classifier, from 'classify train'"),
+    OPTION_INT("model-label", &model_label, "N", "Its object (default: all labels but 0)"),
     OPTIONS_END};
 
 int parse_segment_options(tg_segment_options *options)
@@ -38,6 +42,10 @@ int parse_segment_options(tg_segment_options *options)
     options->fill_holes = fill_holes;
     options->largest_only = largest;
     options->binary_surface = binary_surface;
+    if (model_path)
+        CHECK(tg_classifier_read(&classifier, model_path));
+    options->classifier = classifier;
+    options->classifier_label = model_label;
     options->has_region = region;
     if (region && parse_numbers((double *)options->region_mm, 6, 6, "--region", region) < 0)
         return EXIT_USAGE;
@@ -53,7 +61,8 @@ int parse_segment_options(tg_segment_options *options)
 int parse_method(const char *option, const char *text, const tg_segment_options *options)
 {
     if (!text)
-        return options->seed_count         ? TG_METHOD_REGION_GROWING
+        return options->classifier         ? TG_METHOD_CLASSIFIER
+               : options->seed_count       ? TG_METHOD_REGION_GROWING
                : isnan(options->threshold) ? TG_METHOD_REFINED
                                            : TG_METHOD_THRESHOLD;
     const char *names[TG_MOST_METHODS + 1] = {0};

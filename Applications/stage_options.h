@@ -20,6 +20,7 @@ int read_surface(tg_mesh **out, const char *path, const tg_read_options *read, i
                  tg_method method, const tg_segment_options *options);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg_segmentation, tg_segmentation_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg_classifier, tg_classifier_free)
 
 /* Says on standard error what is wrong with the reference, if anything is. */
 void print_diagnosis(const tg_alignment *alignment);

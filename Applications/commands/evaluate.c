@@ -9,12 +9,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg_evaluation, tg_evaluation_free)
 static int parse_methods(tg_evaluate_options *options)
 {
     if (!methods) {
-        /* A threshold that the user gives is what the user wants judged. */
-        if (isnan(options->segment->threshold))
+        /* A threshold or a model that the user gives is what the user wants judged. */
+        if (isnan(options->segment->threshold) && !options->segment->classifier)
             return EXIT_DONE;
         memmove(options->methods + 1, options->methods,
                 options->method_count++ * sizeof *options->methods);
-        options->methods[0] = TG_METHOD_THRESHOLD;
+        options->methods[0] =
+            options->segment->classifier ? TG_METHOD_CLASSIFIER : TG_METHOD_THRESHOLD;
         return EXIT_DONE;
     }
     g_auto(GStrv) names = g_strsplit(methods, ",", TG_MOST_METHODS);
@@ -108,7 +109,8 @@ const command evaluate_command = {
             OPTION_REAL("pass-area", &pass_area, "PERCENT",
                         "The area that must be within it (default: 99)"),
             OPTION_TEXT("methods", &methods, "LIST",
-                        "Of refined, otsu, gmm, region-growing (the default four) and threshold; "
+                        "Of refined, otsu, gmm, region-growing (the default four), threshold and "
+                        "classifier; "
                         "the first is judged"),
             OPTION_FLAG("budget", &budget, "Also find where the error comes from"),
             OPTION_REAL("percentile", &percentile, "P",

@@ -23,12 +23,27 @@ static int simulate_thoraxes(const char *folder)
     return EXIT_DONE;
 }
 
+static int simulate_implant(const char *folder)
+{
+    tg_implant_options options;
+    tg_implant_options_init(&options);
+    options.seed = given.seed;
+    options.width = given.width;
+    options.voxel_mm = given.voxel_mm != 0 ? given.voxel_mm : options.voxel_mm;
+    options.noise_sd = given.noise_hu;
+    CHECK(tg_implant_pair_write(folder, &options));
+    g_print("A simulated implant in bone at two times, with labels: %s\n", folder);
+    return EXIT_DONE;
+}
+
 static int run(const invocation *call)
 {
-    static const char *const shapes[] = {"sphere", "aneurysm", "face", "thorax", NULL};
+    static const char *const shapes[] = {"sphere", "aneurysm", "face", "thorax", "implant", NULL};
     const char *what = call->arguments[0];
     if (strcmp(what, "thorax") == 0)
         return simulate_thoraxes(call->out);
+    if (strcmp(what, "implant") == 0)
+        return simulate_implant(call->out);
     g_autoptr(tg_mesh) reference = NULL;
     if (tg_path_is_mesh(what)) {
         CHECK(tg_mesh_read(&reference, what, &call->read));
@@ -52,7 +67,7 @@ static int run(const invocation *call)
 
 const command phantom_command = {
     .name = "phantom",
-    .usage = "sphere|aneurysm|face|thorax|MESH --out DIR",
+    .usage = "sphere|aneurysm|face|thorax|implant|MESH --out DIR",
     .summary = "Simulate a scan of a known shape, with its reference and true pose",
     .example = "tomogauge phantom aneurysm --width 512 --offset 0.02 --seed 7 --out phantom",
     .least_arguments = 1,

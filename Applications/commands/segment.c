@@ -30,8 +30,10 @@ static int run(const invocation *call)
     CHECK_FOR(call->arguments[0], tg_segment(&segmentation, scan, method, &options));
     CHECK(tg_segmentation_mask(&mask, segmentation));
     CHECK(tg_volume_write(mask, call->out));
-    g_print("%s: level %g, volume %g mm3\n", tg_method_name(method),
-            tg_segmentation_level(segmentation), tg_segmentation_volume_mm3(segmentation));
+    g_print("%s: ", tg_method_name(method));
+    if (method != TG_METHOD_CLASSIFIER)
+        g_print("level %g, ", tg_segmentation_level(segmentation));
+    g_print("volume %g mm3\n", tg_segmentation_volume_mm3(segmentation));
     return EXIT_DONE;
 }
 
@@ -46,7 +48,7 @@ const command segment_command = {
     .options =
         (const GOptionEntry[]){
             OPTION_TEXT("method", &method_name, "NAME",
-                        "refined (default), otsu, gmm, region-growing or threshold"),
+                        "refined (default), otsu, gmm, region-growing, threshold or classifier"),
             OPTIONS_END},
     .shared_options = {segment_option_table},
     .run = run};

@@ -135,3 +135,26 @@ char *tg_metrics_json(const tg_metrics *metrics, const int64_t *labels, size_t l
         json_object_set(root, "labels", each);
     return tg__json_dump(root);
 }
+
+void tg__withhold_identifiers(json_t *provenance, char *const *identifiers)
+{
+    enum {
+        LEAST_IDENTIFIER_LENGTH = 3
+    };
+    for (; identifiers && *identifiers; identifiers++) {
+        g_autofree char *valid = g_utf8_make_valid(*identifiers, -1),
+                        *pattern = g_regex_escape_string(valid, -1);
+        if (strlen(valid) < LEAST_IDENTIFIER_LENGTH)
+            continue;
+        g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_CASELESS, 0, NULL);
+        const char *keys[] = {"command_line", "scan", "reference"};
+        for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+            json_t *text = json_object_get(provenance, keys[i]);
+            if (!json_is_string(text))
+                continue;
+            g_autofree char *blanked =
+                g_regex_replace_literal(regex, json_string_value(text), -1, 0, "***", 0, NULL);
+            json_string_set(text, blanked);
+        }
+    }
+}

@@ -35,6 +35,9 @@ char *tg__json_dump(const json_t *value);
 
 /* An object with `format`, `command` and `provenance` (version, date, command line). */
 json_t *tg__results_new(const char *command);
+
+/* Blanks them in a provenance: file names often repeat what a scan's tags say of the patient. */
+void tg__withhold_identifiers(json_t *provenance, char *const *identifiers);
 tg_status tg__results_write(tg__output *output, const json_t *results);
 
 #endif

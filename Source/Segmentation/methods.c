@@ -1,5 +1,6 @@
 #include "Segmentation/methods.h"
 
+#include "Classification/apply.h"
 #include "Geometry/transform.h"
 #include "ITK/thresholds.h"
 
@@ -10,7 +11,8 @@ enum {
 
 const char *tg_method_name(tg_method method)
 {
-    static const char *const names[] = {"refined", "otsu", "gmm", "region-growing", "threshold"};
+    static const char *const names[] = {"refined",        "otsu",      "gmm",
+                                        "region-growing", "threshold", "classifier"};
     return (size_t)method < G_N_ELEMENTS(names) ? names[method] : NULL;
 }
 
@@ -22,6 +24,8 @@ tg_status tg__check_segment_options(const tg_segment_options *o, tg_method metho
     if (isinf(o->threshold) || (method == TG_METHOD_THRESHOLD && isnan(o->threshold)))
         return tg__fail(TG_ERROR_ARGUMENT,
                         "the threshold method needs a grey value; give --threshold");
+    if (method == TG_METHOD_CLASSIFIER && !o->classifier)
+        return tg__fail(TG_ERROR_ARGUMENT, "the classifier method needs a model; give --model");
     if (o->classes < 0 || o->classes == 1 || o->classes > TG_MOST_CLASSES)
         return tg__fail(TG_ERROR_ARGUMENT, "--classes takes 2 to %d, not %d", TG_MOST_CLASSES,
                         o->classes);
@@ -210,21 +214,49 @@ static tg_status clean_mask(tg__segmented *s, const tg__mask *wanted)
     return options->fill_holes ? fill_holes(s->mask) : TG_OK;
 }
 
+static tg_status fill_lead(float *values, const tg__box *box, const void *payload)
+{
+    const tg__segmented *s = payload;
+    tg__field lead = tg__volume_field(s->lead);
+    TG_TRY(lead.fill(values, box, lead.payload));
+    for (int64_t i = 0, count = tg__box_voxels(box); i < count; i++)
+        values[i] = values[i] / (2 * TG__FULL_LEAD) - s->lead_shift;
+    return TG_OK;
+}
+
+static tg__field inside_field(const tg__segmented *s)
+{
+    return (tg__field){s->lead ? fill_lead : fill_inside, s};
+}
+
+static tg_status find_level(tg__segmented *s, double level_shift)
+{
+    tg__subject subject = s->subject;
+    s->level = (subject.edges->low + subject.edges->high) / 2;
+    if (s->method == TG_METHOD_REFINED)
+        TG_TRY(expand_levels(s));
+    else if (s->method == TG_METHOD_THRESHOLD ||
+             (s->method == TG_METHOD_REGION_GROWING && !isnan(subject.options->threshold)))
+        s->level = tg__threshold_level(subject.scan, subject.options);
+    else
+        TG_TRY(find_classes(s));
+    s->level += (subject.dark ? -level_shift : level_shift) * contrast_of(subject);
+    return TG_OK;
+}
+
 tg_status tg__segment(tg__segmented **out, tg__subject subject, tg_method method,
                       double level_shift, const tg__mask *wanted)
 {
     *out = NULL;
     g_autoptr(tg__segmented) s = g_new(tg__segmented, 1);
-    *s = (tg__segmented){subject, method, .level = (subject.edges->low + subject.edges->high) / 2};
-    if (method == TG_METHOD_REFINED)
-        TG_TRY(expand_levels(s));
-    else if (method == TG_METHOD_THRESHOLD ||
-             (method == TG_METHOD_REGION_GROWING && !isnan(subject.options->threshold)))
-        s->level = tg__threshold_level(subject.scan, subject.options);
+    *s = (tg__segmented){subject, method, .level = NAN, .lead_shift = (float)level_shift};
+    if (method == TG_METHOD_CLASSIFIER)
+        TG_TRY(tg__classify_object(&s->lead, subject.options->classifier, subject.scan->volume,
+                                   subject.options->classifier_label));
     else
-        TG_TRY(find_classes(s));
-    s->level += (subject.dark ? -level_shift : level_shift) * contrast_of(subject);
-    TG_TRY(tg__field_mask(&s->mask, &(tg__field){fill_inside, s}, subject.scan->grid));
+        TG_TRY(find_level(s, level_shift));
+    tg__field field = inside_field(s);
+    TG_TRY(tg__field_mask(&s->mask, &field, subject.scan->grid));
     TG_TRY(clean_mask(s, wanted));
     *out = g_steal_pointer(&s);
     return TG_OK;
@@ -235,13 +267,14 @@ void tg__segmented_free(tg__segmented *segmented)
     if (!segmented)
         return;
     tg_volume_free(segmented->offsets);
+    tg_volume_free(segmented->lead);
     tg__mask_free(segmented->mask);
     g_free(segmented);
 }
 
 tg_status tg__segmented_surface(tg_mesh **out, const tg__segmented *segmented)
 {
-    tg__field field = {fill_inside, segmented};
+    tg__field field = inside_field(segmented);
     return tg__isosurface(out, segmented->mask,
                           segmented->subject.options->binary_surface ? NULL : &field);
 }

@@ -18,6 +18,8 @@ typedef struct tg__segmented {
     double level;
     tg__classes classes; /* of Otsu or the mixture; otherwise their count is 0 */
     tg_volume *offsets;  /* refined: the local level less `level`, fine along x only */
+    tg_volume *lead;     /* the classifier: how sure it is of the object */
+    float lead_shift;
     tg__mask *mask;
 } tg__segmented;
 

@@ -32,16 +32,20 @@ tg_status tg_segment(tg_segmentation **out, const tg_volume *scan, tg_method met
     g_autoptr(GArray) boundaries = NULL;
     TG_TRY(begin(s, scan, method, options));
     TG_TRY(tg__list_boundaries(&boundaries, s->scan, &s->options));
-    for (guint i = 0; i < boundaries->len && !s->edges; i++) {
+    bool needs_edges = method != TG_METHOD_CLASSIFIER;
+    for (guint i = 0; needs_edges && i < boundaries->len && !s->edges; i++) {
         TG_TRY(tg__survey_edges(&s->edges, s->scan, g_array_index(boundaries, tg__boundary, i)));
         if (!s->edges->cloud->count)
             g_clear_pointer(&s->edges, tg__edge_survey_free);
     }
-    if (!s->edges)
+    if (needs_edges && !s->edges)
         return tg__fail_for_no_material(s->scan, &s->options);
     TG_TRY(tg__segment(&s->segmented,
                        (tg__subject){s->scan, s->edges, s->options.dark, &s->options}, method, 0,
                        NULL));
+    if (!needs_edges && !tg__mask_count(s->segmented->mask))
+        return tg__fail(TG_ERROR_INPUT,
+                        "the classifier finds none of the object; check --model-label");
     if (!tg__mask_count(s->segmented->mask))
         return tg__fail(
             TG_ERROR_INPUT,

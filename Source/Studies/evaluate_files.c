@@ -3,37 +3,12 @@
 
 #include "IO/dicom_write.h"
 
-enum {
-    LEAST_IDENTIFIER_LENGTH = 3
-};
-
-/* File names often repeat what the scan's own tags say of the patient. */
-static void withhold_identifiers(json_t *provenance, char *const *identifiers)
-{
-    for (; identifiers && *identifiers; identifiers++) {
-        g_autofree char *valid = g_utf8_make_valid(*identifiers, -1),
-                        *pattern = g_regex_escape_string(valid, -1);
-        if (strlen(valid) < LEAST_IDENTIFIER_LENGTH)
-            continue;
-        g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_CASELESS, 0, NULL);
-        const char *keys[] = {"command_line", "scan", "reference"};
-        for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-            json_t *text = json_object_get(provenance, keys[i]);
-            if (!json_is_string(text))
-                continue;
-            g_autofree char *blanked =
-                g_regex_replace_literal(regex, json_string_value(text), -1, 0, "***", 0, NULL);
-            json_string_set(text, blanked);
-        }
-    }
-}
-
 static json_t *results_of(const tg_evaluation *e)
 {
     json_t *results = tg__results_new("evaluate"),
            *provenance = json_object_get(results, "provenance");
     json_object_update_new(provenance, json_deep_copy(e->inputs));
-    withhold_identifiers(provenance, e->findings.scan->identifiers);
+    tg__withhold_identifiers(provenance, e->findings.scan->identifiers);
     tg__json_add_findings(results, &e->findings);
     json_object_set_new(results, "seconds", json_copy(e->seconds));
     return results;

@@ -2,8 +2,7 @@
 #ifndef TOMOGAUGE_SEGMENT_H
 #define TOMOGAUGE_SEGMENT_H
 
-#include "tomogauge/mesh.h"
-#include "tomogauge/volume.h"
+#include "tomogauge/classify.h"
 
 TG_BEGIN_DECLS
 
@@ -12,7 +11,8 @@ typedef enum tg_method {
     TG_METHOD_OTSU,           /* one level, by Otsu's criterion */
     TG_METHOD_GMM,            /* one level, where the posteriors of a Gaussian mixture cross */
     TG_METHOD_REGION_GROWING, /* what is connected to the seeds at `threshold`, or Otsu's level */
-    TG_METHOD_THRESHOLD       /* one level, given */
+    TG_METHOD_THRESHOLD,      /* one level, given */
+    TG_METHOD_CLASSIFIER      /* a learned classifier; it has no level */
 } tg_method;
 
 /* "refined", "otsu", ...; NULL past the last method. */
@@ -38,7 +38,9 @@ typedef struct tg_segment_options {
     int opening_voxels, closing_voxels;
     bool fill_holes;
     bool largest_only;
-    bool binary_surface; /* mesh the mask, not the grey values */
+    bool binary_surface;             /* mesh the mask, not the grey values */
+    const tg_classifier *classifier; /* for that method; borrowed */
+    int64_t classifier_label;        /* its object; 0 (default): all non-zero labels */
 } tg_segment_options;
 
 void tg_segment_options_init(tg_segment_options *options);

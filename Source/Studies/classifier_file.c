@@ -55,6 +55,13 @@ static size_t list_parts(part *out, tg_classifier *c)
     return G_N_ELEMENTS(parts);
 }
 
+static GString *header_for(const char *body, size_t size)
+{
+    GString *header = g_string_new(NULL);
+    g_string_printf(header, MAGIC "%d\n%s\n", FORMAT, tg__hash_bytes(body, size).text);
+    return header;
+}
+
 GBytes *tg__classifier_bytes(const tg_classifier *classifier)
 {
     const tg__feature_set *set = &classifier->set;
@@ -73,9 +80,7 @@ GBytes *tg__classifier_bytes(const tg_classifier *classifier)
                                                         parts[i].size));
     g_autoptr(GVariant) all = g_variant_ref_sink(g_variant_builder_end(&builder));
     const char *body = g_variant_get_data(all);
-    GString *file = g_string_new(NULL);
-    g_string_printf(file, MAGIC "%d\n%s\n", FORMAT,
-                    tg__hash_bytes(body, g_variant_get_size(all)).text);
+    GString *file = header_for(body, g_variant_get_size(all));
     return g_string_free_to_bytes(g_string_append_len(file, body, (gssize)g_variant_get_size(all)));
 }
 
@@ -188,8 +193,8 @@ static tg_status read_classifier(tg_classifier **out, const char *path)
             TG_ERROR_INPUT,
             "the classifier has format %ld, and this release reads up to %d; update Tomogauge",
             format, FORMAT);
-    if (format == FORMAT && size > HEADER &&
-        strstr(header, tg__hash_bytes(text + HEADER, size - HEADER).text)) {
+    g_autoptr(GString) expected = size > HEADER ? header_for(text + HEADER, size - HEADER) : NULL;
+    if (expected && strcmp(header, expected->str) == 0) {
         g_autoptr(GBytes) body = g_bytes_new(text + HEADER, size - HEADER);
         g_autoptr(GVariant) all =
             g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE_VARDICT, body, false));

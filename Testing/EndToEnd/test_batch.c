@@ -137,7 +137,7 @@ TEST(jobs_run_side_by_side_within_the_memory)
 static bool until_started(const char *stage, double fraction G_GNUC_UNUSED,
                           void *payload G_GNUC_UNUSED)
 {
-    return !strstr(stage, "jobs") || !strstr(read_text("log"), "start");
+    return !strstr(stage, "jobs") || !strstr(read_text("log"), "sleep");
 }
 
 TEST(a_cancel_ends_the_workers)

@@ -2,9 +2,6 @@
 
 #include <vtkCellArray.h>
 #include <vtkTypeInt32Array.h>
-#include <vtkTypeInt64Array.h>
-
-#include <algorithm>
 
 vtkSmartPointer<vtkFloatArray> tgw::view_floats(const float *values, size_t count, int components)
 {
@@ -21,12 +18,17 @@ vtkSmartPointer<vtkPoints> tgw::view_points(const float *xyz, size_t count)
     return points;
 }
 
+static vtkSmartPointer<vtkTypeInt32Array> view_corners(const tg_mesh *mesh)
+{
+    auto corners = vtkSmartPointer<vtkTypeInt32Array>::New();
+    corners->SetArray(reinterpret_cast<int *>(mesh->triangles), 3 * mesh->triangle_count, 1);
+    return corners;
+}
+
 vtkSmartPointer<vtkPolyData> tgw::view_mesh(const tg_mesh *mesh)
 {
-    vtkNew<vtkTypeInt32Array> corners;
-    corners->SetArray(reinterpret_cast<int *>(mesh->triangles), 3 * mesh->triangle_count, 1);
     vtkNew<vtkCellArray> triangles;
-    triangles->SetData(3, corners);
+    triangles->SetData(3, view_corners(mesh));
     auto data = vtkSmartPointer<vtkPolyData>::New();
     data->SetPoints(view_points(reinterpret_cast<float *>(mesh->vertices), mesh->vertex_count));
     data->SetPolys(triangles);
@@ -43,13 +45,11 @@ tg_mesh *tgw::copy_mesh(vtkPolyData *data)
     if (tg_mesh_new(&mesh, vertex_count, count) != TG_OK)
         throw std::bad_alloc();
     auto *xyz = reinterpret_cast<float *>(mesh->vertices);
-    auto *corners = reinterpret_cast<uint32_t *>(mesh->triangles);
+
     if (vertex_count)
         view_floats(xyz, vertex_count, 3)
             ->InsertTuples(0, vertex_count, 0, data->GetPoints()->GetData());
-    if (triangles->IsStorage64Bit())
-        std::copy_n(triangles->GetConnectivityArray64()->GetPointer(0), 3 * count, corners);
-    else
-        std::copy_n(triangles->GetConnectivityArray32()->GetPointer(0), 3 * count, corners);
+    if (count)
+        view_corners(mesh)->InsertTuples(0, 3 * count, 0, triangles->GetConnectivityArray());
     return mesh;
 }

@@ -7,6 +7,7 @@
 #include <itkObject.h>
 #include <vtkLogger.h>
 #include <vtkNew.h>
+#include <vtkObjectFactory.h>
 #include <vtkOutputWindow.h>
 #include <vtkSMPTools.h>
 
@@ -49,6 +50,8 @@ bool silence_libraries()
 {
     vtkLogger::SetStderrVerbosity(vtkLogger::VERBOSITY_OFF);
     vtkOutputWindow::SetInstance(vtkNew<ErrorCollector>());
+    // VTK sets its factories up on first use, which is not safe from two threads.
+    vtkObjectFactory::GetRegisteredFactories();
     // Work is shared out by OpenMP; a second pool would only fight it.
     vtkSMPTools::SetBackend("Sequential");
     itk::Object::GlobalWarningDisplayOff();

@@ -2,8 +2,6 @@
 
 #include "Core/order.h"
 
-#include <stdatomic.h>
-
 enum {
     TASK_TRIANGLES = 1 << 14,
     CELLS = 1024
@@ -72,50 +70,83 @@ TG_INLINE void enclose(tg__node *node, const float low[3], const float high[3])
     }
 }
 
-static void build(tg__search *search, tg__node *out, size_t from, size_t to, size_t *next,
-                  atomic_size_t *reserved);
+/* A part of the tree that one thread builds, with nodes from a block of its own. */
+typedef struct subtree {
+    size_t root, from, to, next;
+} subtree;
 
-/* Large subtrees take their nodes from blocks of their own, so that threads never share any. */
-static void build_apart(tg__search *search, tg__node *out, size_t from, size_t to,
-                        atomic_size_t *reserved)
+static tg__node *split_node(tg__search *search, size_t node, size_t *next)
 {
-    size_t next = atomic_fetch_add(reserved, to - from > TASK_TRIANGLES ? 2 : 2 * (to - from - 1));
-    build(search, out, from, to, &next, reserved);
+    search->nodes[node] =
+        (tg__node){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}, *next, 0};
+    *next += 2;
+    return search->nodes + node;
 }
 
-static void build(tg__search *search, tg__node *out, size_t from, size_t to, size_t *next,
-                  atomic_size_t *reserved)
+static void enclose_children(tg__node *nodes, size_t parent)
 {
-    tg__node node = {
-        {INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}, from, to - from};
-    if (to - from <= TG__LEAF_TRIANGLES) {
-        const tg_mesh *mesh = search->mesh;
-        for (size_t i = from; i < to; i++)
-            for (int corner = 0; corner < 3; corner++) {
-                const float *at =
-                    mesh->vertices[mesh->triangles[(uint32_t)search->order[i]][corner]];
-                enclose(&node, at, at);
-            }
-        *out = node;
+    for (const tg__node *child = nodes + nodes[parent].first, *end = child + 2; child < end;
+         child++)
+        enclose(&nodes[parent], child->low, child->high);
+}
+
+static void build(tg__search *search, size_t root, size_t from, size_t to, size_t *next)
+{
+    if (to - from > TG__LEAF_TRIANGLES) {
+        size_t split = find_split(search->order, from, to),
+               children = split_node(search, root, next)->first;
+        build(search, children, from, split, next);
+        build(search, children + 1, split, to, next);
+        enclose_children(search->nodes, root);
         return;
     }
-    size_t split = find_split(search->order, from, to);
-    tg__node *children = search->nodes + *next;
-    node.first = *next;
-    node.count = 0;
-    *next += 2;
-    if (to - from > TASK_TRIANGLES) {
-#pragma omp task
-        build_apart(search, children, from, split, reserved);
-        build_apart(search, children + 1, split, to, reserved);
-#pragma omp taskwait
-    } else {
-        build(search, children, from, split, next, reserved);
-        build(search, children + 1, split, to, next, reserved);
+    const tg_mesh *mesh = search->mesh;
+    tg__node leaf = {
+        {INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}, from, to - from};
+    for (size_t i = from; i < to; i++)
+        for (int corner = 0; corner < 3; corner++) {
+            const float *at = mesh->vertices[mesh->triangles[(uint32_t)search->order[i]][corner]];
+            enclose(&leaf, at, at);
+        }
+    search->nodes[root] = leaf;
+}
+
+/* Splits the top of the tree, and lists the subtrees below it and, children first, the nodes above.
+ */
+static void plan(GArray *subtrees, GArray *above, tg__search *search, subtree part, size_t *next)
+{
+    if (part.to - part.from <= TASK_TRIANGLES) {
+        part.next = *next;
+        *next += 2 * (part.to - part.from - 1);
+        g_array_append_val(subtrees, part);
+        return;
     }
-    for (int child = 0; child < 2; child++)
-        enclose(&node, children[child].low, children[child].high);
-    *out = node;
+    size_t split = find_split(search->order, part.from, part.to),
+           children = split_node(search, part.root, next)->first;
+    plan(subtrees, above, search, (subtree){children, part.from, split, 0}, next);
+    plan(subtrees, above, search, (subtree){children + 1, split, part.to, 0}, next);
+    g_array_append_val(above, part.root);
+}
+
+static tg_status build_tree(tg__search *search)
+{
+    const tg_mesh *mesh = search->mesh;
+    TG_TRY(order(&search->order, mesh->vertices, mesh->vertex_count, mesh));
+    /* Room for the worst case. Most is never touched, so it takes small pages. */
+    search->nodes = g_try_new(tg__node, 2 * mesh->triangle_count);
+    if (!search->nodes)
+        return tg__fail(TG_ERROR_MEMORY, "not enough memory to search the mesh; decimate it");
+    g_autoptr(GArray) subtrees = g_array_new(false, false, sizeof(subtree)),
+                      above = g_array_new(false, false, sizeof(size_t));
+    plan(subtrees, above, search, (subtree){0, 0, mesh->triangle_count, 0}, &(size_t){1});
+#pragma omp parallel for schedule(dynamic, 2) if (subtrees->len > 1)
+    for (guint i = 0; i < subtrees->len; i++) {
+        subtree part = g_array_index(subtrees, subtree, i);
+        build(search, part.root, part.from, part.to, &part.next);
+    }
+    for (guint i = 0; i < above->len; i++)
+        enclose_children(search->nodes, g_array_index(above, size_t, i));
+    return TG_OK;
 }
 
 tg_status tg__search_new(tg__search **out, const tg_mesh *mesh)
@@ -123,17 +154,8 @@ tg_status tg__search_new(tg__search **out, const tg_mesh *mesh)
     *out = NULL;
     g_autoptr(tg__search) search = g_new0(tg__search, 1);
     search->mesh = mesh;
-    if (mesh->triangle_count) {
-        TG_TRY(order(&search->order, mesh->vertices, mesh->vertex_count, mesh));
-        /* Room for the worst case. Most is never touched, so it takes small pages. */
-        search->nodes = g_try_new(tg__node, 2 * mesh->triangle_count);
-        if (!search->nodes)
-            return tg__fail(TG_ERROR_MEMORY, "not enough memory to search the mesh; decimate it");
-        atomic_size_t reserved = 1;
-#pragma omp parallel if (mesh->triangle_count > TASK_TRIANGLES)
-#pragma omp single
-        build_apart(search, search->nodes, 0, mesh->triangle_count, &reserved);
-    }
+    if (mesh->triangle_count)
+        TG_TRY(build_tree(search));
     *out = g_steal_pointer(&search);
     return TG_OK;
 }

@@ -213,6 +213,27 @@ static int compare_labels(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
+TG_VECTORISED static bool holds_only(const float *values, int64_t count, float label)
+{
+    int others = 0;
+    for (int64_t i = 0; i < count; i++)
+        others |= (values[i] != 0) & (values[i] != label);
+    return !others;
+}
+
+static tg_status add_label(GArray *found, float value)
+{
+    if (value != rintf(value) || fabsf(value) >= 0x1p24F || found->len > MOST_LABELS)
+        return tg__fail(TG_ERROR_INPUT,
+                        "this is not a label volume: labels are up to %d whole numbers "
+                        "below 2^24; segment it first",
+                        MOST_LABELS);
+    int64_t label = (int64_t)value;
+    if (!g_array_binary_search(found, &label, compare_labels, NULL))
+        g_array_sort(g_array_append_val(found, label), compare_labels);
+    return TG_OK;
+}
+
 tg_status tg__volume_labels(GArray **out, const tg_volume *labels)
 {
     *out = NULL;
@@ -222,20 +243,9 @@ tg_status tg__volume_labels(GArray **out, const tg_volume *labels)
     for (int64_t first = 0; first < total; first += CHUNK) {
         int64_t count = MIN(CHUNK, total - first);
         tg__volume_load(values, labels, first, count);
-        for (int64_t i = 0; i < count; i++) {
-            if (values[i] == 0 || values[i] == previous)
-                continue;
-            previous = values[i];
-            if (previous != rintf(previous) || fabsf(previous) >= 0x1p24F ||
-                found->len > MOST_LABELS)
-                return tg__fail(TG_ERROR_INPUT,
-                                "this is not a label volume: labels are up to %d whole numbers "
-                                "below 2^24; segment it first",
-                                MOST_LABELS);
-            int64_t label = (int64_t)previous;
-            if (!g_array_binary_search(found, &label, compare_labels, NULL))
-                g_array_sort(g_array_append_val(found, label), compare_labels);
-        }
+        for (int64_t i = holds_only(values, count, previous) ? count : 0; i < count; i++)
+            if (values[i] != 0 && values[i] != previous)
+                TG_TRY(add_label(found, previous = values[i]));
     }
     *out = g_steal_pointer(&found);
     return TG_OK;

@@ -362,14 +362,15 @@ static tg_status fit_profiles(tg__edge_survey *survey, probing *p)
     return list_points(survey, p);
 }
 
-tg_status tg__survey_edges(tg__edge_survey **out, const tg__scan *scan, tg__boundary boundary)
+tg_status tg__survey_edges(tg__edge_survey **out, const tg__scan *scan, tg__boundary boundary,
+                           bool thorough)
 {
     *out = NULL;
     g_autoptr(tg__edge_survey) survey = g_new0(tg__edge_survey, 1);
     g_autoptr(tg__cloud) probes = NULL, pilot = NULL;
     g_auto(probing) p = {.scan = scan, .boundary = boundary};
     survey->noise = scan->noise;
-    TG_TRY(tg__place_probes(&probes, scan, boundary.level, PROBES));
+    TG_TRY(tg__place_probes(&probes, scan, boundary.level, thorough ? PROBES : PILOT_PROBES));
     if (probes->count < LEAST_PROBES) {
         TG_TRY(tg__cloud_new(&survey->cloud, 0));
     } else {

@@ -24,8 +24,10 @@ typedef struct tg__edge_survey {
 tg_status tg__list_boundaries(GArray **out, const tg__scan *scan,
                               const tg_segment_options *options);
 
-/* The cloud is empty if the scan has no such edge. */
-tg_status tg__survey_edges(tg__edge_survey **out, const tg__scan *scan, tg__boundary boundary);
+/* The cloud is empty if the scan has no such edge. A survey that is not `thorough` serves for
+ * the typical values only. */
+tg_status tg__survey_edges(tg__edge_survey **out, const tg__scan *scan, tg__boundary boundary,
+                           bool thorough);
 void tg__edge_survey_free(tg__edge_survey *survey);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__edge_survey, tg__edge_survey_free)
 

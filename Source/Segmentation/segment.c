@@ -34,7 +34,8 @@ tg_status tg_segment(tg_segmentation **out, const tg_volume *scan, tg_method met
     TG_TRY(tg__list_boundaries(&boundaries, s->scan, &s->options));
     bool needs_edges = method != TG_METHOD_CLASSIFIER;
     for (guint i = 0; needs_edges && i < boundaries->len && !s->edges; i++) {
-        TG_TRY(tg__survey_edges(&s->edges, s->scan, g_array_index(boundaries, tg__boundary, i)));
+        TG_TRY(tg__survey_edges(&s->edges, s->scan, g_array_index(boundaries, tg__boundary, i),
+                                method == TG_METHOD_REFINED));
         if (!s->edges->cloud->count)
             g_clear_pointer(&s->edges, tg__edge_survey_free);
     }

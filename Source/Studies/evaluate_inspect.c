@@ -129,15 +129,22 @@ void tg__map_clear(tg__map *map)
     *map = (tg__map){0};
 }
 
-/* `spread` is filled in for `high`, or with 0 for a range of its own. */
-static tg_status summarise_walls(tg__walls *walls, const tg__map *map, double high)
+/* The spread is filled in up to `high`, or with 0 over a range of its own. Unmeasured places count
+ * only on the reference, whose walls are known regardless. */
+static tg_status measure_walls(tg__walls *walls, tg__map *map, const tg__search *surface,
+                               bool everywhere, double high)
 {
     size_t count = map->mesh->vertex_count;
     g_autofree float *areas = NULL;
     TG_ALLOCATE(areas, count);
+    TG_ALLOCATE(map->thicknesses_mm, count);
+    TG_TRY(tg__wall_thickness(map->thicknesses_mm, map->mesh, surface));
     tg__vertex_measures(areas, NULL, map->mesh);
-    for (size_t v = 0; v < count; v++)
+    for (size_t v = 0; v < count; v++) {
+        map->thicknesses_mm[v] =
+            everywhere || !isnan(map->deviations_mm[v]) ? map->thicknesses_mm[v] : NAN;
         areas[v] = isnan(map->thicknesses_mm[v]) ? 0 : areas[v];
+    }
     double found[4];
     tg__quantiles(found, map->thicknesses_mm, areas, count, (double[]){0.01, 0.05, 0.5, 0.95}, 4);
     *walls = (tg__walls){found[0], found[1], found[2], found[3],
@@ -145,15 +152,6 @@ static tg_status summarise_walls(tg__walls *walls, const tg__map *map, double hi
     tg__area_histogram(walls->spread.shares, TG__PLOT_BINS, 0, walls->spread.high,
                        map->thicknesses_mm, areas, count);
     return TG_OK;
-}
-
-static tg_status map_with_walls(tg__map *map, const tg__surface *surface,
-                                const tg__deviation *deviation, size_t most_vertices,
-                                double limit_mm)
-{
-    TG_TRY(tg__map_make(map, surface->samples, deviation, most_vertices, limit_mm));
-    TG_ALLOCATE(map->thicknesses_mm, map->mesh->vertex_count);
-    return tg__wall_thickness(map->thicknesses_mm, map->mesh, surface->search);
 }
 
 static tg_status find_flaws(tg_evaluation *e)
@@ -179,18 +177,13 @@ static tg_status inspect_aspect(size_t aspect, void *payload)
     tg__trial *trial = &e->trials[0];
     double limit_mm = e->findings.patch_limit_mm;
     if (aspect == 1)
-        return map_with_walls(&e->reference_map, e->reference, &trial->of_reference,
-                              REFERENCE_MAP_VERTICES, limit_mm);
-    if (aspect == 2)
         return find_flaws(e);
-    if (!trial->surface)
-        return TG_OK;
-    TG_TRY(
-        map_with_walls(&trial->map, trial->surface, &trial->of_part, PART_MAP_VERTICES, limit_mm));
-    for (size_t v = 0; v < trial->map.mesh->vertex_count; v++)
-        if (isnan(trial->map.deviations_mm[v]))
-            trial->map.thicknesses_mm[v] = NAN;
-    return TG_OK;
+    if (aspect == 2)
+        return tg__map_make(&e->reference_map, e->reference->samples, &trial->of_reference,
+                            REFERENCE_MAP_VERTICES, limit_mm);
+    return trial->surface ? tg__map_make(&trial->map, trial->surface->samples, &trial->of_part,
+                                         PART_MAP_VERTICES, limit_mm)
+                          : TG_OK;
 }
 
 tg_status tg__evaluation_inspect(tg_evaluation *e)
@@ -203,10 +196,11 @@ tg_status tg__evaluation_inspect(tg_evaluation *e)
             ? fmax(f->methods[0].metrics.surface.hausdorff95_mm, 0) + f->verdict.uncertainty_mm
             : f->options.tolerance_mm;
     TG_TRY(tg__parallel("inspecting", 3, inspect_aspect, e));
-    TG_TRY(summarise_walls(&f->reference_walls, &e->reference_map, 0));
+    TG_TRY(measure_walls(&f->reference_walls, &e->reference_map, e->reference->search, true, 0));
     f->walls = (tg__walls){NAN, NAN, NAN, NAN, .spread.high = NAN};
     if (e->trials[0].surface)
-        TG_TRY(summarise_walls(&f->walls, &e->trials[0].map, f->reference_walls.spread.high));
+        TG_TRY(measure_walls(&f->walls, &e->trials[0].map, e->trials[0].surface->search, false,
+                             f->reference_walls.spread.high));
     tg__evaluation_lap(e, "inspect");
     return f->options.budget ? tg__evaluation_budget(e) : TG_OK;
 }

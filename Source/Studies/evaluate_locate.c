@@ -80,7 +80,7 @@ static tg_status try_boundary(locating *l, tg__boundary boundary, bool dark)
 {
     tg_evaluation *e = l->e;
     g_clear_pointer(&l->candidate, tg__edge_survey_free);
-    TG_TRY(tg__survey_edges(&l->candidate, e->scan, boundary));
+    TG_TRY(tg__survey_edges(&l->candidate, e->scan, boundary, true));
     tg__evaluation_lap(e, "edges");
     if (!l->candidate->cloud->count || was_tried(l->tried, l->candidate))
         return TG_OK;

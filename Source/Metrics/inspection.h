@@ -37,8 +37,8 @@ void tg__area_histogram(double *shares, size_t bins, double low, double high, co
                         const float *areas, size_t count);
 
 /* Takes the area from samples that lie beyond `limit_mm` by no more than blur explains. */
-tg_status tg__excuse_rounding(tg__deviation *deviation, const tg_mesh *samples,
-                              const tg__search *reference, double blur_mm, double limit_mm);
+tg_status tg__excuse_blur(tg__deviation *deviation, const tg_mesh *samples,
+                          const tg__surface *reference, double blur_mm, double limit_mm);
 
 /* One direction of the comparison, as the verdict sees it. */
 typedef struct tg__evidence {

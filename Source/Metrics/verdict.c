@@ -73,8 +73,8 @@ static void find_doubts(GPtrArray *reasons, const reading strict[2], const tg__e
             continue;
         if (unknown > 1e-3)
             say(reasons,
-                "%.2f%% of the %s is in doubt: unmeasured, in interpolated slices, or at edges too "
-                "sharp for the scan.",
+                "%.2f%% of the %s is in doubt: unmeasured, in interpolated slices, or too sharp or "
+                "thin for the scan.",
                 100 * unknown, evidence[side].name);
         if (unknown <= 1 - rule.pass_share || unknown <= 1e-3)
             say(reasons,

@@ -8,7 +8,7 @@ enum {
     PART_MAP_VERTICES = 48000,
     REFERENCE_MAP_VERTICES = 24000
 };
-static const double LEVEL_DOUBT = 0.05, SAME_PART_SHARE = 0.7;
+static const double LEVEL_DOUBT = 0.05, SAME_PART_SHARE = 0.7, EXACT_SHARE = 0.4;
 
 static void find_uncertainty(tg_verdict *verdict, const tg_evaluation *e)
 {
@@ -27,11 +27,16 @@ static bool is_another_part(const tg_evaluation *e)
     const tg__trial *trial = &e->trials[0];
     if (!trial->surface || isnan(e->findings.alignment.residual_mm))
         return false;
+    /* Half of a broken part, or one buried in supports, still fits to the voxel. */
+    double voxel_mm = tg__voxel_size_mm(e->scan->grid);
+    if (tg__share_within(&trial->of_reference, voxel_mm) > EXACT_SHARE &&
+        e->findings.alignment.residual_mm < voxel_mm / 2)
+        return false;
     double of_reference = tg__share_within(&trial->of_reference, e->likeness_mm);
     double of_part = tg__share_within(&trial->of_part, e->likeness_mm);
     /* A wrong reference can hide in a corner of the part, with the rest taken for a holder. */
     bool is_hidden = trial->result.unmeasured_area_mm2 > e->findings.reference.area_mm2 / 2 &&
-                     e->findings.alignment.residual_mm > tg__voxel_size_mm(e->scan->grid);
+                     e->findings.alignment.residual_mm > voxel_mm;
     return !(of_reference >= SAME_PART_SHARE) || of_reference + of_part < 2 * SAME_PART_SHARE ||
            is_hidden;
 }
@@ -53,10 +58,9 @@ static tg_status keep_trusted(tg__deviation *trusted, float **areas, const tg__e
             scan->slice_is_interpolated[voxel[2]])
             trusted->areas_mm2[v] = 0;
     }
-    return tg__excuse_rounding(trusted, evidence->samples, e->reference->search,
-                               tg__surface_blur_mm(e->trials[0].segmented),
-                               e->findings.options.tolerance_mm +
-                                   e->findings.verdict.uncertainty_mm);
+    return tg__excuse_blur(trusted, evidence->samples, e->reference,
+                           tg__surface_blur_mm(e->trials[0].segmented),
+                           e->findings.options.tolerance_mm + e->findings.verdict.uncertainty_mm);
 }
 
 static double resolvable_mm2(const tg__findings *f)

@@ -56,6 +56,27 @@ TEST(blur_on_sharp_edges_does_not_fail_a_perfect_box)
     judge(&s, s.part, 0.02, "inconclusive", "");
 }
 
+static double with_film(tg__vec at)
+{
+    /* One step of the solid's grid thick, and centred on a plane of that grid. */
+    return fmax(lobes(at),
+                box_depth(tg__sub(at, tg__vec_of(-6, -1, -0.893)), tg__vec_of(4, 2, 0.1)));
+}
+
+static double broken_off(tg__vec at)
+{
+    return fmin(lobes(at), 2 - at.x - at.y);
+}
+
+TEST(what_the_scan_cannot_show_is_in_doubt_and_a_broken_part_is_the_same_part)
+{
+    g_auto(scanned) filmy = scan_solid(with_film, small_phantom(7)),
+                    half = scan_solid(broken_off, small_phantom(7));
+    judge(&filmy, filmy.part, 0.3, "inconclusive", "too sharp or thin");
+    g_autoptr(tg_mesh) whole = solid_mesh(lobes);
+    judge(&half, whole, 0.3, "fail", "beyond the tolerance");
+}
+
 TEST(a_wrong_reference_fails_and_is_named_for_what_it_is)
 {
     g_auto(scanned) s = scan_solid(lobes, small_phantom(4));
@@ -96,9 +117,11 @@ TEST(a_shrunken_part_is_the_same_part)
         assert_near(number_at(results, text_of("alignment.scale.%d", axis)), 0.95, 0.004);
 }
 
-RUN_TESTS(cmocka_unit_test(the_uncertainty_leaves_a_band_between_pass_and_fail),
-          cmocka_unit_test(one_small_pit_fails_a_part_that_is_otherwise_perfect),
-          cmocka_unit_test(blur_on_sharp_edges_does_not_fail_a_perfect_box),
-          cmocka_unit_test(a_wrong_reference_fails_and_is_named_for_what_it_is),
-          cmocka_unit_test(a_mirror_image_is_told_by_one_dimple),
-          cmocka_unit_test(a_shrunken_part_is_the_same_part))
+RUN_TESTS(
+    cmocka_unit_test(the_uncertainty_leaves_a_band_between_pass_and_fail),
+    cmocka_unit_test(one_small_pit_fails_a_part_that_is_otherwise_perfect),
+    cmocka_unit_test(blur_on_sharp_edges_does_not_fail_a_perfect_box),
+    cmocka_unit_test(what_the_scan_cannot_show_is_in_doubt_and_a_broken_part_is_the_same_part),
+    cmocka_unit_test(a_wrong_reference_fails_and_is_named_for_what_it_is),
+    cmocka_unit_test(a_mirror_image_is_told_by_one_dimple),
+    cmocka_unit_test(a_shrunken_part_is_the_same_part))

@@ -162,7 +162,10 @@ TG_INLINE int code_at(const tg_renderer *r, const float at[3], bool classes)
             corners[i] = codes[i];
         return (int)(blend(corners, at) + 0.5F);
     }
-    if (memcmp(codes, codes + 1, 7) == 0)
+    int differences = 0;
+    for (int i = 1; i < 8; i++)
+        differences |= codes[i] ^ codes[0];
+    if (!differences)
         return codes[0];
     int best = 0;
     for (int i = 0; i < 8 && most < 1 - seen; i++) {

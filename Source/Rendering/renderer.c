@@ -252,7 +252,7 @@ static tg_status survey_brick_row(size_t index, void *payload)
             densest = MAX(densest, r->densities[code]);
         r->clearance[index * r->bricks[0] + brick] = densest > 0 ? 0 : MOST_CLEARANCE;
         r->faint[index * r->bricks[0] + brick] =
-            densest * tg__voxel_size_mm(&r->grid) < FAINT && (low == high || !r->options.classes);
+            densest * tg__voxel_size_mm(&r->grid) < FAINT;
     }
     return TG_OK;
 }

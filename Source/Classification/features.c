@@ -8,8 +8,6 @@ enum {
     CONTRASTS = 4 /* a smoothing less a wider one, which shading does not move */
 };
 
-#define EACH_LANE(i) _Pragma("omp simd") for (int i = 0; (i) < TG__LANES; (i)++)
-
 /* A voxel's place between two cells. */
 typedef struct span {
     int64_t low, high;
@@ -99,8 +97,8 @@ TG_INLINE float twist(const float *at, int64_t a, int64_t b)
 TG_INLINE void grey_features(float *restrict out, tg__patch p, int64_t x, int64_t y, int64_t z)
 {
     const float *first = tg__patch_at(&p, x, y, z), *k = p.per_cell;
-    EACH_LANE(i)
-    {
+#pragma omp simd
+    for (int i = 0; i < TG__LANES; i++) {
         const float *at = first + i;
         float xx = (at[1] + at[-1] - 2 * at[0]) * (k[0] * k[0]);
         float yy = (at[p.row] + at[-p.row] - 2 * at[0]) * (k[1] * k[1]);
@@ -121,16 +119,20 @@ TG_INLINE void tensor_features(float *restrict out, const tg__patch *patches,
     float t[6][TG__LANES] = {0};
     for (int from = 0; from < 6; from++)
         for (int to = 0; to < 6; to++)
-            EACH_LANE(i)
-    t[to][i] += to_patient[to][from] * tg__patch_at(&patches[from], x, y, z)[i];
-    EACH_LANE(i)
-    eigenvalues(out + i, t[0][i], t[1][i], t[2][i], t[3][i], t[4][i], t[5][i]);
+#pragma omp simd
+            for (int i = 0; i < TG__LANES; i++)
+                t[to][i] += to_patient[to][from] * tg__patch_at(&patches[from], x, y, z)[i];
+#pragma omp simd
+    for (int i = 0; i < TG__LANES; i++)
+        eigenvalues(out + i, t[0][i], t[1][i], t[2][i], t[3][i], t[4][i], t[5][i]);
     for (int f = 0; f < 3; f++)
-        EACH_LANE(i)
-    out[f * TG__BLOCK + i] = sqrtf(fabsf(out[f * TG__BLOCK + i]));
+#pragma omp simd
+        for (int i = 0; i < TG__LANES; i++)
+            out[f * TG__BLOCK + i] = sqrtf(fabsf(out[f * TG__BLOCK + i]));
     for (int f = 0; f < 6; f++)
-        EACH_LANE(i)
-    out[(3 + f) * TG__BLOCK + i] = t[f][i] / (t[0][i] + t[1][i] + t[2][i] + 1e-12F);
+#pragma omp simd
+        for (int i = 0; i < TG__LANES; i++)
+            out[(3 + f) * TG__BLOCK + i] = t[f][i] / (t[0][i] + t[1][i] + t[2][i] + 1e-12F);
 }
 
 static void tensor_rotation(float (*out)[6], const tg_grid *grid)
@@ -183,9 +185,10 @@ TG_VECTORISED static void expand_rows(const tg__window *w, int layer, const tg__
                 span s = c->spans[0][MIN(x, width - 1)];
                 float blend[TG__LANES],
                     *run = out + x / TG__LANES * TG__LANES * c->count + x % TG__LANES;
-                EACH_LANE(f)
-                blend[f] = line[s.low * TG__LANES + f] * (1 - s.weight) +
-                           line[s.high * TG__LANES + f] * s.weight;
+#pragma omp simd
+                for (int i = 0; i < TG__LANES; i++)
+                    blend[i] = line[s.low * TG__LANES + i] * (1 - s.weight) +
+                               line[s.high * TG__LANES + i] * s.weight;
                 for (int64_t f = 0; f < c->count; f++)
                     run[f * TG__LANES] = blend[f];
             }
@@ -255,8 +258,8 @@ TG_INLINE void interpolate(float *restrict out, const coarse_rows *c, int64_t x,
     const float *a = near + y.low * c->row, *b = near + y.high * c->row;
     const float *d = far + y.low * c->row, *e = far + y.high * c->row;
     for (int64_t f = 0; f < c->count * TG__LANES; f += TG__LANES, out += TG__BLOCK)
-        EACH_LANE(i)
-        {
+#pragma omp simd
+        for (int i = 0; i < TG__LANES; i++) {
             float first = a[f + i] + (b[f + i] - a[f + i]) * y.weight;
             float second = d[f + i] + (e[f + i] - d[f + i]) * y.weight;
             out[i] = first + (second - first) * z.weight;
@@ -272,8 +275,9 @@ TG_VECTORISED void tg__window_features(float *out, const tg__window *w, int64_t 
     out += TG__BLOCK;
     const float *smoothed = out;
     if (!set->multiscale) {
-        EACH_LANE(i)
-        out[i] = gradient_at(&w->voxels, own + i);
+#pragma omp simd
+        for (int i = 0; i < TG__LANES; i++)
+            out[i] = gradient_at(&w->voxels, own + i);
         out += TG__BLOCK;
     }
     for (int layer = 0; set->multiscale && layer < TG__LAYERS; layer++) {
@@ -289,13 +293,15 @@ TG_VECTORISED void tg__window_features(float *out, const tg__window *w, int64_t 
         const float *fine = smoothed + layer * GREY_FEATURES * TG__BLOCK;
         const float *wide =
             smoothed + MIN(layer + 2, TG__GREY_LAYERS - 1) * GREY_FEATURES * TG__BLOCK;
-        EACH_LANE(i)
-        out[i] = fine[i] - wide[i];
+#pragma omp simd
+        for (int i = 0; i < TG__LANES; i++)
+            out[i] = fine[i] - wide[i];
     }
     for (int axis = 0; set->position && axis < 3; axis++, out += TG__BLOCK) {
         const double *m = w->to_mm.m[axis];
         double start = m[1] * (double)y + m[2] * (double)z + m[3];
-        EACH_LANE(i)
-        out[i] = (float)(start + m[0] * ((double)x + i));
+#pragma omp simd
+        for (int i = 0; i < TG__LANES; i++)
+            out[i] = (float)(start + m[0] * ((double)x + i));
     }
 }

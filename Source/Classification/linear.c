@@ -227,6 +227,6 @@ TG_VECTORISED void tg__predict_by_terms(tg__shares out, const tg_classifier *c,
             total += odds[k] = behind == 0 ? 1 : behind > -8 ? expf((float)behind) : 0;
         }
         for (size_t k = 0; k < classes; k++)
-            out[k][i] = total > 0 ? (uint8_t)(0.5F + 255 * odds[k] / total) : 0;
+            out[k][i] = total > 0 ? (uint8_t)rintf(255 * odds[k] / total) : 0;
     }
 }

@@ -241,10 +241,12 @@ static tg_status gather_samples(course *c)
     tg__samples *s = &c->samples;
     int64_t in_fold[TG__MOST_CLASSES][TG__FOLDS] = {0};
     EACH_HARVEST(h, c)
-    for (const tg__pick *p = (tg__pick *)h->picks->data;
-         p && p < (tg__pick *)h->picks->data + h->picks->len; p++, s->count++) {
-        facts->samples[p->class_index]++;
-        in_fold[p->class_index][p->fold]++;
+    {
+        for (size_t i = 0; i < h->picks->len; i++, s->count++) {
+            tg__pick pick = g_array_index(h->picks, tg__pick, i);
+            facts->samples[pick.class_index]++;
+            in_fold[pick.class_index][pick.fold]++;
+        }
     }
     if (s->count < 2)
         return tg__fail(TG_ERROR_INPUT,

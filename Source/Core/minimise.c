@@ -40,8 +40,8 @@ static double combine(double *out, const double *a, double factor, const double 
 static double choose_direction(const descent *d)
 {
     size_t size = d->problem->size;
-    int count = MIN(d->pairs, MEMORY);
-    const double *moves[MEMORY + 1], *changes[MEMORY + 1];
+    int count = CLAMP(d->pairs, 0, MEMORY);
+    const double *moves[MEMORY + 1] = {0}, *changes[MEMORY + 1] = {0};
     double curvatures[MEMORY], shares[MEMORY], *q = d->direction;
     for (int age = 0; age < count; age++) {
         int slot = (d->pairs - 1 - age) % MEMORY;

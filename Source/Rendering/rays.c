@@ -53,9 +53,10 @@ static void set_planes(frame *f)
     const tg_renderer *r = f->renderer;
     tg_transform to_mm = tg__index_to_mm(&r->grid);
     for (int side = 0; side < 6; side++) {
+        int axis = side / 2;
         tg__vec at = {0}, outwards = {0};
-        at.at[side / 2] = side % 2 ? (double)r->grid.size[side / 2] - TG__RIM - 0.5 : TG__RIM - 0.5;
-        outwards.at[side / 2] = side % 2 ? 1 : -1;
+        at.at[axis] = side % 2 ? (double)r->grid.size[axis] - TG__RIM - 0.5 : TG__RIM - 0.5;
+        outwards.at[axis] = side % 2 ? 1 : -1;
         add_plane(f, tg__apply(&to_mm, at), tg__apply_to_direction(&f->to_normal, outwards));
     }
     for (size_t i = 0; i < r->options.plane_count; i++)
@@ -217,7 +218,7 @@ TG_INLINE float steps_to_skip(const ray *ray, const float at[3], int clearance)
 {
     float steps = INFINITY;
     for (int axis = 0; axis < 3; axis++) {
-        float within = at[axis] - (float)((int)at[axis] / TG__BRICK * TG__BRICK);
+        float within = at[axis] - (float)((int)at[axis] & -TG__BRICK);
         float room = (float)((clearance - 1) * TG__BRICK) +
                      (ray->step[axis] < 0 ? within : TG__BRICK - within);
         steps = MIN(steps, room * ray->per_step[axis]);

@@ -251,8 +251,7 @@ static tg_status survey_brick_row(size_t index, void *payload)
         for (int code = low; code <= high; code++)
             densest = MAX(densest, r->densities[code]);
         r->clearance[index * r->bricks[0] + brick] = densest > 0 ? 0 : MOST_CLEARANCE;
-        r->faint[index * r->bricks[0] + brick] =
-            densest * tg__voxel_size_mm(&r->grid) < FAINT;
+        r->faint[index * r->bricks[0] + brick] = densest * tg__voxel_size_mm(&r->grid) < FAINT;
     }
     return TG_OK;
 }

@@ -1,29 +1,6 @@
-#include "Shape/cost.h"
+#include "Shape/cost_work.h"
 
 #include "Eigen/dense.h"
-
-enum {
-    LOOK_AHEAD = 16
-};
-
-typedef struct placement {
-    tg_transform spin, turn; /* the warp's rotation, and that followed by the start */
-    tg_transform move;       /* onto the reference */
-    double distortion, gaps, area;
-} placement;
-
-typedef struct tg__mdl_work {
-    tg__vec *warps, *gradient; /* the first is a copy without the mean; the second is borrowed */
-    placement *placements;
-    uint32_t *triangles; /* where each subject's landmarks, then its probes, were last found */
-    tg__vec *pulls;      /* the slope of the gaps against each landmark */
-    double *rows, *slopes, *vectors, *mixing;
-} work;
-
-static size_t landmark_count(const tg__mdl *m)
-{
-    return m->basis.landmarks->vertex_count;
-}
 
 static size_t feature_count(const tg__mdl *m)
 {
@@ -107,101 +84,6 @@ static void remove_mean(double *rows, size_t count, size_t first, size_t length)
     }
 }
 
-/* A landmark on a subject's surface. */
-typedef struct site {
-    tg__vec planes[3];
-    const uint32_t *corners;
-    double weights[3], total;
-} site;
-
-/* A population does not fit the cache, and waiting for it would take half the time. */
-TG_INLINE void fetch_ahead(const tg__specimen *s, float (*vertices)[3], const uint32_t *triangles)
-{
-    /* Entries past this subject's last are unused, so they stay 0. */
-    __builtin_prefetch(s->mesh->triangles[triangles[LOOK_AHEAD]]);
-    __builtin_prefetch(s->neighbours[triangles[LOOK_AHEAD]]);
-    for (int k = 0; k < 3; k++) {
-        uint32_t v = s->mesh->triangles[triangles[LOOK_AHEAD / 2]][k];
-        __builtin_prefetch(&s->sphere[v]);
-        __builtin_prefetch(vertices[v]);
-    }
-}
-
-/* `number` names the landmark or probe, which is sought from where it last was. */
-TG_INLINE site find_site(const tg__mdl *m, size_t subject, size_t number, tg__vec unturned)
-{
-    const tg__specimen *s = &m->subjects[subject];
-    site here;
-    tg__vec direction = tg__apply_to_direction(&m->work->placements[subject].turn, unturned);
-    tg__chart chart = {s->mesh, s->sphere, s->neighbours};
-    uint32_t *triangle =
-        &m->work->triangles[subject * (3 * landmark_count(m) + LOOK_AHEAD) + number];
-    fetch_ahead(s, (m->on_guides ? s->guide : s->mesh)->vertices, triangle);
-    *triangle = tg__chart_locate(here.planes, &chart, direction, *triangle);
-    here.corners = s->mesh->triangles[*triangle];
-    here.total = 0;
-    for (int k = 0; k < 3; k++)
-        here.total += here.weights[k] = tg__dot(here.planes[k], direction);
-    for (int k = 0; k < 3; k++)
-        here.weights[k] *= 1 / here.total;
-    return here;
-}
-
-TG_INLINE tg__vec point_at(const site *here, float (*vertices)[3])
-{
-    tg__vec point = {0};
-    for (int k = 0; k < 3; k++)
-        point = tg__step(point, tg__load(vertices[here->corners[k]]), here->weights[k]);
-    return point;
-}
-
-/* The slope against the site's direction of something that is `worth` so much at each corner. */
-TG_INLINE tg__vec slope_at(const site *here, const double worth[3])
-{
-    double mean = tg__dot(tg__load_doubles(worth), tg__load_doubles(here->weights));
-    tg__vec slope = {0};
-    for (int k = 0; k < 3; k++)
-        slope = tg__step(slope, here->planes[k], worth[k] - mean);
-    return tg__scale(slope, 1 / here->total);
-}
-
-/* Landmarks describe more briefly if they slide off the tips and ridges where shapes differ. So a
- * probe in the middle of each landmark triangle charges for its gap to the surface. */
-TG_VECTORISED static void probe_gaps(const tg__mdl *m, size_t subject)
-{
-    const tg_mesh *landmarks = m->basis.landmarks;
-    const tg__specimen *s = &m->subjects[subject];
-    size_t n = landmarks->vertex_count;
-    placement *p = &m->work->placements[subject];
-    float(*vertices)[3] = (m->on_guides ? s->guide : s->mesh)->vertices,
-    (*points)[3] = m->points + subject * n;
-    tg__warped *warped = m->warped + subject * n;
-    tg__vec *pulls = memset(m->work->pulls + subject * n, 0, n * sizeof *pulls);
-    tg_transform back = tg__inverse(p->turn);
-    double share = 1 / (p->area * (double)(landmarks->triangle_count * m->count));
-    p->gaps = 0;
-    for (size_t t = 0; t < landmarks->triangle_count; t++) {
-        const uint32_t *corners = landmarks->triangles[t];
-        tg__vec middle = {0}, sum = {0};
-        for (int k = 0; k < 3; k++) {
-            middle = tg__add(middle, warped[corners[k]].direction);
-            sum = tg__add(sum, tg__load(points[corners[k]]));
-        }
-        site here = find_site(m, subject, n + t, middle);
-        tg__vec gap = tg__step(point_at(&here, vertices), sum, -1.0 / 3);
-        p->gaps += share * tg__dot(gap, gap);
-        gap = tg__scale(gap, 2 * share * m->gap_weight);
-        double worth[3];
-        for (int k = 0; k < 3; k++)
-            worth[k] = tg__dot(gap, tg__load(vertices[here.corners[k]]));
-        tg__vec slope = tg__apply_to_direction(&back, slope_at(&here, worth));
-        for (int k = 0; k < 3; k++) {
-            warped[corners[k]].slope = tg__add(warped[corners[k]].slope, slope);
-            pulls[corners[k]] = tg__step(pulls[corners[k]], gap, -1.0 / 3);
-        }
-    }
-}
-
 TG_VECTORISED static tg_status place_subject(size_t index, void *payload)
 {
     const tg__mdl *m = payload;
@@ -234,7 +116,7 @@ static tg_status describe_subject(size_t index, void *payload)
     size_t n = landmark_count(m);
     tg_transform *move = &m->work->placements[index].move;
     TG_TRY(place_subject(index, payload));
-    probe_gaps(m, index);
+    tg__probe_gaps(m, index);
     if (!m->with_position)
         return TG_OK;
     TG_TRY(tg__procrustes_fit(move, m->points + index * n, m->reference, n, m->scaled));

@@ -258,7 +258,7 @@ tg_status tg__repair(tg_mesh **out, tg__repairs *repairs, const tg_mesh *mesh)
     repairs->changed = repaired->vertex_count != mesh->vertex_count ||
                        repaired->triangle_count != mesh->triangle_count ||
                        memcmp(repaired->triangles, mesh->triangles,
-                              mesh->triangle_count * sizeof *mesh->triangles);
+                              mesh->triangle_count * sizeof *mesh->triangles) != 0;
     if (tg__mesh_volume(repaired) < 0)
         for (size_t t = 0; t < repaired->triangle_count; t++)
             tg__flip_triangle(repaired->triangles[t]);

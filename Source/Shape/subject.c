@@ -22,6 +22,7 @@ void tg__specimen_clear(tg__specimen *subject)
     g_free(subject->sphere);
     g_free(subject->neighbours);
     g_free(subject->features);
+    g_strfreev(subject->identifiers);
     *subject = (tg__specimen){0};
 }
 
@@ -49,6 +50,7 @@ static tg_status surface_of_labels(tg__specimen *subject, const tg_volume *label
                                 label)
                      : tg__fail(TG_ERROR_INPUT, "every voxel is 0, so there is no shape in it");
     subject->voxel_mm = tg__voxel_size_mm(&labels->grid);
+    subject->identifiers = g_strdupv(labels->identifiers);
     TG_TRY(repair_surface(subject, surface));
     return tg_mesh_smooth(subject->mesh, TG_SMOOTHING_VOLUME_PRESERVING, SMOOTHING_ITERATIONS);
 }

@@ -13,7 +13,8 @@ typedef struct tg__specimen {
     uint32_t (*neighbours)[3];
     float *features; /* feature_count for each vertex */
     size_t feature_count;
-    double voxel_mm; /* or what stands for it in a mesh */
+    double voxel_mm;    /* or what stands for it in a mesh */
+    char **identifiers; /* of the patient, as in tg_volume */
     tg__repairs repairs;
     tg__distortion distortion;
     bool kept_given_map, refused_given_map;

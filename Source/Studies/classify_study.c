@@ -78,7 +78,7 @@ static tg_status score_run(study *s, json_t *run, double *slice_seconds,
 {
     for (size_t i = 0; i < s->count; i++) {
         g_auto(tg_classification) result = {0};
-        double start = tg__seconds(), overlaps[TG__MOST_CLASSES];
+        double start = tg__seconds(), overlaps[TG__MOST_CLASSES] = {0};
         TG_TRY(s->shelf.examples.blame(tg_classify(&result, classifier, s->scans[i], NULL), i,
                                        &s->shelf));
         *slice_seconds += (tg__seconds() - start) / (double)(s->scans[i]->grid.size[2] * s->count);

@@ -55,9 +55,8 @@ static tg_status choose_landmarks(tg_mesh **out, const tg_shape_options *options
 }
 
 /* The file's name less all extensions, numbered if another has taken it. */
-static char *unique_name(GHashTable *taken, const char *path)
+static char *unique_name(GHashTable *taken, char *base)
 {
-    g_autofree char *base = g_path_get_basename(path);
     char *stem = base + strspn(base, ".");
     stem[strcspn(stem, ".\r\n")] = 0;
     for (int number = 1;; number++) {
@@ -68,10 +67,18 @@ static char *unique_name(GHashTable *taken, const char *path)
     }
 }
 
+static void name_members(tg__shape_study *study)
+{
+    g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < study->count; i++) {
+        g_autofree char *base = tg__specimen_file_name(&study->subjects[i], study->members[i].path);
+        study->members[i].name = unique_name(taken, base);
+    }
+}
+
 static tg_status list_members(tg__shape_study *study, const char *const *inputs)
 {
     g_autoptr(GPtrArray) paths = NULL;
-    g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     TG_TRY(tg__shape_paths(&paths, inputs));
     if (paths->len < 2 || paths->len > MOST_SUBJECTS)
         return tg__fail(TG_ERROR_INPUT,
@@ -80,11 +87,8 @@ static tg_status list_members(tg__shape_study *study, const char *const *inputs)
                         MOST_SUBJECTS, paths->len);
     TG_ALLOCATE_ZEROS(study->members, paths->len);
     TG_ALLOCATE_ZEROS(study->subjects, paths->len);
-    for (study->count = 0; study->count < paths->len; study->count++) {
-        const char *path = paths->pdata[study->count];
-        study->members[study->count] =
-            (tg__shape_member){.path = g_strdup(path), .name = unique_name(taken, path)};
-    }
+    for (study->count = 0; study->count < paths->len; study->count++)
+        study->members[study->count].path = g_strdup(paths->pdata[study->count]);
     return TG_OK;
 }
 
@@ -294,6 +298,7 @@ static tg_status run_study(tg__shape_study *study)
 {
     double clock[4] = {tg__seconds()};
     TG_TRY(tg__parallel("mapping to the sphere", study->count, read_member, study));
+    name_members(study);
     TG_TRY(set_aside_failures(study));
     clock[1] = tg__seconds();
     TG_TRY(find_correspondence(study));

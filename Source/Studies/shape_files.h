@@ -24,6 +24,9 @@ tg_status tg__shape_source_read(tg__shape_source *out, const char *path,
 tg_status tg__specimen_read(tg__specimen *out, const char *path, const tg_shape_options *options,
                             bool for_model);
 
+/* The base name of a subject's file, less what its own tags say of the patient. */
+char *tg__specimen_file_name(const tg__specimen *subject, const char *path);
+
 /* Tells the user what was changed. */
 void tg__specimen_notices(const tg__specimen *subject, const char *path);
 

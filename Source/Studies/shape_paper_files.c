@@ -68,7 +68,7 @@ static tg_status read_rows(GArray **out, size_t *width, const char *path)
             return tg__fail(TG_ERROR_INPUT, "the line '%.40s' should hold %zu numbers", line,
                             *width);
     }
-    if ((*out)->len == 0 || (*out)->len % *width)
+    if ((*out)->len == 0 || *width == 0 || (*out)->len % *width)
         return tg__fail(TG_ERROR_INPUT, "it is empty or cut short; write it again");
     return TG_OK;
 }
@@ -78,7 +78,9 @@ static tg_status read_companion(GArray **out, size_t *width, size_t rows, const 
                                 const char *extension)
 {
     g_autofree char *own = extension ? companion(path, extension) : g_strdup(path);
-    TG_TRY(tg__blame(read_rows(out, width, own), own));
+    tg_status status = read_rows(out, width, own);
+    tg__blame(status, own);
+    TG_TRY(status);
     if (rows && (*out)->len != rows * *width)
         return tg__fail(TG_ERROR_INPUT,
                         "%s: it has %zu rows, but the mesh has %zu vertices; give one "
@@ -159,7 +161,9 @@ static tg_status add_listed(GPtrArray *paths, const char *list)
 {
     g_autofree char *text = NULL, *folder = g_path_get_dirname(list);
     g_autoptr(GPtrArray) lines = NULL;
-    TG_TRY(tg__blame(read_lines(&lines, &text, list), list));
+    tg_status status = read_lines(&lines, &text, list);
+    tg__blame(status, list);
+    TG_TRY(status);
     for (size_t i = 0; i < lines->len; i++) {
         const char *line = g_strdelimit(lines->pdata[i], "\\", '/');
         g_autofree char *beside = g_build_filename(folder, line, NULL);

@@ -70,9 +70,10 @@ static tg_status add_view(tg__page *page, const tg_shape_projection *p, const tg
 }
 
 static tg_status write_projection(tg__output *output, const tg_shape_projection *p,
-                                  const tg__search *rebuilt, const char *input)
+                                  const tg__search *rebuilt, const tg__specimen *subject,
+                                  const char *input)
 {
-    g_autofree char *name = g_path_get_basename(input);
+    g_autofree char *name = tg__specimen_file_name(subject, input);
     g_autoptr(json_t) results = tg__results_new("shape project");
     g_autoptr(tg__table) scores = tg__table_new("mode", "score_sd", NULL);
     g_autoptr(tg__page) page = tg__page_new("Shape against a model", name);
@@ -83,6 +84,7 @@ static tg_status write_projection(tg__output *output, const tg_shape_projection 
                   tg__json_number(p->scale), "mean_distance_mm",
                   tg__json_number(p->mean_distance_mm), "largest_distance_mm",
                   tg__json_number(p->largest_distance_mm)));
+    tg__withhold_identifiers(json_object_get(results, "provenance"), subject->identifiers);
     for (size_t m = 0; m < p->modes; m++)
         tg__table_row(scores, "zf", m + 1, p->scores_sd[m]);
     tg__page_figure(page, "Modes", "%zu", p->modes);
@@ -127,7 +129,7 @@ tg_status tg_shape_project(tg_shape_projection **out, const tg_shape_model *mode
     TG_TRY(
         tg__vertex_distances(&p->mean_distance_mm, &p->largest_distance_mm, subject.mesh, rebuilt));
     if (folder)
-        TG_TRY(write_projection(output, p, rebuilt, input));
+        TG_TRY(write_projection(output, p, rebuilt, &subject, input));
     *out = g_steal_pointer(&p);
     return TG_OK;
 }

@@ -35,11 +35,13 @@ static json_t *member_json(const tg__shape_study *study, size_t i)
 }
 
 /* A failure's message without the folders of the path in it. */
-static char *skip_reason(const tg__shape_member *member)
+static char *skip_reason(const tg__shape_member *member, const tg__specimen *subject)
 {
     g_autofree char *folder = g_path_get_dirname(member->path);
     g_autofree char *prefix = g_strconcat(folder, "/", NULL);
     GString *reason = g_string_new(member->failure);
+    g_autofree char *name = tg__specimen_file_name(subject, member->path);
+    g_string_replace(reason, member->path, name, 0);
     g_string_replace(reason, prefix, "", 0);
     return g_string_free(reason, false);
 }
@@ -51,10 +53,13 @@ static json_t *results_of(const tg__shape_study *study)
     const GArray *costs = study->found.costs;
     json_t *results = tg__results_new("shape build"), *members = json_array(),
            *skipped = json_array();
+    for (size_t i = 0; i < study->count + study->skipped; i++)
+        tg__withhold_identifiers(json_object_get(results, "provenance"),
+                                 study->subjects[i].identifiers);
     for (size_t i = 0; i < study->count; i++)
         json_array_append_new(members, member_json(study, i));
     for (size_t i = study->count; i < study->count + study->skipped; i++) {
-        g_autofree char *reason = skip_reason(&study->members[i]);
+        g_autofree char *reason = skip_reason(&study->members[i], &study->subjects[i]);
         json_array_append_new(skipped,
                               json_pack("{so so}", "name", tg__json_text(study->members[i].name),
                                         "reason", tg__json_text(reason)));

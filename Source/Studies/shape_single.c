@@ -2,6 +2,7 @@
 #include "Studies/shape_files.h"
 
 #include "IO/input.h"
+#include "Report/json.h"
 
 void tg_shape_options_init(tg_shape_options *options)
 {
@@ -59,9 +60,20 @@ char *tg__repairs_text(const tg__repairs *repairs)
     return g_string_free(text, false);
 }
 
+char *tg__specimen_file_name(const tg__specimen *subject, const char *path)
+{
+    g_autofree char *base = g_path_get_basename(path);
+    if (!subject->identifiers)
+        return g_steal_pointer(&base);
+    g_autoptr(json_t) quoted = json_pack("{so}", "scan", tg__json_text(base));
+    tg__withhold_identifiers(quoted, subject->identifiers);
+    return g_strdup(json_string_value(json_object_get(quoted, "scan")));
+}
+
 void tg__specimen_notices(const tg__specimen *subject, const char *path)
 {
-    g_autofree char *name = g_path_get_basename(path), *text = tg__repairs_text(&subject->repairs);
+    g_autofree char *name = tg__specimen_file_name(subject, path),
+                    *text = tg__repairs_text(&subject->repairs);
     if (*text)
         tg__notice("%s: repaired %s; the surface moved %.2g mm at most, %.2g mm on average", name,
                    text, subject->repairs.largest_move_mm, subject->repairs.mean_move_mm);

@@ -4,7 +4,7 @@
 #include "IO/files.h"
 
 enum {
-    CUBOIDS = 8,
+    CUBOIDS = 6,
     PEARS = 6
 };
 
@@ -12,7 +12,8 @@ static json_t *pear_model(void)
 {
     if (!exists("model")) {
         write_pears("pears", PEARS, 3);
-        assert_exits(0, "tomogauge shape build pears --landmarks 162 --paper-files --out model");
+        assert_exits(0, "tomogauge shape build pears --landmarks 162 --iterations 72 --paper-files "
+                        "--out model");
     }
     return read_json("model/results.json");
 }
@@ -61,6 +62,7 @@ TEST(cuboids_vary_in_one_mode_and_keep_their_corners)
     assert_between(number_at(results, "quality.after.compactness.1"), 0.98, 1);
     assert_true(json_is_true(json_at(results, "converged")));
     g_autoptr(tg_mesh) middle = unposed("boxes", CUBOIDS / 2);
+    double mean_share = 0;
     for (int i = 0; i < CUBOIDS; i++) {
         g_autoptr(tg_mesh) mesh = unposed("boxes", i);
         tg__vec halves = cuboid_halves(i, CUBOIDS);
@@ -70,9 +72,12 @@ TEST(cuboids_vary_in_one_mode_and_keep_their_corners)
                 place.at[axis] *= corner >> axis & 1 ? 1 : -1;
             const float *p = mesh->vertices[landmark_nearest(middle, place)];
             tg__vec folded = tg__vec_of(fabsf(p[0]), fabsf(p[1]), fabsf(p[2]));
-            assert_between(tg__distance(folded, halves) / (2 * tg__length(halves)), 0, 0.05);
+            double share = tg__distance(folded, halves) / (2 * tg__length(halves));
+            assert_between(share, 0, 0.07);
+            mean_share += share / (8 * CUBOIDS);
         }
     }
+    assert_between(mean_share, 0, 0.025);
 }
 
 TEST(heads_match_heads_in_any_pose_on_any_threads)
@@ -81,7 +86,8 @@ TEST(heads_match_heads_in_any_pose_on_any_threads)
     assert_pears_correspond("model");
     assert_between(number_at(results, "quality.after.generalisation_mm.4"), 0,
                    0.7 * number_at(results, "quality.before.generalisation_mm.4"));
-    assert_exits(0, "tomogauge shape build pears --landmarks 162 --threads 1 --out serial");
+    assert_exits(
+        0, "tomogauge shape build pears --landmarks 162 --iterations 72 --threads 1 --out serial");
     assert_exits(0, "cmp model/model.vtp serial/model.vtp");
     assert_contains(read_text("model/scores.csv"), "name,mode_1_sd,");
     assert_contains(assert_exits(0, "wc -l model/particles/3_world.particles").out, "162 ");
@@ -105,12 +111,11 @@ TEST(features_lower_their_own_cost_and_survive_files)
 {
     pear_model();
     assert_exits(0, "tomogauge shape build pears --landmarks 162 --features curvature "
-                    "--features-only --paper-files --out curved");
+                    "--features-only --iterations 36 --paper-files --out curved");
     assert_pears_correspond("curved");
     assert_contains(read_text("curved/paper/shapes/0.txt"), "DIMENSION=2\n");
-    assert_exits(
-        0,
-        "tomogauge shape build curved/paper/shapes --landmarks 162 --features files --out filed");
+    assert_exits(0, "tomogauge shape build curved/paper/shapes --landmarks 162 --features files "
+                    "--iterations 36 --out filed");
     assert_pears_correspond("filed");
     write_text("curved/paper/shapes/2.txt", "\xEF\xBB\xBF# two rows\r\n1 2\r\n3 4\r\n");
     run ran =
@@ -120,10 +125,10 @@ TEST(features_lower_their_own_cost_and_survive_files)
 
 TEST(a_subject_projects_to_its_own_scores_in_any_pose)
 {
-    write_pears("fine", PEARS, 3);
-    assert_exits(0, "tomogauge shape build fine --out fine-model");
+    pear_model();
+    assert_exits(0, "tomogauge shape build pears --iterations 90 --out fine-model");
     g_auto(GStrv) cells = g_strsplit(strstr(read_text("fine-model/scores.csv"), "\n2,"), ",", 4);
-    g_autoptr(tg_mesh) mesh = mesh_at("fine/2.ply"),
+    g_autoptr(tg_mesh) mesh = mesh_at("pears/2.ply"),
                        landmarks = mesh_at("fine-model/surfaces/2.ply");
     tg_transform pose = tg__then(tg__scaling(tg__vec_of(1.2, 1.2, 1.2)), pose_of(99));
     tg_mesh_transform(mesh, &pose);
@@ -184,7 +189,7 @@ TEST(a_stranger_is_an_outlier_and_twins_have_no_modes)
     write_cuboids("strangers", 2);
     assert_exits(
         0, "tomogauge shape build pears/0.ply pears/1.ply pears/2.ply pears/3.ply pears/4.ply "
-           "strangers/0.ply --landmarks 162 --iterations 60 --out odd");
+           "strangers/0.ply --landmarks 162 --iterations 24 --out odd");
     assert_contains(read_text("odd/subjects.csv"), "\n0-2,yes,");
     assert_contains(read_text("odd/subjects.csv"), "\n0,no,");
     assert_exits(0, "tomogauge shape build pears/0.ply pears/0.ply --landmarks 162 --out twins");

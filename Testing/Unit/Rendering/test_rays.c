@@ -3,7 +3,8 @@
 #include "Rendering/renderer.h"
 
 enum {
-    SIZE = 96
+    SIZE = 96,
+    MIDDLE = SIZE / 2
 };
 
 static uint8_t pixels[SIZE][SIZE][3];
@@ -30,8 +31,9 @@ static double area_mm2(int channel, double *centre)
 {
     double sum = 0, moment = 0;
     for (int i = 0; i < SIZE * SIZE; i++) {
-        sum += pixels[i / SIZE][i % SIZE][channel] / 255.0;
-        moment += pixels[i / SIZE][i % SIZE][channel] / 255.0 * (i % SIZE);
+        int value = pixels[i / SIZE][i % SIZE][channel];
+        sum += value / 255.0;
+        moment += value / 255.0 * (i % SIZE);
     }
     if (centre)
         *centre = moment / sum;
@@ -72,18 +74,15 @@ TEST(a_ball_on_uneven_voxels_is_round_and_can_be_clipped)
     options.plane_count = 1;
     draw(volume, &options, 0);
     assert_near(area_mm2(0, NULL) / (G_PI * 144), 0.5, 0.025);
-    assert_true(pixels[SIZE / 2 + 12][SIZE / 2][0] == 255 &&
-                pixels[SIZE / 2 - 12][SIZE / 2][0] == 0);
+    assert_true(pixels[MIDDLE + 12][MIDDLE][0] == 255 && pixels[MIDDLE - 12][MIDDLE][0] == 0);
 
     options.plane_count = 0;
     options.shading = true;
     draw(volume, &options, 0);
-    assert_true(pixels[SIZE / 2 - 10][SIZE / 2 - 10][0] >
-                pixels[SIZE / 2 + 10][SIZE / 2 + 10][0] + 30);
+    assert_true(pixels[MIDDLE - 10][MIDDLE - 10][0] > pixels[MIDDLE + 10][MIDDLE + 10][0] + 30);
     options.cut = true;
     draw(volume, &options, 0);
-    assert_int_equal(pixels[SIZE / 2 - 10][SIZE / 2 - 10][0],
-                     pixels[SIZE / 2 + 10][SIZE / 2 + 10][0]);
+    assert_int_equal(pixels[MIDDLE - 10][MIDDLE - 10][0], pixels[MIDDLE + 10][MIDDLE + 10][0]);
 }
 
 TEST(fog_absorbs_by_beer_and_lambert_at_any_step)
@@ -95,8 +94,8 @@ TEST(fog_absorbs_by_beer_and_lambert_at_any_step)
         tg_render_options options = from_the_front(white, 2);
         options.classes = i & 4;
         draw(volume, &options, i & 2 ? 90 : 0);
-        assert_near(pixels[SIZE / 2][SIZE / 2][1],
-                    255 * (1 - pow(1 - opacity, depth_mm * 200 / 70)), 1.5);
+        assert_near(pixels[MIDDLE][MIDDLE][1], 255 * (1 - pow(1 - opacity, depth_mm * 200 / 70)),
+                    1.5);
     }
 }
 

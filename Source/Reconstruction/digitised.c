@@ -3,8 +3,7 @@
 #include "Eigen/dense.h"
 
 enum {
-    AFFINE_ROUNDS = 25,
-    LEAST_POINTS = 6
+    AFFINE_ROUNDS = 25
 };
 
 void tg__digitised_move(tg__digitised *digitised, const tg_transform *rigid)
@@ -45,9 +44,8 @@ tg_status tg__contacts_find(tg__contacts *out, const tg__digitised *digitised,
     float queries[TG__MOST_POINTS][3];
     tg__hit hits[TG__MOST_POINTS];
     tg__move_points(queries, &back, (float(*)[3])digitised->points, digitised->count);
-    /* One by one: points so far apart share no part of the search. */
-    for (size_t i = 0; i < digitised->count; i++)
-        TG_TRY(tg__search_closest(hits + i, outer ? outer : own, queries + i, NULL, 1, INFINITY));
+    TG_TRY(
+        tg__search_closest(hits, outer ? outer : own, queries, NULL, digitised->count, INFINITY));
     out->count = 0;
     for (size_t i = 0; i < digitised->count; i++) {
         if (hits[i].triangle == TG__NO_TRIANGLE)
@@ -158,30 +156,6 @@ tg_status tg__affine_fit(tg_transform *pose, double *energy, const tg__member *m
     return TG_OK;
 }
 
-tg_status tg__digitised_check_spread(const tg__digitised *digitised, const tg__cohort *cohort)
-{
-    if (digitised->count < LEAST_POINTS)
-        return tg__fail(
-            TG_ERROR_INPUT,
-            "%zu distinct points are too few; digitise at least %d, spread over the skin",
-            digitised->count, LEAST_POINTS);
-    tg_transform frame;
-    double variances[3];
-    TG_TRY(tg__principal_frame(&frame, variances, (float(*)[3])digitised->points, NULL,
-                               digitised->count));
-    if (!(variances[1] > 1e-3 * variances[0]))
-        return tg__fail(TG_ERROR_INPUT,
-                        "the points are collinear; spread them over the front and both sides");
-    double radius_mm = sqrt(variances[0] + variances[1] + variances[2]);
-    if (!(radius_mm > 0.2 * cohort->radius_mm && radius_mm < 2 * cohort->radius_mm))
-        return tg__fail(
-            TG_ERROR_INPUT,
-            "the points lie %.3g mm from their centre, and the database's skin %.3g mm; "
-            "check their scale (they must be millimetres), and spread them over the body",
-            radius_mm, cohort->radius_mm);
-    return TG_OK;
-}
-
 typedef struct placing {
     const tg__member *model;
     const tg__digitised *digitised;
@@ -240,42 +214,5 @@ tg_status tg__digitised_place(tg_transform *back, tg__digitised *digitised,
     *back = search.best;
     tg_transform there = tg__inverse(*back);
     tg__digitised_move(digitised, &there);
-    return TG_OK;
-}
-
-tg_status tg__digitised_check_fit(const tg__digitised *digitised, const tg__cohort *cohort)
-{
-    tg_transform pose = tg_transform_identity();
-    double rigid_mm, scaled_mm, radius_mm = cohort->radius_mm;
-    tg__digitised points_alone = *digitised;
-    points_alone.bed_normal = tg__vec_of(0, 0, 0);
-    TG_TRY(tg__affine_fit(&pose, &rigid_mm, &cohort->average, &points_alone, 6, 0));
-    TG_TRY(tg__affine_fit(&pose, &scaled_mm, &cohort->average, &points_alone, 7, 0));
-    /* A patch of points says little about the scale, but then it fits without one. */
-    double scale = cbrt(tg__determinant(&pose));
-    if (scaled_mm > 0.08 * radius_mm ||
-        (rigid_mm > 0.04 * radius_mm && fabs(log(scale)) > log(1.5)))
-        return tg__fail(
-            TG_ERROR_INPUT,
-            "the points do not lie on a body like the database's: they miss its average "
-            "by %.3g mm at a scale of %.2f; check that they are millimetres in patient "
-            "axes (LPS), or name landmarks",
-            scaled_mm, scale);
-    tg__contacts contacts;
-    const tg__anatomy *mean = cohort->average.shape;
-    TG_TRY(
-        tg__contacts_find(&contacts, digitised, mean, mean->points, cohort->average.outer, &pose));
-    for (const tg__contact *c = contacts.list; c < contacts.list + contacts.count; c++) {
-        bool is_point = c < contacts.list + digitised->count;
-        double miss_mm = tg__distance(c->at, c->target);
-        if (miss_mm > (is_point ? 0.5 : 0.8) * radius_mm)
-            return tg__fail(TG_ERROR_INPUT,
-                            "%s lies %.0f mm from where the rest put it; measure it again or leave "
-                            "it out",
-                            is_point         ? "a point"
-                            : c->is_landmark ? "a landmark"
-                                             : "the bed",
-                            miss_mm);
-    }
     return TG_OK;
 }

@@ -208,7 +208,11 @@ static tg_status find_deviations(float *sd_mm, const ensemble *e, size_t best, f
  * taken to reach the back only if it has been there. */
 static bool is_reachable(const tg__probe *probe, const ensemble *e, const tg__probes *observed)
 {
-    bool cut = fabsf(probe->direction[2]) > 0.95, on_back = probe->direction[1] > 0.5;
+    const tg__cohort *cohort = e->prior->cohort;
+    tg__vec low, high;
+    tg__points_bounds(&low, &high, cohort->average.shape->points, e->ends[1]);
+    bool at_end = MIN(probe->at[2] - low.z, high.z - probe->at[2]) < 0.1 * cohort->radius_mm;
+    bool cut = at_end && fabsf(probe->direction[2]) > 0.3, on_back = probe->direction[1] > 0.5;
     if (cut || !on_back || tg__length(e->digitised->bed_normal) > 0)
         return !cut && !on_back;
     for (size_t i = 0; i < e->digitised->count; i++)

@@ -182,7 +182,10 @@ static void apply_kernel(tg__process *p, const tg__kernel *kernel)
     double radius_mm = p->prior->cohort->radius_mm;
     double degrees_of_freedom = (double)(members - 1 - (kernel->left_out < members));
     for (size_t s = 0; s < members; s++) {
-        double share = s == kernel->left_out ? 0 : 1 / degrees_of_freedom;
+        /* Deviations sum to zero, so the others still span the one left out. Its negative share
+         * moves them to their own mean. */
+        double share =
+            (s == kernel->left_out ? -1 / (double)(members - 1) : 1) / degrees_of_freedom;
         p->row_variances[s] = (float)(share * (1 - set[TG__MIRRORED]));
         p->row_variances[members + s] = (float)(share * set[TG__MIRRORED]);
     }

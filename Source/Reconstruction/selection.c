@@ -20,7 +20,7 @@ enum outcome {
     OUTCOMES = SHIFT + 3
 };
 
-static const double RIDGE = 0.1; /* for each row, on features of unit variance */
+static const double RIDGE = 1; /* for each row, on features of unit variance */
 
 /* A member as it lies on the patient's points. */
 typedef struct stand_in {

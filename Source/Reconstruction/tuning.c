@@ -9,10 +9,10 @@ enum {
 
 /* The first choice of each setting is where the search starts. */
 static const double SETTING_CHOICES[TG__SETTINGS][CHOICES] = {
-    [TG__MIRRORED] = {0.25, 0, 0.5},      [TG__FADING] = {0.5, 0.15, 0.85},
-    [TG__FADING_REACH] = {1.5, 0.8, 3},   [TG__SMOOTH_SD] = {0.015, 0.005, 0.03},
-    [TG__SMOOTH_REACH] = {0.8, 0.4, 1.6}, [TG__STRETCH_SD] = {0.02, 0.005, 0.05},
-    [TG__SLACK_SD] = {0.01, 0.005, 0.025}};
+    [TG__MIRRORED] = {0.25, 0, 0.5},      [TG__FADING] = {0.7, 0.3, 1},
+    [TG__FADING_REACH] = {1.5, 0.7, 3},   [TG__SMOOTH_SD] = {0.02, 0.05, 0.007},
+    [TG__SMOOTH_REACH] = {0.8, 0.4, 1.6}, [TG__STRETCH_SD] = {0.03, 0.008, 0.07},
+    [TG__SLACK_SD] = {0.012, 0.04, 0.005}};
 
 tg_status tg__probes_init(tg__probes *probes, const tg__prior *prior, size_t most)
 {

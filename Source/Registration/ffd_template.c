@@ -78,6 +78,8 @@ static tg_status even_anatomy(tg__anatomy **out, const tg__anatomy *anatomy, siz
 /* The subject nearest the median in the size and topology of every part. */
 static tg_status most_typical(size_t *out, tg__anatomy *const *subjects, size_t count)
 {
+    if (!count)
+        return tg__fail(TG_ERROR_INPUT, "a template needs a subject");
     double oddness[TG__TEMPLATE_SUBJECTS] = {0};
     for (size_t p = 0; p < subjects[0]->part_count; p++) {
         float traits[TRAITS][TG__TEMPLATE_SUBJECTS];

@@ -35,7 +35,7 @@ static tg_status add_maps(json_t *entry, const tg__contest *contest, const tg__o
 {
     size_t cases = contest->cases->len, algorithms = contest->algorithms->len;
     size_t vertices = organ->template->point_count;
-    size_t room = MAP_NUMBERS / (contest->organ_count * cases * (algorithms + 3));
+    size_t room = MAP_NUMBERS / MAX(contest->organ_count * cases * (algorithms + 3), 1);
     if (room < LEAST_MAP_VERTICES)
         return TG_OK;
     g_autoptr(tg_mesh) coarse = NULL;

@@ -45,6 +45,11 @@ static tg_status make_operand(tg__operand *out, const tg__contest *contest, cons
                : tg__operand_init(out, object, options->labels, options->label_count);
 }
 
+static bool has_surface(const tg__operand *operand)
+{
+    return operand->surface && tg__mesh_area(operand->surface->mesh) > 0;
+}
+
 /* One case's operands for some of the organs: [column][organ]. */
 typedef struct bench {
     const tg__contest *contest;
@@ -246,7 +251,7 @@ static tg_status measure_result(const bench *b, size_t n, size_t algorithm,
     const tg__operand *test = &b->operands[(algorithm + 1) * b->organ_count + n];
     tg__organ *organ = &b->organs[n];
     tg__outcome *outcome = tg__outcome_at(contest, organ, b->case_number, algorithm);
-    bool present = organ->present[b->case_number], found = tg__mesh_area(test->surface->mesh) > 0;
+    bool present = organ->present[b->case_number], found = has_surface(test);
     if (!present && !found) {
         outcome->state = TG__ABSENT;
         return TG_OK;
@@ -259,7 +264,7 @@ static tg_status measure_result(const bench *b, size_t n, size_t algorithm,
     TG_TRY(tg__measure(&metrics, &of_reference, &of_test, &b->operands[n], test, &options));
     g_autoptr(json_t) json = tg__json_metrics(&metrics);
     tg__outcome_set(outcome, !present ? TG__SPURIOUS : found ? TG__MEASURED : TG__EMPTY, json);
-    if (!territories || !found)
+    if (!organ->template || !found || !present)
         return TG_OK;
     float *errors = organ->errors_mm + (outcome - organ->outcomes) * organ->template->point_count;
     return tg__territory_errors(errors, territories, &of_reference, &of_test, test->surface);
@@ -283,7 +288,7 @@ static tg_status measure_case(size_t case_number, void *payload)
     TG_TRY(load_reference(&b));
     for (size_t n = 0; n < count; n++) {
         tg__organ *organ = &contest->organs[n];
-        organ->present[case_number] = tg__mesh_area(b.operands[n].surface->mesh) > 0;
+        organ->present[case_number] = has_surface(&b.operands[n]);
         if (organ->template && organ->present[case_number])
             TG_TRY(find_territories((tg__territories **)&territories->pdata[n], organ, case_number,
                                     b.operands[n].surface));
@@ -296,7 +301,7 @@ static tg_status measure_case(size_t case_number, void *payload)
         }
     }
     for (size_t n = 0; n < count; n++)
-        if (territories->pdata[n])
+        if (contest->organs[n].template && territories->pdata[n])
             TG_TRY(centre_shape(&contest->organs[n], case_number));
     return TG_OK;
 }

@@ -77,15 +77,14 @@ static tg_status gather_points(tg__digitised *out, const tg_database *database,
                             "point %zu is over a kilometre away; check the scale: "
                             "points must be millimetres",
                             i + 1);
-        int landmark =
-            tg__name_place(database->landmark_names, points->names ? points->names[i] : NULL);
+        const char *name = points->names ? points->names[i] : "";
+        int landmark = tg__name_place(database->landmark_names, name);
         if (landmark < 0) {
             tg__store(plain[count++], at);
             continue;
         }
         if (seen[landmark])
-            return tg__fail(TG_ERROR_INPUT, "two points are named '%s'; keep one",
-                            points->names[i]);
+            return tg__fail(TG_ERROR_INPUT, "two points are named '%s'; keep one", name);
         seen[landmark] = true;
         out->landmark_numbers[out->landmark_count] = landmark;
         tg__store(out->landmarks[out->landmark_count++], at);

@@ -137,7 +137,7 @@ TEST(a_manifest_of_corresponding_meshes_is_used_as_it_is)
 
 TEST(a_batch_ranks_its_methods)
 {
-    assert_exits(0, "tomogauge phantom aneurysm --width 96 --out part");
+    assert_exits(0, "tomogauge phantom sphere --width 48 --out part");
     write_text("jobs.csv", "name,scan,reference\ngood,part/dicom,part/reference.stl\n"
                            "broken,nowhere,part/reference.stl\n");
     assert_exits(1, "tomogauge batch jobs.csv --out batch");

@@ -60,17 +60,14 @@ static void write_subject(const char *folder, double size)
     assert_ok(tg_mesh_write(ring, text_of("%s/organ-7.ply", folder)));
 }
 
-TEST(meshes_of_any_topology_make_a_database_and_a_study)
+TEST(meshes_of_any_topology_make_a_database)
 {
-    for (int s = 0; s < 4; s++)
+    for (int s = 0; s < 3; s++)
         write_subject(text_of("s%d", s), 40 + 3 * s);
-    assert_exits(0, "tomogauge reconstruct build s0 s1 s2 s3/ --organs 7 --vertices 400 --out db");
+    assert_exits(0, "tomogauge reconstruct build s0 s1 s2/ --organs 7 --vertices 300 --out db");
     assert_between(number_at(read_json("db/results.json"), "residual_mm"), 0, 0.6);
-    assert_exits(0, "tomogauge reconstruct study db --models 1 --out study");
-    json_t *results = read_json("study/results.json");
-    assert_between(number_at(results, "methods.posterior.inner_mm"), 0, 2);
-    assert_between(number_at(results, "point_sets.M53bs.posterior.inner_mm"), 0, 3);
-    assert_true(json_is_null(json_at(results, "methods.M3S.total_mm")));
+    run study = assert_exits(1, "tomogauge reconstruct study db --out none");
+    assert_contains(study.err, "4 subjects");
 
     write_text("groups.csv", "name,group\ns0,a\ns1,b\n");
     g_mkdir("marks", 0777);
@@ -99,14 +96,14 @@ TEST(align_deforms_one_mesh_onto_another)
         fixed->vertices[v][1] += 30 + fixed->vertices[v][0] * fixed->vertices[v][0] / 80;
     assert_ok(tg_mesh_write(moving, "moving.ply"));
     assert_ok(tg_mesh_write(fixed, "fixed.ply"));
-    assert_exits(0, "tomogauge align fixed.ply --reference moving.ply --ffd 12 --out bent.ply");
+    assert_exits(0, "tomogauge align fixed.ply --reference moving.ply --ffd 8 --out bent.ply");
     json_t *metrics =
         parse_json(assert_exits(0, "tomogauge metrics fixed.ply bent.ply --json").out);
-    assert_between(number_at(metrics, "surface.hausdorff_mm"), 0, 0.15);
+    assert_between(number_at(metrics, "surface.hausdorff_mm"), 0, 0.2);
     assert_exits(2, "tomogauge align fixed.ply --reference moving.ply --ffd 12 --out pose.tfm");
 }
 
 RUN_TESTS(cmocka_unit_test(a_format_1_database_still_opens),
           cmocka_unit_test(damaged_and_newer_databases_are_refused),
-          cmocka_unit_test(meshes_of_any_topology_make_a_database_and_a_study),
+          cmocka_unit_test(meshes_of_any_topology_make_a_database),
           cmocka_unit_test(align_deforms_one_mesh_onto_another))

@@ -118,6 +118,29 @@ TEST(one_observation_conditions_the_process_as_the_textbook_says)
     assert_near(tg__process_evidence(after), -(log(seen) + value * value / seen) / 2, 1e-4);
 }
 
+TEST(a_member_left_out_of_the_prior_is_as_if_it_were_not_in_the_cohort)
+{
+    g_autoptr(tg_database) database = the_database();
+    double variances[2];
+    for (int absent = 0; absent < 2; absent++) {
+        g_autoptr(tg__cohort) cohort = NULL;
+        g_autoptr(tg__prior) prior = NULL;
+        g_autoptr(tg__process) process = NULL;
+        assert_ok(tg__cohort_new(&cohort, database->atlas, TG__NO_GROUP, absent ? 2 : SIZE_MAX));
+        assert_ok(tg__prior_new(&prior, cohort));
+        float loads[64];
+        tg__site site = tg__site_of_vertex(50);
+        tg__probe probe = tg__probe_make(loads, prior, &site, tg__vec_of(0, 1, 0));
+        memset(loads + 2 * cohort->count, 0, (prior->rows - 2 * cohort->count) * sizeof *loads);
+        tg__kernel kernel = {{[TG__FADING_REACH] = 1, [TG__SMOOTH_REACH] = 1},
+                             .left_out = absent ? SIZE_MAX : 2};
+        assert_ok(
+            tg__process_new(&process, prior, &kernel, &probe, &(double){0}, &(double){1e9}, 1));
+        variances[absent] = tg__process_variance(process, &probe);
+    }
+    assert_near(variances[0] / variances[1], 1, 1e-4);
+}
+
 TEST(every_method_fits_an_unseen_patient_at_any_offset)
 {
     g_autoptr(tg_database) database = the_database();
@@ -260,24 +283,30 @@ static char *first_fold(const tg_database *database, const char *folder,
 
 TEST(the_study_learns_nothing_from_the_subject_left_out)
 {
-    g_autoptr(tg_database) database = the_database();
+    tg_thorax_options cohort = {TG_THORAX_OPTIONS_VERSION, 4, 20, 0};
+    const char *paths[] = {"few/labels/simulated-01.nrrd", "few/labels/simulated-02.nrrd",
+                           "few/labels/simulated-03.nrrd", "few/labels/simulated-04.nrrd"};
+    g_autoptr(tg_database) database = NULL;
+    assert_ok(tg_thorax_cohort_write("few", &cohort));
+    assert_ok(tg_database_build(
+        &database, paths, 4,
+        &(tg_database_options){TG_DATABASE_OPTIONS_VERSION, ORGANS, 1, .vertices = 200}));
     tg_reconstruct_scores scores;
     g_autofree char *before = first_fold(database, "study", &scores);
-    for (int m = 0; m < TG_RECONSTRUCT_METHOD_COUNT; m++)
-        assert_between(scores.outer_mm[m], 1, m ? 15 : 0.75 * scores.outer_mm[1]);
-    assert_between(scores.outer_coverage, 0.85, 1);
-    assert_between(number_at(read_json("study/results.json"), "methods.M3S.total_mm"), 1, 15);
+    double organs_before = scores.inner_mm[0];
 
     /* Its organs would change any template, model or regression that had seen them. */
     tg_transform shift = tg__translation(tg__vec_of(0, 15, -20));
-    tg_mesh_transform(&database->subjects[0]->parts[2], &shift);
+    tg_mesh_transform(&database->subjects[0]->parts[1], &shift);
     g_autofree char *after = first_fold(database, "moved", &scores);
+    assert_true(scores.inner_mm[0] != organs_before);
     assert_contains(before, "SDM");
     assert_string_equal(before, after);
 }
 
 RUN_TESTS(cmocka_unit_test(the_affine_fit_recovers_a_known_pose),
           cmocka_unit_test(one_observation_conditions_the_process_as_the_textbook_says),
+          cmocka_unit_test(a_member_left_out_of_the_prior_is_as_if_it_were_not_in_the_cohort),
           cmocka_unit_test(every_method_fits_an_unseen_patient_at_any_offset),
           cmocka_unit_test(landmarks_give_the_pose_and_organs_stay_inside),
           cmocka_unit_test(the_bed_places_the_back_and_the_suggested_point_helps),

@@ -39,6 +39,7 @@ static tg_status add_crossing(crossings *all, int64_t row, int32_t x, int32_t tu
             all->room < UINT32_MAX ? g_try_renew(crossing, all->items, all->room) : NULL;
         if (!grown)
             return tg__fail(TG_ERROR_MEMORY, "not enough memory to voxelise the mesh; decimate it");
+        memset(grown + all->count, 0, (all->room - all->count) * sizeof *grown);
         all->items = grown;
     }
     uint32_t *link = &all->first_of_row[row];

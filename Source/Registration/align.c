@@ -214,7 +214,7 @@ tg_status tg_align(tg_alignment *out, const tg_mesh *reference, const tg_mesh *s
         return tg__fail(TG_ERROR_INPUT,
                         "the surface to align to has no area; export it again as triangles");
     /* A mesh has no voxels; half the spacing of its samples stands in for their size. */
-    tg__source source = {cloud, sqrt(cloud->areas[0]) / 2};
+    tg__source source = {cloud, sqrtf(cloud->areas[0]) / 2};
     tg__placement placement;
     TG_TRY(tg__place(&placement, target, source, options));
     TG_TRY(tg__settle(&placement, target, source, options));

@@ -84,7 +84,14 @@ tg_status tg__viewpoint(tg__vec *eye, tg__vec *up, const tg_mesh *mesh)
     tg_transform frame;
     double variances[3];
     TG_TRY(tg__principal_frame(&frame, variances, mesh->vertices, NULL, mesh->vertex_count));
-    *eye = tg__apply_to_direction(&frame, tg__unit(tg__vec_of(0.25, 0.35, 1)));
+    /* The side with more area is the one with more to see. */
+    tg__vec thinnest = tg__apply_to_direction(&frame, tg__vec_of(0, 0, 1));
+    double more_in_front = 0;
+    for (size_t t = 0; t < mesh->triangle_count; t += mesh->triangle_count / 10000 + 1)
+        more_in_front += copysign(tg__length(tg__area_normal(mesh, t)),
+                                  tg__dot(tg__area_normal(mesh, t), thinnest));
+    *eye = tg__apply_to_direction(&frame,
+                                  tg__unit(tg__vec_of(0.25, 0.35, copysign(1, more_in_front))));
     *up = tg__unit(tg__cross(*eye, tg__apply_to_direction(&frame, tg__vec_of(1, 0, 0))));
     return TG_OK;
 }

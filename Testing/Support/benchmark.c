@@ -13,7 +13,7 @@ static run median_run(const char *line, tg_status (*call)(void *), void *payload
     run runs[3] = {0};
     for (int i = 0; i < 3; i++) {
         double start = tg__seconds();
-        if (line) {
+        if (!call) {
             runs[i] = run_line("%s", line);
             require(runs[i].status != 1 && runs[i].status != 2 && runs[i].status <= 4, "%s: %s",
                     line, runs[i].err);

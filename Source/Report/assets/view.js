@@ -185,6 +185,7 @@ TG.widgets.view = (element, { scenes }) => {
   for (const entry of scenes.flatMap((scene) => scene.meshes))
     if (Array.isArray(entry.mesh)) entry.mesh = scenes[entry.mesh[0]].meshes[entry.mesh[1]].mesh;
   const controls = element.appendChild(TG.el("div", { class: "controls" }));
+  const still = element.querySelector(":scope > img");
   const view = new TG.View(element);
   const field = (name) => TG.el("input", { type: "number", step: "any", name, oninput: () => applyRange(name) });
   const [low, high] = [field("low"), field("high")];
@@ -203,6 +204,15 @@ TG.widgets.view = (element, { scenes }) => {
   }
 
   choose(0);
+  if (view.works && still) {
+    // Paper cannot be turned, so it gets the still picture, which shows both sides.
+    view.stage.classList.add("prints-still");
+    view.stage.append(still);
+    window.addEventListener("beforeprint", () => {
+      choose(0);
+      for (const select of controls.querySelectorAll("select")) select.selectedIndex = 0;
+    });
+  }
   if (view.works) {
     if (scenes.length > 1) controls.append(TG.choice("Show", scenes.map((scene) => scene.name), choose));
     controls.append(range, TG.el("button", { onclick: () => view.fit() }, "Reset view"),

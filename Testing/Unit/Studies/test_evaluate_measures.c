@@ -152,7 +152,7 @@ TEST(the_reference_says_which_material_is_meant)
         for (int64_t i = 0; i < tg__grid_voxels(&grid); i++) {
             int16_t *voxel = (int16_t *)filled->voxels + i;
             *voxel =
-                (int16_t)(*voxel / 2 + (cavity ? -0.5 : 0.3) * ((int16_t *)of_inner->voxels)[i]);
+                (int16_t)(*voxel / 2.0 + (cavity ? -0.5 : 0.3) * ((int16_t *)of_inner->voxels)[i]);
         }
         assert_ok(tg__simulate_scan(
             &scan, filled,

@@ -155,3 +155,14 @@ tg_status tg__keep_bodies(tg__mask *mask, const tg__mask *wanted)
         tg__bodies_paint(mask, bodies);
     return TG_OK;
 }
+
+tg_status tg__mask_fill_holes(tg__mask *mask)
+{
+    g_autoptr(tg__bodies) gaps = NULL;
+    tg__mask_invert(mask);
+    TG_TRY(tg__bodies_find(&gaps, mask));
+    tg__bodies_choose_at_border(gaps);
+    tg__bodies_paint(mask, gaps);
+    tg__mask_invert(mask);
+    return TG_OK;
+}

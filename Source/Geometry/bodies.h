@@ -34,4 +34,7 @@ void tg__bodies_paint(tg__mask *mask, const tg__bodies *bodies);
 /* Keeps the bodies that meet `wanted`; if none does, or it is NULL, the largest. */
 tg_status tg__keep_bodies(tg__mask *mask, const tg__mask *wanted);
 
+/* Sets the voxels that no path of unset ones joins to the border. */
+tg_status tg__mask_fill_holes(tg__mask *mask);
+
 #endif

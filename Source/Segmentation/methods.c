@@ -181,17 +181,6 @@ static tg_status grow_from_seeds(tg__mask **mask, const tg_segment_options *opti
     return tg__mask_from_labels(mask, region, 1);
 }
 
-static tg_status fill_holes(tg__mask *mask)
-{
-    g_autoptr(tg__bodies) gaps = NULL;
-    tg__mask_invert(mask);
-    TG_TRY(tg__bodies_find(&gaps, mask));
-    tg__bodies_choose_at_border(gaps);
-    tg__bodies_paint(mask, gaps);
-    tg__mask_invert(mask);
-    return TG_OK;
-}
-
 static tg_status clean_mask(tg__segmented *s, const tg__mask *wanted)
 {
     const tg_segment_options *options = s->subject.options;
@@ -211,7 +200,7 @@ static tg_status clean_mask(tg__segmented *s, const tg__mask *wanted)
                                    : tg__keep_bodies(s->mask, wanted));
     if (options->largest_only)
         TG_TRY(tg__keep_bodies(s->mask, NULL));
-    return options->fill_holes ? fill_holes(s->mask) : TG_OK;
+    return options->fill_holes ? tg__mask_fill_holes(s->mask) : TG_OK;
 }
 
 static tg_status fill_lead(float *values, const tg__box *box, const void *payload)

@@ -74,18 +74,6 @@ typedef struct loading {
     const char *landmarks_folder;
 } loading;
 
-/* Unlabelled cavities, such as airways, are not skin. */
-static tg_status fill_cavities(tg__mask *mask)
-{
-    g_autoptr(tg__bodies) spaces = NULL;
-    tg__mask_invert(mask);
-    TG_TRY(tg__bodies_find(&spaces, mask));
-    tg__bodies_choose_at_border(spaces);
-    tg__bodies_paint(mask, spaces);
-    tg__mask_invert(mask);
-    return TG_OK;
-}
-
 static tg_status surface_of_label(tg_mesh **out, const tg_volume *labels, int64_t label,
                                   const char *path)
 {
@@ -97,8 +85,8 @@ static tg_status surface_of_label(tg_mesh **out, const tg_volume *labels, int64_
                                 "; leave out this subject or that organ",
                                 path, label)
                      : tg__fail(TG_ERROR_INPUT, "%s: no voxel is labelled; leave it out", path);
-    if (!label)
-        TG_TRY(fill_cavities(mask));
+    if (!label) /* unlabelled cavities, such as airways, are not skin */
+        TG_TRY(tg__mask_fill_holes(mask));
     return tg__isosurface(out, mask, NULL);
 }
 

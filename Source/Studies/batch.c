@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -157,6 +158,7 @@ typedef struct pool {
     int slots, threads, free_threads;
     double memory_mb, free_mb;
     guint unfinished;
+ atomic_uint taken;
 } pool;
 
 /* Where fewer jobs fit or remain than there are threads, each gets several. One that is too large
@@ -182,12 +184,9 @@ static bool is_cancelled(tg__batch *batch)
     return batch->is_cancelled;
 }
 
-static void work(void *item, void *payload)
+static void see_through(pool *shared, tg__job *job)
 {
-    tg__job *job = item;
-    pool *shared = payload;
-    int threads = 0;
-    tg_set_threads(1);
+ int threads = 0;
     if (!is_cancelled(shared->batch))
         tg__job_inspect(job, shared->batch, true);
     if (!job->is_done && !job->error && !is_cancelled(shared->batch))
@@ -200,6 +199,16 @@ static void work(void *item, void *payload)
     shared->unfinished--;
     g_cond_signal(&shared->freed);
     g_async_queue_push(shared->finished, job);
+}
+
+static void *work(void *payload)
+{
+    pool *shared = payload;
+    const GPtrArray *jobs = shared->batch->jobs;
+    tg_set_threads(1);
+    for (guint next; (next = shared->taken++) < jobs->len;)
+        see_through(shared, jobs->pdata[next]);
+    return NULL;
 }
 
 static void cancel(tg__batch *batch)
@@ -257,12 +266,13 @@ tg_status tg_batch_run(tg_batch_counts *out, const char *table_path, const char 
     shared.free_mb = shared.memory_mb =
         options.memory_mb > 0 ? options.memory_mb : 0.8 * tg__memory_bytes() / 1e6;
 
-    GThreadPool *workers = g_thread_pool_new(work, &shared, shared.slots, true, NULL);
-    for (guint i = 0; i < batch->jobs->len; i++)
-        g_thread_pool_push(workers, batch->jobs->pdata[i], NULL);
+    g_autofree GThread **workers = g_new(GThread *, shared.slots);
+    for (int i = 0; i < shared.slots; i++)
+        workers[i] = g_thread_new("batch", work, &shared);
     tg_status status = follow(&shared);
     if (status != TG_OK)
         cancel(batch);
-    g_thread_pool_free(workers, false, true);
+    for (int i = 0; i < shared.slots; i++)
+ g_thread_join(workers[i]);
     return status == TG_OK ? tg__batch_summarise(out, batch) : status;
 }

@@ -207,7 +207,8 @@ static tg_status find_pixels(tg__dicom_image *image, tg__dicom_frame *frames, si
         length = image->is_big_endian ? GUINT32_SWAP_LE_BE(length) : length;
         image->storage = length == UINT32_MAX ? TG__FRAGMENTS : TG__NATIVE;
     } else {
-        return tg__fail(TG_ERROR_INPUT, "the file is cut short before its pixels; copy it again");
+        return tg__fail(TG_ERROR_INPUT, "the file is cut short before its pixels, or they are "
+                                        "floating point; copy it again, or export whole numbers");
     }
     TG_TRY(check_format(&image->format));
     if (image->storage == TG__FRAGMENTS)

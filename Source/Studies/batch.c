@@ -158,7 +158,7 @@ typedef struct pool {
     int slots, threads, free_threads;
     double memory_mb, free_mb;
     guint unfinished;
- atomic_uint taken;
+    atomic_uint taken;
 } pool;
 
 /* Where fewer jobs fit or remain than there are threads, each gets several. One that is too large
@@ -186,7 +186,7 @@ static bool is_cancelled(tg__batch *batch)
 
 static void see_through(pool *shared, tg__job *job)
 {
- int threads = 0;
+    int threads = 0;
     if (!is_cancelled(shared->batch))
         tg__job_inspect(job, shared->batch, true);
     if (!job->is_done && !job->error && !is_cancelled(shared->batch))
@@ -273,6 +273,6 @@ tg_status tg_batch_run(tg_batch_counts *out, const char *table_path, const char 
     if (status != TG_OK)
         cancel(batch);
     for (int i = 0; i < shared.slots; i++)
- g_thread_join(workers[i]);
+        g_thread_join(workers[i]);
     return status == TG_OK ? tg__batch_summarise(out, batch) : status;
 }

@@ -266,7 +266,7 @@ tg_status tg_batch_run(tg_batch_counts *out, const char *table_path, const char 
     shared.free_mb = shared.memory_mb =
         options.memory_mb > 0 ? options.memory_mb : 0.8 * tg__memory_bytes() / 1e6;
 
-    g_autofree GThread **workers = g_new(GThread *, shared.slots);
+    g_autofree GThread **workers = g_new0(GThread *, shared.slots);
     for (int i = 0; i < shared.slots; i++)
         workers[i] = g_thread_new("batch", work, &shared);
     tg_status status = follow(&shared);

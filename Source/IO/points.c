@@ -1,8 +1,8 @@
 #include "IO/csv.h"
 #include "IO/files.h"
 #include "IO/input.h"
+#include "IO/json_values.h"
 #include "IO/text.h"
-#include "Report/json.h"
 
 static tg_status points_new(tg_points **out, size_t most)
 {

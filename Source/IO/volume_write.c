@@ -5,55 +5,83 @@
 
 #include <glib/gstdio.h>
 #include <libdeflate.h>
+#include <zlib.h>
 
 enum {
-    MEMBER_BYTES = 8 << 20,
+    PIECE_BYTES = 1 << 20,
     MOST_NIFTI_VOXELS = 32767
 };
 
+typedef struct piece {
+    Bytef *packed;
+    size_t size;
+    uint32_t crc;
+} piece;
+
 typedef struct packing {
-    const char *bytes;
-    size_t size, member_bytes;
-    GBytes **members;
+    const Bytef *bytes;
+    size_t size;
+    int strategy;
+    piece *pieces;
 } packing;
 
-static tg_status pack_member(size_t member, void *payload)
+static size_t plain_size(const packing *job, size_t index)
+{
+    return MIN(PIECE_BYTES, job->size - index * PIECE_BYTES);
+}
+
+/* A piece that is not the last ends on a byte and leaves the stream open. */
+static tg_status pack_piece(size_t index, void *payload)
 {
     const packing *job = payload;
-    size_t first = member * job->member_bytes, size = MIN(job->member_bytes, job->size - first);
-    size_t room = libdeflate_gzip_compress_bound(NULL, size);
-    g_autofree char *packed = NULL;
-    TG_ALLOCATE(packed, room);
-    struct libdeflate_compressor *deflater = libdeflate_alloc_compressor(1);
-    if (!deflater)
+    z_stream stream = {.next_in = (Bytef *)job->bytes + index * PIECE_BYTES,
+                       .avail_in = plain_size(job, index)};
+    piece *out = &job->pieces[index];
+    out->crc = libdeflate_crc32(0, stream.next_in, stream.avail_in);
+    stream.avail_out = compressBound(stream.avail_in);
+    TG_ALLOCATE(out->packed, stream.avail_out);
+    stream.next_out = out->packed;
+    if (deflateInit2(&stream, 1, Z_DEFLATED, -MAX_WBITS, 8, job->strategy) != Z_OK)
         return tg__fail(TG_ERROR_MEMORY, "not enough memory to compress the volume; free some");
-    size = libdeflate_gzip_compress(deflater, job->bytes + first, size, packed, room);
-    libdeflate_free_compressor(deflater);
-    job->members[member] = g_bytes_new_take(g_realloc(g_steal_pointer(&packed), size), size);
+    deflate(&stream, (index + 1) * PIECE_BYTES < job->size ? Z_SYNC_FLUSH : Z_FINISH);
+    out->packed = g_realloc(out->packed, out->size = stream.total_out);
+    deflateEnd(&stream);
     return TG_OK;
 }
 
-static void bytes_free(void *bytes)
+static tg_status write_pieces(const char *path, const char *header, const packing *job,
+                              size_t count)
 {
-    g_clear_pointer(&bytes, g_bytes_unref);
-}
-
-/* Writes `header`, then the bytes as gzip members that are packed side by side. */
-static tg_status write_packed(const char *path, const char *header, const char *bytes, size_t size,
-                              size_t member_bytes)
-{
-    g_autoptr(GPtrArray) members = g_ptr_array_new_with_free_func(bytes_free);
-    g_ptr_array_set_size(members, (int)((size + member_bytes - 1) / member_bytes));
-    packing job = {bytes, size, member_bytes, (GBytes **)members->pdata};
-    TG_TRY(tg__parallel("writing", members->len, pack_member, &job));
+    static const uint8_t gzip_header[] = {0x1f, 0x8b, Z_DEFLATED, 0, 0, 0, 0, 0, 0, 0xff};
+    uint32_t trailer[] = {0, (uint32_t)job->size};
     FILE *file = fopen(path, "wbe");
-    bool written = file && fputs(header, file) >= 0;
-    for (guint i = 0; written && i < members->len; i++)
-        written = fwrite(g_bytes_get_data(job.members[i], NULL), g_bytes_get_size(job.members[i]),
-                         1, file) == 1;
+    bool written =
+        file && fputs(header, file) >= 0 && fwrite(gzip_header, sizeof gzip_header, 1, file);
+    for (size_t i = 0; written && i < count; i++) {
+        written = fwrite(job->pieces[i].packed, job->pieces[i].size, 1, file);
+        trailer[0] = crc32_combine(trailer[0], job->pieces[i].crc, (z_off_t)plain_size(job, i));
+    }
+    written = written && fwrite(trailer, sizeof trailer, 1, file);
     if (file && fclose(file) == 0 && written)
         return TG_OK;
     return tg__fail(TG_ERROR_OUTPUT, "it could not be written; choose a writable place with room");
+}
+
+/* Writes `header`, then the bytes as one gzip member, which is all that some readers take. Its
+ * pieces are packed side by side. */
+static tg_status write_packed(const char *path, const char *header, const void *bytes, size_t size,
+                              tg_voxel_type type)
+{
+    size_t count = (size + PIECE_BYTES - 1) / PIECE_BYTES;
+    packing job = {bytes, size, type == TG_UINT8 ? Z_RLE : Z_DEFAULT_STRATEGY,
+                   g_new0(piece, count)};
+    tg_status status = tg__parallel("writing", count, pack_piece, &job);
+    if (status == TG_OK)
+        status = write_pieces(path, header, &job, count);
+    for (size_t i = 0; i < count; i++)
+        g_free(job.pieces[i].packed);
+    g_free(job.pieces);
+    return status;
 }
 
 /* ITK does not notice every full disk, so what it wrote is checked. */
@@ -72,8 +100,7 @@ static tg_status write_plain(const tg_volume *volume, const char *path, tgw_imag
     return tg__fail(TG_ERROR_OUTPUT, "it could not be written; choose a writable place with room");
 }
 
-/* ITK writes the header, for one voxel; the voxels follow as one member, which is all that some
- * readers take. */
+/* ITK writes the header, for one voxel. */
 static tg_status write_packed_nrrd(const tg_volume *volume, const char *path)
 {
     tg_volume corner = *volume;
@@ -89,7 +116,7 @@ static tg_status write_packed_nrrd(const tg_volume *volume, const char *path)
     g_string_replace(header, "sizes: 1 1 1", sizes, 1);
     g_string_replace(header, "encoding: raw", "encoding: gzip", 1);
     size_t bytes = tg__grid_voxels(&volume->grid) * tg__voxel_bytes(volume->type);
-    return write_packed(path, header->str, volume->voxels, bytes, bytes);
+    return write_packed(path, header->str, volume->voxels, bytes, volume->type);
 }
 
 static tg_status write_packed_nifti(const tg_volume *volume, const char *path)
@@ -100,7 +127,7 @@ static tg_status write_packed_nifti(const tg_volume *volume, const char *path)
     TG_TRY(tg__file_map(&plain, plain_path));
     g_unlink(plain_path);
     return write_packed(path, "", g_bytes_get_data(plain, NULL), g_bytes_get_size(plain),
-                        MEMBER_BYTES);
+                        volume->type);
 }
 
 tg_status tg__volume_write(const tg_volume *volume, const char *staged)

@@ -2,12 +2,9 @@
 #ifndef TG_REPORT_JSON_H
 #define TG_REPORT_JSON_H
 
+#include "IO/json_values.h"
 #include "IO/output.h"
 #include "tomogauge/metrics.h"
-
-#include <jansson.h>
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 /* null for what is not finite. */
 json_t *tg__json_number(double value);

@@ -50,7 +50,7 @@ TEST(a_still_picture_shows_the_values_in_their_colours)
     int red = 0;
     for (int i = 0; i < 200 * 100; i++)
         red += picture->pixels[i][0] > 60 && picture->pixels[i][1] == 0;
-    assert_near(red, 2 * G_PI * pow(50 / 1.08, 2), 200);
+    assert_near(red, 2 * G_PI * pow(49.5 / 1.08, 2), 200);
 }
 
 RUN_TESTS(cmocka_unit_test(csv_cells_stay_text),

@@ -5,7 +5,7 @@
 #include "IO/files.h"
 #include "Statistics/regions.h"
 
-static const double CLIPPING_SHARE = 0.995, LEANING = 0.25;
+static const double CLIPPING_SHARE = 0.995, LEANING = 0.25, ROUNDING_MM = 1e-4;
 
 static void average_shapes(tg__organ *organ, size_t cases)
 {
@@ -88,7 +88,7 @@ static double default_tolerance(const tg__organ *organ, size_t outcomes)
     g_autofree double *distances = g_new(double, outcomes);
     for (size_t i = 0; i < outcomes; i++)
         distances[i] = organ->outcomes[i].values[TG__MEAN_DISTANCE];
-    return fmax(tg__percentile(distances, outcomes, 50) / 10, 0);
+    return fmax(tg__percentile(distances, outcomes, 50) / 10, ROUNDING_MM);
 }
 
 tg_status tg__organ_find_regions(tg__organ *organ, const tg__contest *contest)
@@ -145,7 +145,7 @@ double tg__best_share(const tg__contest *contest, size_t algorithm)
 /* assets/compare-regions.js has the same rule, for the cases that the reader leaves in. */
 static const char *tendency(tg__bias bias)
 {
-    double least = MAX(LEANING * bias.size_mm, 1e-4);
+    double least = MAX(LEANING * bias.size_mm, ROUNDING_MM);
     return bias.signed_mm > least ? "over" : bias.signed_mm < -least ? "under" : "neither";
 }
 

@@ -142,7 +142,7 @@ TG.Explorer = class {
     if (!maps) return;
     // One range for all of a case's algorithms, so that they can be compared.
     const errors = algorithms.map((_, a) => TG.unpack(maps.errors[index * algorithms.length + a]));
-    const reach = Number(TG.format(errors.reduce((most, map) => map.reduce((m, e) => Math.max(m, Math.abs(e)), most), 0), 2)) || 1;
+    const reach = Number(TG.format(errors.reduce((most, map) => map.reduce((m, e) => Math.max(m, Math.abs(e)), most), 0.001), 2));
     const measured = this.state.outcome(index, algorithm).status === "measured";
     const mean = TG.unpackMesh(maps.mesh);
     const own = TG.unpack(maps.shapes[index]);

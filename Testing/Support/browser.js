@@ -117,6 +117,10 @@ async function main() {
 }
 
 process.exitCode = 1;
+setTimeout(() => {
+  console.error("The browser did not finish in five minutes.");
+  browser.kill("SIGKILL");
+}, 300000).unref();
 browser.on("close", () => fs.rmSync(profile, { recursive: true, force: true, maxRetries: 5 }));
 main().then(() => (process.exitCode = 0), console.error).finally(() => {
   session = undefined;

@@ -76,7 +76,7 @@ static void begin_tables(study *s)
 static tg_status score_run(study *s, json_t *run, double *slice_seconds,
                            const tg_classifier *classifier, bool is_shown)
 {
-    for (size_t i = 0; i < s->count; i++) {
+    for (size_t i = 0; i < MIN(s->count, G_N_ELEMENTS(scan_keys)); i++) {
         g_auto(tg_classification) result = {0};
         double start = tg__seconds(), overlaps[TG__MOST_CLASSES] = {0};
         TG_TRY(s->shelf.examples.blame(tg_classify(&result, classifier, s->scans[i], NULL), i,

@@ -65,8 +65,8 @@ static void begin_tables(study *s)
         for (size_t k = 0; k < s->classes.class_count; k++) {
             tg__table_cells(
                 s->table, "o",
-                json_sprintf("%s_%" G_GINT64_FORMAT, scan_keys[i], s->classes.labels[k]));
-            g_string_append_printf(s->text, " %4s %-3" G_GINT64_FORMAT, i ? "next" : "same",
+                json_sprintf("%s_%" G_GINT64_FORMAT, i ? "second" : "same", s->classes.labels[k]));
+            g_string_append_printf(s->text, " %4s %-3" G_GINT64_FORMAT, i ? "2nd" : "same",
                                    s->classes.labels[k]);
         }
     tg__table_cells(s->table, "sss", "learning_s", "slice_ms", "model_kb");

@@ -4,6 +4,8 @@
 
 enum {
     MOST_SUBJECTS = 2000,
+    MOST_IN_BATCH = 32,
+    BATCH_BYTES = 400 << 20,
     MOST_LEVELS = 6,
     LEAST_LANDMARKS = 42,
     MOST_LANDMARKS = 50000
@@ -93,14 +95,58 @@ static tg_status list_members(tg__shape_study *study, const char *const *inputs)
 }
 
 /* A bad input does not stop the rest, so that one run names them all. */
-static tg_status read_member(size_t index, void *payload)
+static tg_status note_failure(tg__shape_member *member, tg_status status)
 {
-    tg__shape_study *study = payload;
-    tg_status status = tg__specimen_read(&study->subjects[index], study->members[index].path,
-                                         &study->options, true);
     if (status != TG_ERROR_INPUT)
         return status;
-    study->members[index].failure = g_strdup(tg_last_error());
+    member->failure = g_strdup(tg_last_error());
+    return TG_OK;
+}
+
+typedef struct batch {
+    tg__shape_study *study;
+    size_t first, count;
+    tg__shape_source sources[MOST_IN_BATCH];
+} batch;
+
+static void batch_clear(batch *b)
+{
+    for (size_t i = 0; i < MOST_IN_BATCH; i++)
+        tg__shape_source_clear(&b->sources[i]);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(batch, batch_clear)
+
+static tg_status prepare_member(size_t index, void *payload)
+{
+    batch *b = payload;
+    tg__shape_member *member = &b->study->members[b->first + index];
+    if (member->failure)
+        return TG_OK;
+    return note_failure(member, tg__specimen_of_source(&b->study->subjects[b->first + index],
+                                                       &b->sources[index], member->path,
+                                                       &b->study->options, true));
+}
+
+/* Readers fork, and a child would inherit any lock that a working thread held. So files are read
+ * while the threads rest, a batch at a time. */
+static tg_status read_members(tg__shape_study *study)
+{
+    for (size_t first = 0; first < study->count;) {
+        g_auto(batch) b = {.study = study, .first = first};
+        for (double bytes = 0;
+             first < study->count && b.count < MOST_IN_BATCH && bytes < BATCH_BYTES; first++) {
+            tg__shape_member *member = &study->members[first];
+            tg__shape_source *source = &b.sources[b.count++];
+            TG_TRY(tg__progress("reading", (double)first / (double)study->count));
+            TG_TRY(
+                note_failure(member, tg__shape_source_read(source, member->path, &study->options)));
+            const tg_volume *labels = source->object.labels;
+            bytes += labels
+                         ? (double)(tg__grid_voxels(&labels->grid) * tg__voxel_bytes(labels->type))
+                         : 0;
+        }
+        TG_TRY(tg__parallel("mapping to the sphere", b.count, prepare_member, &b));
+    }
     return TG_OK;
 }
 
@@ -297,7 +343,7 @@ static void summarise(tg__shape_study *study)
 static tg_status run_study(tg__shape_study *study)
 {
     double clock[4] = {tg__seconds()};
-    TG_TRY(tg__parallel("mapping to the sphere", study->count, read_member, study));
+    TG_TRY(read_members(study));
     name_members(study);
     TG_TRY(set_aside_failures(study));
     clock[1] = tg__seconds();

@@ -19,6 +19,10 @@ tg_status tg__shape_paths(GPtrArray **out, const char *const *inputs);
 tg_status tg__shape_source_read(tg__shape_source *out, const char *path,
                                 const tg_shape_options *options);
 
+/* The second half of tg__specimen_read. */
+tg_status tg__specimen_of_source(tg__specimen *out, tg__shape_source *source, const char *path,
+                                 const tg_shape_options *options, bool for_model);
+
 /* Reads and prepares a shape; the message of a failure names `path`. A model takes a .par file's
  * map, or else an even one; otherwise the map is always new, and as the options say. */
 tg_status tg__specimen_read(tg__specimen *out, const char *path, const tg_shape_options *options,

@@ -29,18 +29,23 @@ tg_status tg__shape_options(tg_shape_options *out, const tg_shape_options *given
     return TG_OK;
 }
 
+tg_status tg__specimen_of_source(tg__specimen *out, tg__shape_source *source, const char *path,
+                                 const tg_shape_options *options, bool for_model)
+{
+    if (!for_model)
+        g_clear_pointer(&source->sphere, g_free);
+    TG_TRY(tg__blame(
+        tg__specimen_prepare(out, source, options->label, for_model || !options->conformal), path));
+    out->refused_given_map = source->sphere && !out->kept_given_map;
+    return options->features == TG_SHAPE_CURVATURE ? tg__specimen_add_curvature(out) : TG_OK;
+}
+
 tg_status tg__specimen_read(tg__specimen *out, const char *path, const tg_shape_options *options,
                             bool for_model)
 {
     g_auto(tg__shape_source) source = {0};
     TG_TRY(tg__shape_source_read(&source, path, options));
-    if (!for_model)
-        g_clear_pointer(&source.sphere, g_free);
-    TG_TRY(tg__blame(
-        tg__specimen_prepare(out, &source, options->label, for_model || !options->conformal),
-        path));
-    out->refused_given_map = source.sphere && !out->kept_given_map;
-    return options->features == TG_SHAPE_CURVATURE ? tg__specimen_add_curvature(out) : TG_OK;
+    return tg__specimen_of_source(out, &source, path, options, for_model);
 }
 
 char *tg__repairs_text(const tg__repairs *repairs)

@@ -5,10 +5,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -17,6 +19,8 @@ enum {
     PIPE_BYTES = 1 << 20,
     MARGIN_BYTES = 256 << 20,
     MOST_CPU_SECONDS = 600, /* for one task */
+    PATIENCE_MS = 500,
+    MOST_RESTARTS = 3,
     MORE_TO_COME = -1
 };
 
@@ -94,7 +98,9 @@ static _Noreturn void serve(const tg__isolation *work, size_t first, size_t end,
 
 typedef struct child {
     pid_t id;
+    int pipe_end;
     FILE *replies;
+    bool is_stuck, has_replied; /* to the present task */
     void *buffer;
     size_t room;
 } child;
@@ -112,6 +118,34 @@ static void child_end(child *worker)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(child, child_end)
 
+/* A lock that another thread held during the fork stays held in the child, for ever. */
+static bool waits_for_lock(pid_t id, struct timespec *used_before)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/syscall", id), *call = NULL;
+    clockid_t clock;
+    struct timespec used = {0};
+    if (clock_getcpuclockid(id, &clock) == 0)
+        clock_gettime(clock, &used);
+    bool has_rested = used.tv_sec == used_before->tv_sec && used.tv_nsec == used_before->tv_nsec;
+    *used_before = used;
+    return has_rested && g_file_get_contents(path, &call, NULL, NULL) && atol(call) == SYS_futex;
+}
+
+static ssize_t read_replies(void *cookie, char *bytes, size_t size)
+{
+    child *worker = cookie;
+    struct timespec used = {0};
+    while (poll(&(struct pollfd){worker->pipe_end, POLLIN, 0}, 1, PATIENCE_MS) == 0)
+        if ((worker->is_stuck = waits_for_lock(worker->id, &used)))
+            return 0;
+    return read(worker->pipe_end, bytes, size);
+}
+
+static int close_replies(void *cookie)
+{
+    return close(((child *)cookie)->pipe_end);
+}
+
 static tg_status child_start(child *worker, const tg__isolation *work, size_t first, size_t end)
 {
     /* No other child may inherit this pipe's writing end, or a crash would not close it. */
@@ -124,7 +158,9 @@ static tg_status child_start(child *worker, const tg__isolation *work, size_t fi
         if (worker->id == 0)
             serve(work, first, end, ends[1]);
         close(ends[1]);
-        worker->replies = fdopen(ends[0], "r");
+        worker->pipe_end = ends[0];
+        worker->replies = fopencookie(
+            worker, "r", (cookie_io_functions_t){.read = read_replies, .close = close_replies});
     }
     if (worker->id > 0 && worker->replies)
         return TG_OK;
@@ -145,6 +181,7 @@ static bool read_fully(void *bytes, size_t size, FILE *stream)
 static tg_status follow_task(int *outcome, child *worker, const tg__isolation *work, size_t index)
 {
     *outcome = MORE_TO_COME;
+    worker->has_replied = false;
     frame head;
     for (size_t part = 0; read_fully(&head, sizeof head, worker->replies); part++) {
         if (!worker->buffer || (size_t)head.size > worker->room) {
@@ -162,6 +199,7 @@ static tg_status follow_task(int *outcome, child *worker, const tg__isolation *w
             *outcome = (int)head.status;
             return TG_OK;
         }
+        worker->has_replied = true;
         TG_TRY(work->receive(index, part, worker->buffer, head.size, work->payload));
     }
     tg__set_error(
@@ -180,6 +218,7 @@ static tg_status run_share(size_t share, void *payload)
     const shares *all = payload;
     const tg__isolation *work = all->work;
     size_t first = work->count * share / all->count, end = work->count * (share + 1) / all->count;
+    int restarts = 0;
     for (size_t index = first; index < end;) {
         g_auto(child) worker = {0};
         TG_TRY(child_start(&worker, work, index, end));
@@ -187,6 +226,8 @@ static tg_status run_share(size_t share, void *payload)
             if (work->stage)
                 TG_TRY(tg__progress(work->stage, (double)(index - first) / (double)(end - first)));
             TG_TRY(follow_task(&outcome, &worker, work, index));
+            if (worker.is_stuck && !worker.has_replied && restarts++ < MOST_RESTARTS)
+                break;
             tg_status status = outcome < 0 ? TG_ERROR_INPUT : (tg_status)outcome;
             if (status != TG_OK)
                 TG_TRY(work->failed ? work->failed(index, status, work->payload) : status);

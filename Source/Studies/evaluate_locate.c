@@ -117,8 +117,9 @@ static tg_status pose_reference(tg_evaluation *e, const tg_mesh *mesh, const tg_
 {
     tg_mesh *posed;
     tg_transform to_scan = tg__inverse(pose->to_reference);
-    double samples = e->findings.reference.area_mm2 /
-                     pow(SAMPLE_SPACING_VOXELS * tg__voxel_size_mm(e->scan->grid), 2);
+    /* A reference far larger than all that was scanned is wrong, and needs no close look. */
+    double area_mm2 = MIN(e->findings.reference.area_mm2, 4 * tg__cloud_area(e->edges->cloud));
+    double samples = area_mm2 / pow(SAMPLE_SPACING_VOXELS * tg__voxel_size_mm(e->scan->grid), 2);
     g_clear_pointer(&e->reference, tg__surface_free);
     tg__footprint_clear(&e->footprint);
     TG_TRY(tg_mesh_copy(&posed, mesh));

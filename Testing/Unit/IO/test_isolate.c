@@ -64,4 +64,32 @@ TEST(it_can_be_cancelled)
     tg_set_progress(NULL, NULL);
 }
 
-RUN_TESTS(cmocka_unit_test(a_crash_fails_one_task_only), cmocka_unit_test(it_can_be_cancelled))
+static GMutex busy;
+
+static tg_status need_lock(size_t index, void *payload)
+{
+    g_mutex_lock(&busy);
+    return misbehave(index + 3, payload);
+}
+
+static bool release_lock(const char *stage G_GNUC_UNUSED, double fraction G_GNUC_UNUSED,
+                         void *children)
+{
+    if (++*(int *)children == 1)
+        g_mutex_unlock(&busy);
+    return true;
+}
+
+TEST(a_child_that_inherits_a_held_lock_is_replaced)
+{
+    int outcome = 0, children = 0;
+    g_mutex_lock(&busy);
+    tg_set_progress(release_lock, &children);
+    assert_ok(tg__isolate(&(tg__isolation){"work", 1, need_lock, receive, NULL, &outcome}));
+    tg_set_progress(NULL, NULL);
+    assert_int_equal(outcome, 30);
+    assert_int_equal(children, 2);
+}
+
+RUN_TESTS(cmocka_unit_test(a_child_that_inherits_a_held_lock_is_replaced),
+          cmocka_unit_test(a_crash_fails_one_task_only), cmocka_unit_test(it_can_be_cancelled))

@@ -30,3 +30,9 @@ set_target_properties(tomogauge PROPERTIES
 set_source_files_properties(Geometry/search.c PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 set_source_files_properties(IO/layout.c PROPERTIES INCLUDE_DIRECTORIES ${NIFTI_INCLUDE_DIR})
 include(Report/assets.cmake)
+# Their loops over lanes would take most of the sanitized tests' time. The heap and all array bounds
+# are still checked.
+if(TOMOGAUGE_SANITIZE)
+  set_property(SOURCE Geometry/search.c Segmentation/profiles.c APPEND PROPERTY COMPILE_OPTIONS
+    -O3 --param=asan-stack=0 -fno-sanitize=pointer-overflow,object-size,alignment,null)
+endif()

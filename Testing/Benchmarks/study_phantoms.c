@@ -83,4 +83,34 @@ TEST(three_geometries_by_every_method)
     g_print("%s", read_text(TEST_BUILD_DIR "/studies/phantoms/metrics.csv"));
 }
 
-RUN_TESTS(cmocka_unit_test(three_geometries_by_every_method))
+TEST(known_errors_are_read_back)
+{
+    const char *const phantoms[] = {
+        "aneurysm",           "aneurysm --holder --padding", "aneurysm --offset 0.02",
+        "face --shading 0.4", "face --offset -0.02",         "face --scale 0.995"};
+    g_print(
+        "phantom, pose error, Dice, mean distance, signed mean, floor, the part's (um), scale\n");
+    for (size_t i = 0; i < G_N_ELEMENTS(phantoms); i++) {
+        assert_exits(0, "tomogauge phantom %s --width 512 --seed %zu --out p", phantoms[i], 10 + i);
+        assert_exits(0, "tomogauge evaluate p/dicom --reference p/reference.stl --methods refined "
+                        "--budget --out r");
+        g_autoptr(tg_mesh) reference = NULL;
+        assert_ok(tg_mesh_read(&reference, "p/reference.stl", NULL));
+        json_t *r = read_json("r/results.json"), *truth = read_json("p/truth.json");
+        tg_transform found = transform_at(r, "alignment.reference_to_scan"),
+                     pose = transform_at(truth, "reference_to_scan");
+        g_print(
+            "%s, %.2f, %.4f, %.1f, %+.1f, %+.1f, %+.1f, %.4f\n", phantoms[i],
+            1000 * pose_error(&found, &pose, reference), number_at(r, "methods.refined.voxel.dice"),
+            1000 * number_at(r, "methods.refined.surface.mean_distance_mm"),
+            1000 * number_at(r, "budget.measured.signed_mean_mm"),
+            1000 * number_at(r, "budget.floor.signed_mean_mm"),
+            1000 * number_at(r, "budget.part.signed_mean_mm"), number_at(r, "alignment.scale.0"));
+        if (number_at(truth, "scale") == 1)
+            assert_near(number_at(r, "budget.part.signed_mean_mm"), number_at(truth, "offset_mm"),
+                        0.002);
+    }
+}
+
+RUN_TESTS(cmocka_unit_test(three_geometries_by_every_method),
+          cmocka_unit_test(known_errors_are_read_back))

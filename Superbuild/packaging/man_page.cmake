@@ -4,6 +4,7 @@ function(help_as_roff out)
   string(REPLACE "\\" "\\e" text "${text}")
   string(REPLACE "-" "\\-" text "${text}")
   string(REPLACE "'" "\\(aq" text "${text}")
+  string(REPLACE "…" "..." text "${text}") # an ASCII terminal has no ellipsis
   set(${out} "${text}" PARENT_SCOPE)
 endfunction()
 

@@ -5,8 +5,9 @@
 #include <glib/gstdio.h>
 #include <unistd.h>
 
-/* Lists what an output put in its folder, so that the next one leaves no stale results. */
-static const char MANIFEST[] = ".tomogauge-files";
+/* A manifest lists what one kind of output put in a folder, so that the next of that kind leaves
+ * no stale results and touches no other command's files. */
+#define MANIFEST_PREFIX ".tomogauge-files-"
 /* Its presence marks a finished folder: it is the first to go and the last to arrive. */
 static const char RESULTS[] = "results.json";
 
@@ -14,7 +15,7 @@ static const char RESULTS[] = "results.json";
 
 struct tg__output {
     char *folder, *stage;
-    bool is_whole_folder;
+    char *kind; /* NULL: no manifest */
     GStringChunk *paths;
 };
 
@@ -41,7 +42,7 @@ static tg_status cannot_write(const char *path)
 }
 
 /* The stage goes in the nearest folder that exists: the same file system, and nothing to undo. */
-static tg_status begin(tg__output **out, const char *folder, const char *shown, bool whole)
+static tg_status begin(tg__output **out, const char *folder, const char *shown, const char *kind)
 {
     *out = NULL;
     g_autofree char *existing = g_strdup(folder);
@@ -57,20 +58,49 @@ static tg_status begin(tg__output **out, const char *folder, const char *shown, 
     if (!g_mkdtemp_full(stage, 0777))
         return cannot_write(shown);
     *out = g_new(tg__output, 1);
-    **out = (tg__output){g_strdup(folder), g_steal_pointer(&stage), whole, g_string_chunk_new(256)};
+    **out = (tg__output){g_strdup(folder), g_steal_pointer(&stage), g_strdup(kind),
+                         g_string_chunk_new(256)};
     pending = g_slist_prepend(pending, *out);
     return TG_OK;
 }
 
-tg_status tg__output_folder(tg__output **out, const char *folder)
+static GStrv read_manifest(const char *folder, const char *kind)
 {
-    return begin(out, folder, folder, true);
+    g_autofree char *manifest = g_strconcat(folder, "/" MANIFEST_PREFIX, kind, NULL), *text = NULL;
+    return g_file_get_contents(manifest, &text, NULL, NULL) ? g_strsplit(text, "\n", -1) : NULL;
+}
+
+static tg_status refuse_other_results(const char *folder, const char *kind)
+{
+    g_autofree char *results = g_build_filename(folder, RESULTS, NULL);
+    if (!kind || !g_file_test(results, G_FILE_TEST_EXISTS))
+        return TG_OK;
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        if (!g_str_has_prefix(name, MANIFEST_PREFIX))
+            continue;
+        const char *other = name + strlen(MANIFEST_PREFIX);
+        g_auto(GStrv) names = strcmp(other, kind) ? read_manifest(folder, other) : NULL;
+        if (names && g_strv_contains((const char *const *)names, RESULTS))
+            return tg__fail(
+                TG_ERROR_OUTPUT,
+                "%s: holds the results of %s, which would be lost; choose another folder", folder,
+                other);
+    }
+    return TG_OK;
+}
+
+tg_status tg__output_folder(tg__output **out, const char *folder, const char *kind)
+{
+    *out = NULL;
+    TG_TRY(refuse_other_results(folder, kind));
+    return begin(out, folder, folder, kind);
 }
 
 tg_status tg__output_file(tg__output **out, const char **staged, const char *path)
 {
     g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
-    TG_TRY(begin(out, folder, path, false));
+    TG_TRY(begin(out, folder, path, NULL));
     *staged = tg__output_path(*out, name);
     return TG_OK;
 }
@@ -98,15 +128,9 @@ static void list_files(GQueue *names, const char *root, const char *relative)
     }
 }
 
-static GStrv read_manifest(const char *folder)
+bool tg__output_is_whole(const char *folder, const char *kind)
 {
-    g_autofree char *manifest = g_build_filename(folder, MANIFEST, NULL), *text = NULL;
-    return g_file_get_contents(manifest, &text, NULL, NULL) ? g_strsplit(text, "\n", -1) : NULL;
-}
-
-bool tg__output_is_whole(const char *folder)
-{
-    g_auto(GStrv) names = read_manifest(folder);
+    g_auto(GStrv) names = read_manifest(folder, kind);
     for (char **name = names; name && *name; name++) {
         g_autofree char *path = g_build_filename(folder, *name, NULL);
         if (!g_file_test(path, G_FILE_TEST_EXISTS))
@@ -125,9 +149,9 @@ void tg__output_sweep(const char *folder)
     }
 }
 
-void tg__output_discard(const char *folder)
+void tg__output_discard(const char *folder, const char *kind)
 {
-    g_auto(GStrv) names = read_manifest(folder);
+    g_auto(GStrv) names = read_manifest(folder, kind);
     if (!names)
         return;
     g_autofree char *root = realpath(folder, NULL), *within = g_strconcat(root, "/", NULL);
@@ -142,17 +166,18 @@ void tg__output_discard(const char *folder)
 
 static tg_status move_files(const tg__output *output, GQueue *names)
 {
-    if (output->is_whole_folder) {
+    if (output->kind) {
         g_autoptr(GString) text = g_string_new(NULL);
         for (GList *name = names->head; name; name = name->next)
             g_string_append_printf(text, "%s\n", (char *)name->data);
-        g_autofree char *manifest = g_build_filename(output->stage, MANIFEST, NULL);
+        g_autofree char *own_name = g_strconcat(MANIFEST_PREFIX, output->kind, NULL);
+        g_autofree char *manifest = g_build_filename(output->stage, own_name, NULL);
         TG_TRY(tg__write_bytes(manifest, text->str, text->len));
-        g_queue_push_head(names, g_strdup(MANIFEST));
+        g_queue_push_head(names, g_strdup(own_name));
         if (!g_file_test(output->folder, G_FILE_TEST_EXISTS) &&
             g_rename(output->stage, output->folder) == 0)
             return TG_OK;
-        tg__output_discard(output->folder);
+        tg__output_discard(output->folder, output->kind);
     }
     for (GList *name = names->head; name; name = name->next) {
         g_autofree char *from = g_build_filename(output->stage, name->data, NULL);
@@ -184,6 +209,7 @@ void tg__output_free(tg__output *output)
     g_string_chunk_free(output->paths);
     g_free(output->stage);
     g_free(output->folder);
+    g_free(output->kind);
     g_free(output);
 }
 

@@ -10,8 +10,9 @@
 typedef struct tg__output tg__output;
 
 /* For a folder of results. Files already there are kept, except those of the same name and those
- * that an earlier output put there. */
-tg_status tg__output_folder(tg__output **out, const char *folder);
+ * that an earlier output of the same `kind` put there; a NULL kind only ever adds. A folder that
+ * holds another kind's results.json is refused. */
+tg_status tg__output_folder(tg__output **out, const char *folder, const char *kind);
 
 /* For one file, and any companions of it: write to *staged, which the output owns. */
 tg_status tg__output_file(tg__output **out, const char **staged, const char *path);
@@ -25,8 +26,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__output, tg__output_free)
 
 /* For a folder of results: whether all the files that were committed are still there; removing
  * them; and removing what a killed process left half written, when none is at work there. */
-bool tg__output_is_whole(const char *folder);
-void tg__output_discard(const char *folder);
+bool tg__output_is_whole(const char *folder, const char *kind);
+void tg__output_discard(const char *folder, const char *kind);
 void tg__output_sweep(const char *folder);
 
 /* Writes a staged file in one call. */

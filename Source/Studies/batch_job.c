@@ -64,8 +64,8 @@ json_t *tg__job_results(const tg__job *job, const tg__batch *batch)
     g_autofree char *folder = g_build_filename(batch->folder, job->name, NULL);
     g_autofree char *path = g_build_filename(folder, "results.json", NULL);
     g_autoptr(json_t) results = json_load_file(path, 0, NULL);
-    bool whole =
-        json_object_size(json_object_get(results, "methods")) > 0 && tg__output_is_whole(folder);
+    bool whole = json_object_size(json_object_get(results, "methods")) > 0 &&
+                 tg__output_is_whole(folder, "evaluate");
     return whole ? g_steal_pointer(&results) : NULL;
 }
 
@@ -227,7 +227,7 @@ static tg_status run(tg__job *job, tg__batch *batch, int threads, int messages)
     g_autofree char *folder = g_build_filename(batch->folder, job->name, NULL);
     g_auto(GStrv) arguments = arguments_for(job, batch, folder, threads);
     int outcome = 0;
-    tg__output_discard(folder);
+    tg__output_discard(folder, "evaluate");
     TG_TRY(write_record(job, batch));
     TG_TRY(run_worker(&outcome, messages, arguments, job, batch));
     g_autoptr(json_t) results = tg__job_results(job, batch);

@@ -192,7 +192,7 @@ tg_status tg__batch_summarise(tg_batch_counts *out, const tg__batch *batch)
         out->kept += job->was_kept;
     }
     g_autoptr(tg__output) output = NULL;
-    TG_TRY(tg__output_folder(&output, batch->folder));
+    TG_TRY(tg__output_folder(&output, batch->folder, "batch"));
     TG_TRY(write_table(output, rows));
     TG_TRY(write_page(output, results, out, batch));
     TG_TRY(tg__results_write(output, results));

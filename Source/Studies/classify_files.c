@@ -155,7 +155,7 @@ static tg_status classify_to_folder(const tg_classifier *classifier, const char 
         if (!g_hash_table_add(names, tg__case_name(*path)))
             return tg__fail(TG_ERROR_ARGUMENT,
                             "%s: another scan has the same name; classify it on its own", *path);
-    TG_TRY(tg__output_folder(&output, folder));
+    TG_TRY(tg__output_folder(&output, folder, NULL));
     for (; *scans; scans++) {
         g_autofree char *name = tg__case_name(*scans);
         TG_TRY(classify_file(&(destination){output, "maps/", ".nrrd"}, name, classifier, *scans,

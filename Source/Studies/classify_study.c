@@ -248,7 +248,7 @@ tg_status tg_classify_study(char **table, const tg_labelled_scan *examples, size
     TG_TRY(tg__train_options(&s.options, options));
     s.options.features = options ? options->features : TG_FEATURES_DEFAULT;
     s.options.sample_share = s.options.sample_share ? s.options.sample_share : PAPER_SAMPLE;
-    TG_TRY(tg__output_folder(&output, folder));
+    TG_TRY(tg__output_folder(&output, folder, "classify-study"));
     TG_TRY(tg__shelf_init(&s.shelf, examples, count, s.options.read));
     for (size_t i = 0; i < count; i++)
         TG_TRY(s.shelf.examples.load(&s.scans[i], &s.truths[i], i, &s.shelf));

@@ -162,7 +162,7 @@ tg_status tg_compare(tg_comparison **out, const char *folder, const tg_compare_o
     TG_TRY(find_metric(&contest.metric, options->rank_by));
     g_autoptr(tg__output) output = NULL;
     g_autoptr(tg_comparison) summary = g_new0(tg_comparison, 1);
-    TG_TRY(tg__output_folder(&output, folder));
+    TG_TRY(tg__output_folder(&output, folder, "compare"));
     TG_TRY(gather(&contest));
     TG_TRY(write_report(summary, output, &contest, start));
     TG_TRY(tg__output_commit(output));

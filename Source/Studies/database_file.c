@@ -30,7 +30,7 @@ static void put_anatomy(GString *bytes, const tg__anatomy *anatomy)
 tg_status tg_database_write(const tg_database *database, const char *folder)
 {
     g_autoptr(tg__output) output = NULL;
-    TG_TRY(tg__output_folder(&output, folder));
+    TG_TRY(tg__output_folder(&output, folder, "database"));
     g_autoptr(GString) bytes = g_string_new(NULL);
     json_t *subjects = json_array(), *organs = json_array();
     put_anatomy(bytes, database->atlas->template);

@@ -133,7 +133,7 @@ tg_status tg_evaluation_write(const tg_evaluation *evaluation, const char *folde
     if (evaluation->findings.options.save & TG_SAVE_DICOM)
         return tg__fail(TG_ERROR_ARGUMENT,
                         "DICOM results need the scan's files; use tg_evaluate_files");
-    TG_TRY(tg__output_folder(&output, folder));
+    TG_TRY(tg__output_folder(&output, folder, "evaluate"));
     return tg__blame(write_all(output, evaluation), folder);
 }
 
@@ -152,7 +152,7 @@ tg_status tg_evaluate_files(tg_evaluation **out, const char *scan_path, const ch
     g_autoptr(tg_mesh) reference = NULL;
     tg__hash hash;
     TG_TRY(tg__evaluation_new(&e, options));
-    TG_TRY(tg__output_folder(&output, folder));
+    TG_TRY(tg__output_folder(&output, folder, "evaluate"));
     TG_TRY(tg_mesh_read(&reference, reference_path, e->findings.options.read));
     TG_TRY(tg__hash_file(&hash, reference_path));
     tg__evaluation_lap(e, "read_reference");

@@ -12,7 +12,7 @@ tg_status tg_phantom_write(const tg_mesh *reference, const tg_phantom_options *o
     g_autoptr(tg__output) output = NULL;
     g_autoptr(tg_volume) scan = NULL;
     tg_transform pose;
-    TG_TRY(tg__output_folder(&output, folder));
+    TG_TRY(tg__output_folder(&output, folder, "phantom"));
     TG_TRY(tg_phantom_scan(&scan, &pose, reference, options));
     TG_TRY(tg__dicom_series_write(output, "dicom", scan));
     TG_TRY(tg__mesh_write(reference, tg__output_path(output, "reference.stl")));

@@ -164,7 +164,7 @@ static json_t *json_of_next_point(tg__page *page, const tg_reconstruction *fit)
 tg_status tg_reconstruction_write(const tg_reconstruction *fit, const char *folder)
 {
     g_autoptr(tg__output) output = NULL;
-    TG_TRY(tg__output_folder(&output, folder));
+    TG_TRY(tg__output_folder(&output, folder, "reconstruct-fit"));
     g_autoptr(json_t) results = tg__results_new("reconstruct fit");
     g_autoptr(tg__table) surfaces =
         tg__table_new("surface", "area_mm2", "volume_mm3", "mean_sd_mm", NULL);

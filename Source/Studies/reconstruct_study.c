@@ -205,7 +205,7 @@ tg_status tg_reconstruct_study(tg_reconstruct_scores *out, const tg_database *da
     double start = tg__seconds();
     g_autoptr(tg__output) output = NULL;
     g_auto(study) job = {database, options, .by_group = groups_are_large_enough(database)};
-    TG_TRY(tg__output_folder(&output, folder));
+    TG_TRY(tg__output_folder(&output, folder, "reconstruct-study"));
     TG_ALLOCATE_ZEROS(job.folds, database->count);
     TG_TRY(run_study(&job));
     TG_TRY(tg__study_write(out, output, job.folds, database, tg__seconds() - start));

@@ -139,7 +139,7 @@ tg_status tg_renderer_write_turntable(const tg_renderer *renderer, int frames, c
     json_object_set_new(json_object_get(results, "provenance"), "command_line",
                         json_string("tomogauge render"));
     json_object_set_new(results, "frames", json_integer(frames));
-    TG_TRY(tg__output_folder(&output, folder));
+    TG_TRY(tg__output_folder(&output, folder, "render"));
     TG_TRY(tg__add_turntable(page, output, renderer, frames, "Drag to turn."));
     TG_TRY(tg__results_write(output, results));
     TG_TRY(tg__page_write(output, page, results));

@@ -365,7 +365,7 @@ tg_status tg_shape_build(tg_shape_summary *summary, const char *const *inputs, c
     study.model->scaled = !study.options.keep_size;
     TG_TRY(choose_landmarks(&study.model->landmarks, &study.options));
     TG_TRY(list_members(&study, inputs));
-    TG_TRY(tg__output_folder(&output, folder));
+    TG_TRY(tg__output_folder(&output, folder, "shape-build"));
     TG_TRY(run_study(&study));
     TG_TRY(write_members(output, &study));
     TG_TRY(tg__shape_model_write(study.model, tg__output_path(output, "model.vtp")));

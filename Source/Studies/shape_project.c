@@ -119,7 +119,7 @@ tg_status tg_shape_project(tg_shape_projection **out, const tg_shape_model *mode
     p->modes = modes ? modes : tg__pca_modes_for(model->pca, 0.95);
     options.features = TG_SHAPE_NO_FEATURES;
     if (folder)
-        TG_TRY(tg__output_folder(&output, folder));
+        TG_TRY(tg__output_folder(&output, folder, "shape-project"));
     TG_TRY(tg__specimen_read(&subject, input, &options, true));
     tg__specimen_notices(&subject, input);
     TG_TRY(tg_shape_sample(&mean, model, NULL, 0));

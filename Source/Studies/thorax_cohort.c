@@ -71,7 +71,7 @@ tg_status tg_thorax_cohort_write(const char *folder, const tg_thorax_options *op
     g_autoptr(tg__output) output = NULL;
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_autofree subject *subjects = NULL;
-    TG_TRY(tg__output_folder(&output, folder));
+    TG_TRY(tg__output_folder(&output, folder, "thorax"));
     TG_ALLOCATE(subjects, options->subjects);
     for (int i = 0; i < options->subjects; i++) {
         g_ptr_array_add(names, subjects[i].name = g_strdup_printf("simulated-%02d", i + 1));

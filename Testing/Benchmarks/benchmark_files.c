@@ -31,7 +31,7 @@ static void write_scan(int width, int slices)
     for (int64_t i = 0; i < tg__grid_voxels(&grid); i++)
         ((int16_t *)scan->voxels)[i] =
             (int16_t)(tg__random_bits(&random) % 64 + (i % width > width / 2 ? 100 : -1000));
-    assert_ok(tg__output_folder(&output, "scan"));
+    assert_ok(tg__output_folder(&output, "scan", "test"));
     assert_ok(tg__dicom_series_write(output, "dicom", scan));
     assert_ok(tg__output_commit(output));
 }

@@ -76,7 +76,7 @@ TEST(three_geometries_by_every_method)
     g_autoptr(json_t) provenance = tg__results_new("phantom study");
     tg__page_table(page, table);
     add_charts(page, results);
-    assert_ok(tg__output_folder(&output, TEST_BUILD_DIR "/studies/phantoms"));
+    assert_ok(tg__output_folder(&output, TEST_BUILD_DIR "/studies/phantoms", "study"));
     assert_ok(tg__table_write(output, "metrics.csv", table));
     assert_ok(tg__page_write(output, page, provenance));
     assert_ok(tg__output_commit(output));

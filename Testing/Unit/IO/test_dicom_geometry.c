@@ -205,7 +205,7 @@ TEST(a_written_series_is_valid_and_reads_back)
     g_autoptr(tg_volume) volume = read_volume("source", NULL);
     g_autoptr(tg__output) output = NULL;
     volume->padding_value = -2000;
-    assert_ok(tg__output_folder(&output, "written"));
+    assert_ok(tg__output_folder(&output, "written", "test"));
     assert_ok(tg__dicom_series_write(output, "dicom", volume));
     assert_ok(tg__output_commit(output));
     g_autoptr(tg_volume) again = read_volume("written", NULL);

@@ -10,7 +10,7 @@ TEST(csv_cells_stay_text)
     g_autoptr(tg__table) table = tg__table_new("name", "value", NULL);
     tg__table_row(table, "sf", "=SUM(A1)", -0.25);
     tg__table_row(table, "sf", "a,\"b\"", NAN);
-    assert_ok(tg__output_folder(&output, "csv"));
+    assert_ok(tg__output_folder(&output, "csv", "test"));
     assert_ok(tg__table_write(output, "t.csv", table));
     assert_ok(tg__output_commit(output));
     assert_string_equal(read_text("csv/t.csv"), "name,value\n'=SUM(A1),-0.25\n\"a,\"\"b\"\"\",\n");
@@ -28,7 +28,7 @@ TEST(hostile_text_never_becomes_markup)
     tg__page_widget(page, "plot", tg__plot_new(HOSTILE, "x", "y"), NULL);
     tg_set_command_line(HOSTILE);
     g_autoptr(json_t) results = tg__results_new("test");
-    assert_ok(tg__output_folder(&output, "page"));
+    assert_ok(tg__output_folder(&output, "page", "test"));
     assert_ok(tg__page_write(output, page, results));
     assert_ok(tg__output_commit(output));
     const char *html = read_text("page/report.html");

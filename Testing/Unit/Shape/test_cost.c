@@ -6,7 +6,8 @@ enum {
     SUBJECTS = 4
 };
 
-/* Central differences along random directions, one width of kernel at a time. */
+/* Differences along random directions, one width of kernel at a time. The cost has a kink wherever
+ * a landmark crosses a triangle's edge, so the slope must lie between the two one-sided ones. */
 static void assert_gradient(tg__mdl *mdl)
 {
     size_t each = 3 * mdl->basis.sizes[mdl->levels], size = mdl->count * each;
@@ -18,7 +19,7 @@ static void assert_gradient(tg__mdl *mdl)
     assert_ok(tg__mdl_evaluate(&value, gradient, x, mdl));
     assert_true(isfinite(value));
     for (int level = 0; level <= mdl->levels; level++) {
-        double slope = 0, squares = 0, step = 1e-4;
+        double slope = 0, squares = 0, step = 3e-5;
         for (int end = 0; end < 2; end++) {
             tg__random same = tg__random_stream(6, level);
             for (size_t i = 0; i < size; i++) {
@@ -33,7 +34,9 @@ static void assert_gradient(tg__mdl *mdl)
             assert_ok(tg__mdl_evaluate(&ends[end], unused, moved, mdl));
         }
         assert_true(squares > 0);
-        assert_near((ends[1] - ends[0]) / (2 * step), slope, 0.03 * sqrt(squares));
+        double behind = (value - ends[0]) / step, ahead = (ends[1] - value) / step;
+        double rounding = 0.02 * sqrt(squares);
+        assert_between(slope, fmin(behind, ahead) - rounding, fmax(behind, ahead) + rounding);
     }
 }
 

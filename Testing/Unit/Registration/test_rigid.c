@@ -66,7 +66,8 @@ TEST(a_small_feature_decides_the_pose)
         g_auto(scanned) s = scan_solid(solids[n % 4], options);
         json_t *alignment = alignment_of(&s, NULL);
         double error = error_of(alignment, &s);
-        if (error > TEST_VOXEL_MM / 3 || number_at(alignment, "free_rotations") != 0 || !json_is_null(json_at(alignment, "diagnosis")))
+        if (error > TEST_VOXEL_MM / 3 || number_at(alignment, "free_rotations") != 0 ||
+            !json_is_null(json_at(alignment, "diagnosis")))
             print_error("%d: solid %d with seed %d is %g mm off\n", ++wrong, (int)n % 4, (int)n,
                         error);
     }

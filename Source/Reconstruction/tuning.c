@@ -82,13 +82,27 @@ static tg_status predict_member(size_t trial, void *payload)
     return TG_OK;
 }
 
-static tg_status total_miss(double *out, trials *job)
+static tg_status total_misses(double *totals, trials *job)
 {
     TG_TRY(tg__parallel(NULL, job->count, predict_member, job));
-    *out = 0;
-    for (size_t i = 0; i < job->count * job->asked->count; i++)
-        *out += job->misses[i];
+    for (size_t trial = 0; trial < job->count; trial++) {
+        totals[trial] = 0;
+        for (size_t i = 0; i < job->asked->count; i++)
+            totals[trial] += job->misses[trial * job->asked->count + i];
+    }
     return TG_OK;
+}
+
+/* By more than a standard error: among few members, some setting always wins by chance. */
+static bool is_clearly_less(const double *misses, const double *rivals, size_t count)
+{
+    double sum = 0, squares = 0, n = (double)count;
+    for (size_t i = 0; i < count; i++) {
+        double gain = rivals[i] - misses[i];
+        sum += gain;
+        squares += gain * gain;
+    }
+    return sum > 0 && sum * sum * (n - 1) > n * squares - sum * sum;
 }
 
 tg_status tg__kernel_tune(tg__kernel *kernel, double *inflation, const tg__prior *prior,
@@ -98,22 +112,22 @@ tg_status tg__kernel_tune(tg__kernel *kernel, double *inflation, const tg__prior
     g_autofree float *misses = NULL;
     TG_ALLOCATE(misses, count * asked->count);
     trials job = {prior, observed, asked, count, *kernel, false, misses};
-    double least, miss;
-    TG_TRY(total_miss(&least, &job));
+    double least[MOST_TRIALS] = {0}, miss[MOST_TRIALS] = {0};
+    TG_TRY(total_misses(least, &job));
     for (int setting = 0; setting < TG__SETTINGS; setting++)
         for (int choice = 1; choice < CHOICES; choice++) {
             job.kernel = *kernel;
             job.kernel.settings[setting] = SETTING_CHOICES[setting][choice];
-            TG_TRY(total_miss(&miss, &job));
-            if (miss < least) {
-                least = miss;
+            TG_TRY(total_misses(miss, &job));
+            if (is_clearly_less(miss, least, count)) {
+                memcpy(least, miss, sizeof least);
                 *kernel = job.kernel;
                 break;
             }
         }
     job.kernel = *kernel;
     job.in_deviations = true;
-    TG_TRY(total_miss(&miss, &job));
+    TG_TRY(total_misses(miss, &job));
     *inflation = tg__quantile(misses, NULL, count * asked->count, 0.95) / 1.96;
     return TG_OK;
 }

@@ -28,9 +28,9 @@ TEST(learners_compared)
         assert_exits(0, "tomogauge classify apply model %s --out %s", rest->str, name);
         g_string_append_printf(algorithms, " --algorithm %s=%s", name, name);
     }
-    print_message("%s", assert_exits(0, "tomogauge compare --reference truth %s --out compared",
-                                     algorithms->str)
-                            .out);
+    printf("%s",
+           assert_exits(0, "tomogauge compare --reference truth %s --out compared", algorithms->str)
+               .out);
     assert_string_equal(json_string_value(json_at(read_json("compared/results.json"), "ranking.0")),
                         "forest");
 }

@@ -6,7 +6,7 @@ static void study(const char *subjects_and_options)
     assert_exits(0, "sh -c \"'%s' reconstruct build %s --out db\"", TEST_PROGRAM,
                  subjects_and_options);
     run ran = assert_exits(0, "tomogauge reconstruct study db --out study");
-    print_message("%s%s%.0f s\n", ran.out, read_text("study/point_sets.csv"), ran.seconds);
+    printf("%s%s%.0f s\n", ran.out, read_text("study/point_sets.csv"), ran.seconds);
     json_t *methods = json_at(read_json("study/results.json"), "methods"), *scores;
     const char *name;
     json_object_foreach(methods, name, scores)

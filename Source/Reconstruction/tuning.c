@@ -93,7 +93,7 @@ static tg_status total_misses(double *totals, trials *job)
     return TG_OK;
 }
 
-/* By more than a standard error: among few members, some setting always wins by chance. */
+/* By more than two standard errors: among few members, some setting always wins by chance. */
 static bool is_clearly_less(const double *misses, const double *rivals, size_t count)
 {
     double sum = 0, squares = 0, n = (double)count;
@@ -102,7 +102,7 @@ static bool is_clearly_less(const double *misses, const double *rivals, size_t c
         sum += gain;
         squares += gain * gain;
     }
-    return sum > 0 && sum * sum * (n - 1) > n * squares - sum * sum;
+    return sum > 0 && sum * sum * (n - 1) > 4 * (n * squares - sum * sum);
 }
 
 tg_status tg__kernel_tune(tg__kernel *kernel, double *inflation, const tg__prior *prior,

@@ -34,13 +34,18 @@ void tg_mesh_free(tg_mesh *mesh)
     g_free(mesh);
 }
 
+void tg__mesh_flip(tg_mesh *mesh)
+{
+    for (size_t t = 0; t < mesh->triangle_count; t++)
+        tg__flip_triangle(mesh->triangles[t]);
+}
+
 void tg_mesh_transform(tg_mesh *mesh, const tg_transform *transform)
 {
     for (size_t v = 0; v < mesh->vertex_count; v++)
         tg__store(mesh->vertices[v], tg__apply(transform, tg__load(mesh->vertices[v])));
     if (tg__determinant(transform) < 0)
-        for (size_t t = 0; t < mesh->triangle_count; t++)
-            tg__flip_triangle(mesh->triangles[t]);
+        tg__mesh_flip(mesh);
 }
 
 tg_status tg__check_smoothing(int iterations)

@@ -33,6 +33,9 @@ TG_INLINE void tg__flip_triangle(uint32_t triangle[3])
     triangle[2] = second;
 }
 
+/* Turns the surface inside out. */
+void tg__mesh_flip(tg_mesh *mesh);
+
 tg_status tg__check_smoothing(int iterations);
 
 double tg__mesh_area(const tg_mesh *mesh);

@@ -207,7 +207,7 @@ TG_VECTORISED void tg__volume_sample(float *out, const tg_volume *volume, float 
         })
 }
 
-static int compare_labels(const void *a, const void *b)
+int tg__compare_labels(const void *a, const void *b)
 {
     int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
     return (left > right) - (left < right);
@@ -229,8 +229,8 @@ static tg_status add_label(GArray *found, float value)
                         "below 2^24; segment it first",
                         MOST_LABELS);
     int64_t label = (int64_t)value;
-    if (!g_array_binary_search(found, &label, compare_labels, NULL))
-        g_array_sort(g_array_append_val(found, label), compare_labels);
+    if (!g_array_binary_search(found, &label, tg__compare_labels, NULL))
+        g_array_sort(g_array_append_val(found, label), tg__compare_labels);
     return TG_OK;
 }
 

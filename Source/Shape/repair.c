@@ -260,8 +260,7 @@ tg_status tg__repair(tg_mesh **out, tg__repairs *repairs, const tg_mesh *mesh)
                        memcmp(repaired->triangles, mesh->triangles,
                               mesh->triangle_count * sizeof *mesh->triangles) != 0;
     if (tg__mesh_volume(repaired) < 0)
-        for (size_t t = 0; t < repaired->triangle_count; t++)
-            tg__flip_triangle(repaired->triangles[t]);
+        tg__mesh_flip(repaired);
     if (repairs->changed) {
         TG_TRY(measure_move(repairs, mesh, repaired));
         TG_TRY(measure_move(repairs, repaired, mesh));

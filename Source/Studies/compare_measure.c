@@ -140,18 +140,12 @@ static tg_status survey_case(size_t case_number, void *payload)
     return TG_OK;
 }
 
-static int compare_labels(const void *a, const void *b)
-{
-    return (*(const int64_t *)a > *(const int64_t *)b) -
-           (*(const int64_t *)a < *(const int64_t *)b);
-}
-
 static tg_status add_every_label(tg__contest *contest, const survey *surveys)
 {
     g_autoptr(GArray) all = g_array_new(false, false, sizeof(int64_t));
     for (guint c = 0; c < contest->cases->len; c++)
         g_array_append_vals(all, surveys[c].labels->data, surveys[c].labels->len);
-    g_array_sort(all, compare_labels);
+    g_array_sort(all, tg__compare_labels);
     const int64_t *labels = (int64_t *)all->data;
     for (guint i = 0; i < all->len; i++) {
         if (i && labels[i] == labels[i - 1])

@@ -161,8 +161,7 @@ tg_status tg__evaluation_locate(tg_evaluation *e, tg_mesh *reference)
     TG_TRY(tg__settle(&l.placement, l.target, source_of(e, e->edges), &f->align));
     if (f->dark && !f->reference.closed && !f->segment.dark) {
         /* An open mesh does not say which side is inside: it was wound the other way. */
-        for (size_t t = 0; t < reference->triangle_count; t++)
-            tg__flip_triangle(reference->triangles[t]);
+        tg__mesh_flip(reference);
         tg__cloud_turn_inside_out(l.target->cloud);
         tg__cloud_turn_inside_out(e->edges->cloud);
         l.placement.pose.offset_mm *= -1;

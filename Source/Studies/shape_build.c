@@ -39,8 +39,7 @@ static tg_status read_landmarks(tg_mesh **out, const char *path)
     for (size_t v = 0; v < mesh->vertex_count; v++)
         tg__store(mesh->vertices[v], tg__unit(tg__load(mesh->vertices[v])));
     if (tg__mesh_volume(mesh) < 0)
-        for (size_t t = 0; t < mesh->triangle_count; t++)
-            tg__flip_triangle(mesh->triangles[t]);
+        tg__mesh_flip(mesh);
     return tg__blame(tg__landmarks_check(mesh), path);
 }
 

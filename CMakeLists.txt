@@ -33,6 +33,8 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.70)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.14)
 
+include(GNUInstallDirs)
+set(TOMOGAUGE_MODULES_FOLDER tomogauge-${PROJECT_VERSION})
 add_subdirectory(Wrapping)
 add_subdirectory(Source)
 add_subdirectory(Applications)

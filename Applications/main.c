@@ -197,7 +197,7 @@ static int run_command(const command *chosen, int argc, char **argv)
     return chosen->run(&call);
 }
 
-int main(int argc, char **argv)
+static int run_program(int argc, char **argv)
 {
     g_set_prgname("tomogauge");
     console_begin(true);
@@ -222,4 +222,15 @@ int main(int argc, char **argv)
         return status;
     fprintf(stderr, "tomogauge: standard output cannot be written (%s)\n", g_strerror(errno));
     return EXIT_ERROR;
+}
+
+int main(int argc, char **argv)
+{
+    int status = run_program(argc, argv);
+#ifndef __SANITIZE_ADDRESS__
+    /* Every file is closed, and the libraries' exit handlers only spend time freeing memory. */
+    fflush(NULL);
+    _Exit(status);
+#endif
+    return status;
 }

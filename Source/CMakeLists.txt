@@ -10,17 +10,19 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(tomogauge_objects OBJECT ${sources})
 target_include_directories(tomogauge_objects PUBLIC . include ${PROJECT_SOURCE_DIR}/Wrapping)
 target_include_directories(tomogauge_objects SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
-target_compile_definitions(tomogauge_objects PRIVATE TG_VERSION_TEXT="${PROJECT_VERSION}")
+target_compile_definitions(tomogauge_objects PRIVATE
+  TG_VERSION_TEXT="${PROJECT_VERSION}" TG_MODULES_FOLDER="${TOMOGAUGE_MODULES_FOLDER}")
 # Nothing reads errno or floating-point traps, and honouring them keeps loops from vectorising.
 target_compile_options(tomogauge_objects PRIVATE
   -fno-math-errno -fno-trapping-math -fno-semantic-interposition)
 target_link_libraries(tomogauge_objects PUBLIC
   OpenMP::OpenMP_C PkgConfig::GLIB PkgConfig::JANSSON PkgConfig::XXHASH PNG::PNG ZLIB::ZLIB
-  TIFF::TIFF ${CSV_LIBRARY} ${DEFLATE_LIBRARY} m)
+  TIFF::TIFF ${CSV_LIBRARY} ${DEFLATE_LIBRARY} ${CMAKE_DL_LIBS} m)
 
 add_library(tomogauge SHARED)
 target_include_directories(tomogauge PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(tomogauge PRIVATE tomogauge_objects tomogauge_wrapping)
+add_dependencies(tomogauge tomogauge_modules)
 target_link_options(tomogauge PRIVATE
   LINKER:--no-undefined LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(tomogauge PROPERTIES

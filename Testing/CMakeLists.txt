@@ -13,7 +13,7 @@ target_include_directories(tomogauge_testing PUBLIC Support)
 target_link_libraries(tomogauge_testing
   PUBLIC tomogauge_objects PkgConfig::CMOCKA PRIVATE tomogauge_wrapping)
 target_compile_definitions(tomogauge_testing PUBLIC
-  $<TARGET_PROPERTY:tomogauge_wrapping,INTERFACE_COMPILE_DEFINITIONS>
+  $<$<BOOL:${LIB3MF_FOUND}>:TGW_HAS_LIB3MF>
   TEST_PROGRAM="$<TARGET_FILE:tomogauge_program>"
   TEST_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   TEST_BUILD_DIR="${PROJECT_BINARY_DIR}"

@@ -8,25 +8,49 @@ endif()
 find_path(NIFTI_INCLUDE_DIR nifti1.h HINTS ${ITK_INCLUDE_DIRS} PATH_SUFFIXES nifti REQUIRED)
 find_package(VTK 9.1 REQUIRED COMPONENTS ${TOMOGAUGE_VTK_MODULES})
 
-file(GLOB_RECURSE shims CONFIGURE_DEPENDS *.cpp)
-add_library(tomogauge_wrapping OBJECT ${shims})
-target_include_directories(tomogauge_wrapping
-  PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}
-  PRIVATE ${PROJECT_SOURCE_DIR}/Source ${PROJECT_SOURCE_DIR}/Source/include)
-target_include_directories(tomogauge_wrapping SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
+include_directories(. ${PROJECT_SOURCE_DIR}/Source/include)
 # The shims span releases, and what the oldest needs the newest may call deprecated.
-target_compile_options(tomogauge_wrapping PRIVATE -Wno-deprecated-declarations
-  -include ${CMAKE_CURRENT_SOURCE_DIR}/ITK/clang.hpp)
+add_compile_options(-Wno-deprecated-declarations)
+add_library(tomogauge_guard OBJECT guard.cpp)
+add_library(tomogauge_caller OBJECT caller.cpp)
+
+# The shims that need no library at run time are part of libtomogauge.
+file(GLOB shims CONFIGURE_DEPENDS Eigen/*.cpp)
+add_library(tomogauge_wrapping OBJECT numbers.cpp ${shims})
 target_link_libraries(tomogauge_wrapping
-  PRIVATE ${ITK_LIBRARIES} ${VTK_LIBRARIES} gdcmMSFF Eigen3::Eigen PkgConfig::GLIB)
+  PRIVATE Eigen3::Eigen INTERFACE $<TARGET_OBJECTS:tomogauge_guard>)
+
+# Every other folder is a module, which Source/Core/libraries.c loads from beside libtomogauge.
+function(add_module name)
+  file(GLOB shims CONFIGURE_DEPENDS ${name}/*.cpp)
+  add_library(module_${name} MODULE ${shims})
+  target_link_libraries(module_${name} PRIVATE tomogauge_guard tomogauge_caller ${ARGN})
+  target_link_options(module_${name} PRIVATE
+    LINKER:--no-undefined LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  set_target_properties(module_${name} PROPERTIES
+    PREFIX "" OUTPUT_NAME ${name} INSTALL_RPATH_USE_LINK_PATH ON
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${TOMOGAUGE_MODULES_FOLDER})
+  install(TARGETS module_${name} DESTINATION ${CMAKE_INSTALL_LIBDIR}/${TOMOGAUGE_MODULES_FOLDER})
+  add_dependencies(tomogauge_modules module_${name})
+endfunction()
+
+add_custom_target(tomogauge_modules)
+add_module(GDCM gdcmMSFF)
+add_module(VTK ${VTK_LIBRARIES})
+add_module(ITK ${ITK_LIBRARIES})
+add_module(3MF)
+target_compile_options(module_ITK PRIVATE -include ${CMAKE_CURRENT_SOURCE_DIR}/ITK/clang.hpp)
+foreach(module IN ITEMS module_ITK module_GDCM) # ITK's own GDCM has its headers among ITK's
+  target_include_directories(${module} SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
+endforeach()
 
 # Optional, as not every distribution has release 1, whose interface release 2 replaced.
 pkg_check_modules(LIB3MF lib3MF<2)
 if(LIB3MF_FOUND)
   find_library(LIB3MF_LIBRARY 3MF HINTS ${LIB3MF_LIBRARY_DIRS} REQUIRED)
-  target_link_libraries(tomogauge_wrapping PRIVATE ${LIB3MF_LIBRARY})
-  target_include_directories(tomogauge_wrapping SYSTEM PRIVATE ${LIB3MF_INCLUDE_DIRS})
-  target_compile_definitions(tomogauge_wrapping PUBLIC TGW_HAS_LIB3MF)
+  target_link_libraries(module_3MF PRIVATE ${LIB3MF_LIBRARY})
+  target_include_directories(module_3MF SYSTEM PRIVATE ${LIB3MF_INCLUDE_DIRS})
+  target_compile_definitions(module_3MF PRIVATE TGW_HAS_LIB3MF)
 else()
   message(WARNING "lib3mf 1.8 was not found: this build will refuse 3MF files")
 endif()

@@ -1,13 +1,18 @@
 // The one crossing from C++ to C: exceptions and library messages become a status.
 #pragma once
 
-#include "Core/core.h"
+#include "caller.h"
 
+#include <cstring>
 #include <functional>
+#include <stdexcept>
 
 namespace tgw
 {
-// Runs `body`. An exception, or an error that VTK reports on this thread, returns `failure` with
-// its text as the message. Nothing reaches the console.
+// Runs `body`. An exception, or an error noted on this thread, returns `failure` with its text as
+// the message.
 tg_status guard(const std::function<void()> &body, tg_status failure = TG_ERROR_INPUT);
+
+// For a library that reports errors and carries on. The first one counts.
+void note_error(const char *text);
 } // namespace tgw

@@ -2,6 +2,7 @@
  */
 #include "Geometry/field.h"
 
+#include "Core/libraries.h"
 #include "Geometry/mesh.h"
 #include "VTK/surfaces.h"
 
@@ -89,7 +90,7 @@ static tg_status extract_slab(size_t index, void *payload)
     int size[3];
     for (int axis = 0; axis < 3; axis++)
         size[axis] = (int)tg__box_width(&s->box, axis);
-    TG_TRY(tgw_flying_edges(&s->mesh, values, size));
+    TG_TRY(TG_CALL(TG__VTK, tgw_flying_edges, &s->mesh, values, size));
     for (size_t v = 0; v < s->mesh->vertex_count && s->mesh->vertices[v][2] <= 1; v++)
         s->shared_vertices += s->mesh->vertices[v][2] == 0;
     return TG_OK;

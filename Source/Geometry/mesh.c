@@ -1,5 +1,6 @@
 #include "Geometry/mesh.h"
 
+#include "Core/libraries.h"
 #include "VTK/surfaces.h"
 
 tg_status tg_mesh_new(tg_mesh **out, size_t vertex_count, size_t triangle_count)
@@ -88,8 +89,9 @@ tg_status tg_mesh_smooth(tg_mesh *mesh, tg_smoothing kind, int iterations)
     /* VTK's windowed sinc needs some twenty terms to leave the volume alone. */
     g_autoptr(tg_mesh) smooth = NULL;
     TG_TRY(kind == TG_SMOOTHING_LAPLACIAN
-               ? tgw_smooth_laplacian(&smooth, mesh, iterations, 0.5)
-               : tgw_smooth_sinc(&smooth, mesh, MAX(iterations, 20), MIN(2.0 / iterations, 1)));
+               ? TG_CALL(TG__VTK, tgw_smooth_laplacian, &smooth, mesh, iterations, 0.5)
+               : TG_CALL(TG__VTK, tgw_smooth_sinc, &smooth, mesh, MAX(iterations, 20),
+                         MIN(2.0 / iterations, 1)));
     if (kind == TG_SMOOTHING_VOLUME_PRESERVING)
         restore_size(smooth, mesh);
     memcpy(mesh->vertices, smooth->vertices, mesh->vertex_count * sizeof *mesh->vertices);
@@ -103,7 +105,8 @@ tg_status tg_mesh_decimate(tg_mesh **out, const tg_mesh *mesh, size_t triangle_c
         return tg__fail(TG_ERROR_ARGUMENT, "a decimated mesh needs at least 4 triangles");
     if (triangle_count >= mesh->triangle_count)
         return tg_mesh_copy(out, mesh);
-    return tgw_decimate(out, mesh, 1 - (double)triangle_count / (double)mesh->triangle_count);
+    return TG_CALL(TG__VTK, tgw_decimate, out, mesh,
+                   1 - (double)triangle_count / (double)mesh->triangle_count);
 }
 
 /* In fixed chunks, so that the sum is the same at any thread count. */

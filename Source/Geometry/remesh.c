@@ -1,5 +1,6 @@
 #include "Geometry/mesh.h"
 
+#include "Core/libraries.h"
 #include "Core/sets.h"
 #include "VTK/surfaces.h"
 
@@ -173,7 +174,7 @@ tg_status tg__icosphere(tg_mesh **out, int levels)
 {
     *out = NULL;
     g_autoptr(tg_mesh) sphere = NULL;
-    TG_TRY(tgw_icosahedron(&sphere));
+    TG_TRY(TG_CALL(TG__VTK, tgw_icosahedron, &sphere));
     for (int level = 0; level <= levels; level++) {
         if (level > 0)
             TG_TRY(split_edges(&sphere, 0));

@@ -1,5 +1,6 @@
 #include "Geometry/transform.h"
 
+#include "Core/libraries.h"
 #include "Eigen/dense.h"
 #include "VTK/transforms.h"
 
@@ -86,7 +87,7 @@ tg_transform tg__inverse(tg_transform t)
 tg_status tg__rigid_fit(tg_transform *out, float (*from)[3], float (*to)[3], size_t count,
                         bool scaled)
 {
-    return tgw_landmark_transform(out, from[0], to[0], count, scaled);
+    return TG_CALL(TG__VTK, tgw_landmark_transform, out, from[0], to[0], count, scaled);
 }
 
 tg_status tg__principal_frame(tg_transform *frame, double variances[3], float (*points)[3],

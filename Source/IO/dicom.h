@@ -2,8 +2,12 @@
 #ifndef TG_IO_DICOM_H
 #define TG_IO_DICOM_H
 
+#include "Core/libraries.h"
 #include "GDCM/reading.h"
 #include "IO/catalogue.h"
+
+/* One of the tgw_dicom_ shims, once GDCM is loaded. */
+#define GDCM(name) TG_SHIM(TG__GDCM, tgw_dicom_##name)
 
 /* Text that is kept from each file. Those from TG__PATIENT_NAME on may identify the patient. */
 typedef enum tg__dicom_field {

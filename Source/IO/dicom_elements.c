@@ -1,5 +1,6 @@
 #include "IO/dicom_elements.h"
 
+#include "Core/libraries.h"
 #include "IO/files.h"
 
 enum {
@@ -120,5 +121,6 @@ void tg__put_position(tg__elements *set, const tg_grid *grid, int64_t slice)
 
 tg_status tg__elements_write(const tg__elements *set, const char *staged)
 {
-    return tgw_dicom_write(staged, (const tgw_element *)set->list->data, set->list->len);
+    return TG_CALL(TG__GDCM, tgw_dicom_write, staged, (const tgw_element *)set->list->data,
+                   set->list->len);
 }

@@ -75,12 +75,12 @@ static tg_status send_inflated(const tg__dicom_frame *frame)
     static tgw_dicom *dicom;
     int64_t end;
     if (latest != frame->file) {
-        tgw_dicom_close(dicom);
+        GDCM(close)(dicom);
         latest = frame->file;
-        tgw_dicom_open(&dicom, &end, frame->file->path, true);
+        GDCM(open)(&dicom, &end, frame->file->path, true);
     }
     size_t size;
-    const char *pixels = tgw_dicom_value(&size, tgw_dicom_data(dicom), 0x7fe00010);
+    const char *pixels = GDCM(value)(&size, GDCM(data)(dicom), 0x7fe00010);
     if ((size_t)(frame->offset + frame->size) > size)
         return tg__cut_short();
     tg__reply(pixels + frame->offset, frame->size);
@@ -102,7 +102,7 @@ static tg_status send_decoded(const tg__dicom_frame *frame, int64_t pixel_count)
         memmove(stream + length, stream + at + sizeof item, item[1]);
         length += item[1];
     }
-    if (format->bits_allocated == 1 || tgw_dicom_decode(pixels, format, stream, length) != TG_OK)
+    if (format->bits_allocated == 1 || GDCM(decode)(pixels, format, stream, length) != TG_OK)
         return tg__fail(TG_ERROR_INPUT,
                         "its pixels are damaged, or their compression (%s) is not supported; copy "
                         "it again or export it uncompressed",

@@ -43,7 +43,7 @@ const tg__dicom_tag tg__dicom_tags[] = {
     [TG__OTHER_NAMES] = {0x00101001, "PN"},
 };
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(tgw_dicom, tgw_dicom_close)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tgw_dicom, GDCM(close))
 
 /* A bare data set starts with a low element of group 2 or 8, then a VR or a short length. */
 bool tg__looks_like_dicom(const char *path)
@@ -61,7 +61,7 @@ bool tg__looks_like_dicom(const char *path)
 static char *copy_text(char *out, size_t room, const tgw_dataset *set, uint32_t tag)
 {
     size_t size;
-    const char *value = tgw_dicom_value(&size, set, tag);
+    const char *value = GDCM(value)(&size, set, tag);
     size = value ? strnlen(value, MIN(size, room - 1)) : 0;
     *(char *)mempcpy(out, value ? value : "", size) = '\0';
     return out + strlen(g_strstrip(out)) + 1;
@@ -85,18 +85,17 @@ static int short_value(const tgw_dataset *set, uint32_t tag, int fallback)
 {
     size_t size;
     uint16_t number;
-    const char *value = tgw_dicom_value(&size, set, tag);
+    const char *value = GDCM(value)(&size, set, tag);
     return size >= sizeof number ? *(uint16_t *)memcpy(&number, value, sizeof number) : fallback;
 }
 
 /* A classic image has these at its top level; a multi-frame one, in functional groups. */
 static void take_geometry(tg__dicom_frame *frame, const tgw_dataset *set, bool is_group)
 {
-    const tgw_dataset *measures = is_group ? tgw_dicom_item(set, 0x00289110, 0) : set;
-    const tgw_dataset *rescale = is_group ? tgw_dicom_item(set, 0x00289145, 0) : set;
-    take_numbers(frame->position, 3, is_group ? tgw_dicom_item(set, 0x00209113, 0) : set,
-                 0x00200032);
-    take_numbers(frame->orientation, 6, is_group ? tgw_dicom_item(set, 0x00209116, 0) : set,
+    const tgw_dataset *measures = is_group ? GDCM(item)(set, 0x00289110, 0) : set;
+    const tgw_dataset *rescale = is_group ? GDCM(item)(set, 0x00289145, 0) : set;
+    take_numbers(frame->position, 3, is_group ? GDCM(item)(set, 0x00209113, 0) : set, 0x00200032);
+    take_numbers(frame->orientation, 6, is_group ? GDCM(item)(set, 0x00209116, 0) : set,
                  0x00200037);
     take_numbers(frame->pixel_spacing, 2, measures, 0x00280030);
     take_numbers(&frame->thickness, 1, measures, 0x00180050);
@@ -106,8 +105,8 @@ static void take_geometry(tg__dicom_frame *frame, const tgw_dataset *set, bool i
     frame->slope = frame->slope == 0 ? 1 : frame->slope;
     if (!is_group)
         return;
-    frame->segment = short_value(tgw_dicom_item(set, 0x0062000a, 0), 0x0062000b, frame->segment);
-    frame->phases[0] = short_value(tgw_dicom_item(set, 0x00209111, 0), 0x00209128, 0);
+    frame->segment = short_value(GDCM(item)(set, 0x0062000a, 0), 0x0062000b, frame->segment);
+    frame->phases[0] = short_value(GDCM(item)(set, 0x00209111, 0), 0x00209128, 0);
 }
 
 static tg__dicom_frame common_frame(const tgw_dataset *set)
@@ -120,7 +119,7 @@ static tg__dicom_frame common_frame(const tgw_dataset *set)
     take_numbers(&frame.location, 1, set, 0x00201041);
     for (int i = 0; i < TG__PHASE_TAGS; i++)
         take_numbers(&frame.phases[i], 1, set, PHASES[i]);
-    const tgw_dataset *shared = tgw_dicom_item(set, 0x52009229, 0);
+    const tgw_dataset *shared = GDCM(item)(set, 0x52009229, 0);
     if (shared)
         take_geometry(&frame, shared, true);
     return frame;
@@ -128,9 +127,9 @@ static tg__dicom_frame common_frame(const tgw_dataset *set)
 
 static void take_image(tg__dicom_image *image, const tgw_dicom *dicom)
 {
-    const tgw_dataset *set = tgw_dicom_data(dicom);
+    const tgw_dataset *set = GDCM(data)(dicom);
     tgw_frame_format *format = &image->format;
-    copy_text(format->syntax, sizeof format->syntax, tgw_dicom_meta(dicom), 0x00020010);
+    copy_text(format->syntax, sizeof format->syntax, GDCM(meta)(dicom), 0x00020010);
     image->is_big_endian = strcmp(format->syntax, "1.2.840.10008.1.2.2") == 0;
     image->samples = short_value(set, 0x00280002, 1);
     format->rows = short_value(set, 0x00280010, 0);
@@ -232,16 +231,16 @@ static void send_fields(const tgw_dicom *dicom)
 {
     char text[TG__DICOM_FIELDS * MOST_FIELD_BYTES], *end = text;
     for (int field = 0; field < TG__DICOM_FIELDS; field++) {
-        end = copy_text(end, MOST_FIELD_BYTES, tgw_dicom_data(dicom), tg__dicom_tags[field].tag);
+        end = copy_text(end, MOST_FIELD_BYTES, GDCM(data)(dicom), tg__dicom_tags[field].tag);
         if (field == TG__SOP_CLASS && !*text)
-            end = copy_text(text, MOST_FIELD_BYTES, tgw_dicom_meta(dicom), 0x00020002);
+            end = copy_text(text, MOST_FIELD_BYTES, GDCM(meta)(dicom), 0x00020002);
     }
     tg__reply(text, end - text);
 }
 
 static tg_status send_frames(const tgw_dicom *dicom, const char *path, int64_t stopped_at)
 {
-    const tgw_dataset *set = tgw_dicom_data(dicom);
+    const tgw_dataset *set = GDCM(data)(dicom);
     tg__dicom_image image = {0};
     take_image(&image, dicom);
     if (image.format.rows == 0 && image.format.bits_allocated == 0)
@@ -257,7 +256,7 @@ static tg_status send_frames(const tgw_dicom *dicom, const char *path, int64_t s
     TG_ALLOCATE_ZEROS(frames, count);
     tg__dicom_frame common = common_frame(set);
     for (size_t i = 0; i < count; i++) {
-        const tgw_dataset *own = tgw_dicom_item(set, 0x52009230, i);
+        const tgw_dataset *own = GDCM(item)(set, 0x52009230, i);
         frames[i] = common;
         frames[i].index = i;
         if (own)
@@ -278,14 +277,14 @@ static tg_status send_header(size_t index, void *payload)
         return TG_OK;
     tg__allow_memory(32.0 * (double)size);
     g_autoptr(tgw_dicom) dicom = NULL;
-    tg_status status = tgw_dicom_open(&dicom, &stopped_at, path, false);
+    tg_status status = GDCM(open)(&dicom, &stopped_at, path, false);
     char syntax[sizeof DEFLATED + 1];
-    copy_text(syntax, sizeof syntax, tgw_dicom_meta(dicom), 0x00020010);
+    copy_text(syntax, sizeof syntax, GDCM(meta)(dicom), 0x00020010);
     if (strcmp(syntax, DEFLATED) == 0) {
         /* GDCM cannot stop part of the way through such a file. */
-        tgw_dicom_close(dicom);
+        GDCM(close)(dicom);
         tg__allow_memory(TG__BEST_DEFLATION * (double)size);
-        status = tgw_dicom_open(&dicom, &stopped_at, path, true);
+        status = GDCM(open)(&dicom, &stopped_at, path, true);
     }
     send_fields(dicom);
     if (status != TG_OK)
@@ -336,6 +335,7 @@ tg_status tg__dicom_scan(GPtrArray **out, const GPtrArray *paths)
             file->fields[field] = "";
         g_ptr_array_add(*out, file);
     }
+    TG_TRY(tg__library_load(TG__GDCM));
     return tg__isolate(&(tg__isolation){"reading headers", paths->len, send_header, receive_header,
                                         note_fault, (*out)->pdata});
 }

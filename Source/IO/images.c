@@ -1,4 +1,5 @@
 /* Files whose pixels ITK or libtiff decodes, in child processes. */
+#include "Core/libraries.h"
 #include "IO/catalogue.h"
 #include "IO/input.h"
 #include "IO/isolate.h"
@@ -34,7 +35,7 @@ static tg_status ask_itk(tgw_image *image, void *pixels, const char *path)
     tg__image_format(&format, path);
     if (format == TGW_BMP)
         TG_TRY(check_bmp(path));
-    if (tgw_image_read(image, pixels, path, format) == TG_OK)
+    if (TG_CALL(TG__ITK, tgw_image_read, image, pixels, path, format) == TG_OK)
         return TG_OK;
     g_autofree char *text = g_strndup(tg_last_error(), strcspn(tg_last_error(), "\n"));
     const char *cause = strstr(text, "): ");
@@ -156,6 +157,7 @@ static tg_status name_the_file(size_t index, tg_status status, void *payload)
 tg_status tg__image_header(tgw_image *out, const char *path)
 {
     loading job = {.paths = &path};
+    TG_TRY(tg__library_load(TG__ITK));
     TG_TRY(tg__isolate(&(tg__isolation){NULL, 1, send_header, receive_header, NULL, &job}));
     *out = job.first;
     return TG_OK;

@@ -1,7 +1,7 @@
 #include "IO/isolate.h"
 
+#include "Core/libraries.h"
 #include "IO/input.h"
-#include "setup.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -148,9 +148,8 @@ static int close_replies(void *cookie)
 
 static tg_status child_start(child *worker, const tg__isolation *work, size_t first, size_t end)
 {
-    /* No other child may inherit this pipe's writing end, or a crash would not close it. */
-    static GMutex lock;
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+    /* Also keeps other children from this pipe's writing end, which a crash must close. */
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&tg__loading_lock);
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) == 0) {
         fcntl(ends[0], F_SETPIPE_SZ, PIPE_BYTES);
@@ -238,7 +237,6 @@ static tg_status run_share(size_t share, void *payload)
 
 tg_status tg__isolate(const tg__isolation *work)
 {
-    TG_TRY(tgw_set_up());
     shares all = {work, MIN(work->count, (size_t)tg__threads())};
     return tg__parallel(NULL, all.count, run_share, &all);
 }

@@ -9,7 +9,7 @@ typedef struct tg__isolation {
     const char *stage; /* for progress; may be NULL */
     size_t count;
     /* Runs in a child, which has one thread and must not start OpenMP's. Only what it passes to
-     * tg__reply comes back. */
+     * tg__reply comes back. The libraries that it calls must be loaded beforehand. */
     tg__task task;
     /* These run in the caller's process, side by side for different tasks. `part` counts a task's
      * replies from 0; `bytes` may be changed but not kept. */

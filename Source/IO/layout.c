@@ -1,5 +1,6 @@
 #include "IO/layout.h"
 
+#include "Core/libraries.h"
 #include "Geometry/vector.h"
 #include "IO/catalogue.h"
 #include "IO/input.h"
@@ -27,11 +28,13 @@ static tg_status damaged_header(const char *cause)
 
 static tg_status ask_itk(tg__layout *layout, const char *path, tgw_image_format format)
 {
+    TG_TRY(tg__library_load(TG__ITK));
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&tg__itk_lock);
     /* MetaIO prints its complaints, so it is kept in a child process. */
     if (format == TGW_META && tg__image_header(&layout->image, path) != TG_OK)
         return TG_ERROR_INPUT;
-    if (format != TGW_META && tgw_image_read(&layout->image, NULL, path, format) != TG_OK) {
+    if (format != TGW_META &&
+        TG_CALL(TG__ITK, tgw_image_read, &layout->image, NULL, path, format) != TG_OK) {
         g_autofree char *text = g_strchomp(g_strdup(tg_last_error()));
         return damaged_header(strrchr(text, '\n') ? strrchr(text, '\n') + 1 : text);
     }

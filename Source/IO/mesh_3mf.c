@@ -3,6 +3,7 @@
 #include "IO/mesh_formats.h"
 
 #include "3MF/model.h"
+#include "Core/libraries.h"
 
 typedef struct transfer {
     tg__mesh_file *file;
@@ -10,8 +11,9 @@ typedef struct transfer {
     size_t first_vertex; /* of the latest part */
 } transfer;
 
-static void send_part(const tg_mesh *mesh, double unit_mm)
+static void send_part(tg_mesh *mesh, const tg_transform *place, double unit_mm)
 {
+    tg_mesh_transform(mesh, place);
     tg__reply(&unit_mm, sizeof unit_mm);
     tg__reply(mesh->vertices, mesh->vertex_count * sizeof *mesh->vertices);
     tg__reply(mesh->triangles, mesh->triangle_count * sizeof *mesh->triangles);
@@ -20,8 +22,8 @@ static void send_part(const tg_mesh *mesh, double unit_mm)
 static tg_status read_in_child(size_t index G_GNUC_UNUSED, void *payload)
 {
     GBytes *bytes = ((transfer *)payload)->file->bytes;
-    tg_status status =
-        tgw_3mf_read(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), send_part);
+    tg_status status = TG_CALL(TG__3MF, tgw_3mf_read, g_bytes_get_data(bytes, NULL),
+                               g_bytes_get_size(bytes), send_part);
     if (status != TG_ERROR_INPUT)
         return status;
     return tg__fail(status, "the file is damaged or cut short (%.200s); export it again",
@@ -49,6 +51,7 @@ static tg_status receive_part(size_t index G_GNUC_UNUSED, size_t part, void *byt
 
 tg_status tg__parse_3mf(tg_mesh **out, tg__mesh_file *file)
 {
+    TG_TRY(tg__library_load(TG__3MF));
     transfer job = {file, tg__builder_new(), 0};
     tg_status status = tg__isolate(&(tg__isolation){
         .count = 1, .task = read_in_child, .receive = receive_part, .payload = &job});
@@ -58,5 +61,5 @@ tg_status tg__parse_3mf(tg_mesh **out, tg__mesh_file *file)
 
 tg_status tg__write_3mf(const tg_mesh *mesh, const char *staged)
 {
-    return tgw_3mf_write(staged, mesh);
+    return TG_CALL(TG__3MF, tgw_3mf_write, staged, mesh);
 }

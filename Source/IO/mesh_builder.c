@@ -1,5 +1,6 @@
 #include "IO/mesh_formats.h"
 
+#include "Core/libraries.h"
 #include "VTK/mesh_files.h"
 
 enum {
@@ -70,7 +71,8 @@ tg_status tg__builder_face(tg__mesh_builder *builder, const uint32_t *corners, s
     if (count == 3 || !placed || fans_out(mesh, first, count - 2))
         return TG_OK;
     size_t made = count - 2;
-    TG_TRY(tgw_triangulate(mesh->triangles[first], &made, mesh->vertices[0], corners, count));
+    TG_TRY(TG_CALL(TG__VTK, tgw_triangulate, mesh->triangles[first], &made, mesh->vertices[0],
+                   corners, count));
     mesh->triangle_count = first + made;
     return TG_OK;
 }

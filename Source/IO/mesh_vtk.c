@@ -3,6 +3,7 @@
 #include "IO/isolate.h"
 #include "IO/mesh_formats.h"
 
+#include "Core/libraries.h"
 #include "VTK/mesh_files.h"
 
 typedef struct transfer {
@@ -28,7 +29,7 @@ static tg_status read_in_child(size_t index G_GNUC_UNUSED, void *payload)
     int64_t size;
     TG_TRY(tg__file_size(&size, job->path));
     tg__allow_memory((format == TGW_VTP ? TG__BEST_DEFLATION : 32) * (double)size);
-    if (tgw_mesh_read(job->path, format, job->wants_arrays, send_block) == TG_OK)
+    if (TG_CALL(TG__VTK, tgw_mesh_read, job->path, format, job->wants_arrays, send_block) == TG_OK)
         return TG_OK;
     return tg__fail(TG_ERROR_INPUT,
                     "the file is damaged, cut short or no surface (%.200s); export it again",
@@ -72,6 +73,7 @@ static tg_status read_isolated(tg__vtp **out, transfer *job)
 {
     g_autoptr(tg__vtp) vtp = job->vtp = g_new0(tg__vtp, 1);
     vtp->mesh = g_new0(tg_mesh, 1);
+    TG_TRY(tg__library_load(TG__VTK));
     TG_TRY(tg__isolate(&(tg__isolation){
         .count = 1, .task = read_in_child, .receive = receive_block, .payload = job}));
     *out = g_steal_pointer(&vtp);
@@ -135,7 +137,9 @@ tg_status tg__vtp_write(const tg_mesh *mesh, const tg__array *arrays, size_t arr
         values[i] = array->values;
     }
     tgw_mesh_format format = tg__has_extension(staged, ".vtk") ? TGW_LEGACY : TGW_VTP;
-    if (tgw_mesh_write(staged, format, mesh, blocks, values, array_count) == TG_OK)
+    TG_TRY(tg__library_load(TG__VTK));
+    if (TG_CALL(TG__VTK, tgw_mesh_write, staged, format, mesh, blocks, values, array_count) ==
+        TG_OK)
         return TG_OK;
     return tg__fail(TG_ERROR_OUTPUT, "%s; choose a writable place with room", tg_last_error());
 }

@@ -1,3 +1,4 @@
+#include "Core/libraries.h"
 #include "IO/catalogue.h"
 #include "IO/input.h"
 #include "IO/layout.h"
@@ -90,9 +91,10 @@ static tg_status write_plain(const tg_volume *volume, const char *path, tgw_imag
     char padding[G_ASCII_DTOSTR_BUF_SIZE];
     const char *fields[] = {isnan(volume->padding_value) ? NULL : TG__PADDING_FIELD,
                             g_ascii_dtostr(padding, sizeof padding, volume->padding_value), NULL};
+    TG_TRY(tg__library_load(TG__ITK));
     g_mutex_lock(&tg__itk_lock);
-    tg_status status = tgw_image_write(path, format, &volume->grid, tg__scalar_of(volume->type),
-                                       volume->voxels, fields);
+    tg_status status = TG_CALL(TG__ITK, tgw_image_write, path, format, &volume->grid,
+                               tg__scalar_of(volume->type), volume->voxels, fields);
     g_mutex_unlock(&tg__itk_lock);
     g_auto(tg__layout) layout = {0};
     if (status == TG_OK && tg__layout_read(&layout, path, format) == TG_OK)

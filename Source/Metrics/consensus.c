@@ -1,5 +1,6 @@
 #include "Metrics/consensus.h"
 
+#include "Core/libraries.h"
 #include "ITK/staple.h"
 
 enum {
@@ -23,7 +24,7 @@ static tg_status staple(tg__mask *all, const GPtrArray *masks)
             for (int64_t y = box.low[1]; y < box.high[1]; y++)
                 for (int64_t x = box.low[0]; x < box.high[0]; x++)
                     *vote++ = tg__mask_get(masks->pdata[rater], x, y, z);
-    TG_TRY(tgw_staple(probabilities, votes, masks->len, count, MOST_ITERATIONS));
+    TG_TRY(TG_CALL(TG__ITK, tgw_staple, probabilities, votes, masks->len, count, MOST_ITERATIONS));
     const float *probability = probabilities;
     for (int64_t z = box.low[2]; z < box.high[2]; z++)
         for (int64_t y = box.low[1]; y < box.high[1]; y++)

@@ -1,5 +1,6 @@
 #include "Registration/align.h"
 
+#include "Core/libraries.h"
 #include "VTK/transforms.h"
 
 enum {
@@ -99,8 +100,8 @@ static tg_status align_by_vtk(tg__pose *pose, const tg__target *target, tg__sour
     tg__cloud_transform(near, &pose->to_reference);
     tg_transform move = tg_transform_identity();
     if (near->count)
-        TG_TRY(tgw_icp_transform(&move, near->points[0], near->count,
-                                 tg__search_mesh(target->search), VTK_ITERATIONS));
+        TG_TRY(TG_CALL(TG__VTK, tgw_icp_transform, &move, near->points[0], near->count,
+                       tg__search_mesh(target->search), VTK_ITERATIONS));
     pose->to_reference = tg__then(pose->to_reference, move);
     return TG_OK;
 }

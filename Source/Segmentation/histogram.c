@@ -1,5 +1,6 @@
 #include "Segmentation/histogram.h"
 
+#include "Core/libraries.h"
 #include "ITK/thresholds.h"
 
 void tg__histogram_of(tg__histogram *out, const float *values, size_t count, bool whole_numbers)
@@ -83,7 +84,7 @@ tg_status tg__otsu(tg__classes *out, const tg__histogram *histogram, int count)
     for (size_t bin = 0; bin < histogram->bins; bin++)
         counts[(2 * bin + 1) * bins / (2 * histogram->bins)] += histogram->counts[bin];
     *out = (tg__classes){.count = count};
-    TG_TRY(tgw_otsu(out->levels, count, counts, bins));
+    TG_TRY(TG_CALL(TG__ITK, tgw_otsu, out->levels, count, counts, bins));
     for (int c = 0; c + 1 < count; c++)
         out->levels[c] = histogram->low +
                          out->levels[c] * histogram->width * (double)histogram->bins / (double)bins;

@@ -1,6 +1,7 @@
 #include "Segmentation/methods.h"
 
 #include "Classification/apply.h"
+#include "Core/libraries.h"
 #include "Geometry/transform.h"
 #include "ITK/thresholds.h"
 
@@ -175,8 +176,8 @@ static tg_status grow_from_seeds(tg__mask **mask, const tg_segment_options *opti
     }
     g_autoptr(tg_volume) region = NULL;
     TG_TRY(tg__mask_to_volume(&region, *mask));
-    TG_TRY(
-        tgw_connected_threshold(region->voxels, region->grid.size, seeds[0], options->seed_count));
+    TG_TRY(TG_CALL(TG__ITK, tgw_connected_threshold, region->voxels, region->grid.size, seeds[0],
+                   options->seed_count));
     g_clear_pointer(mask, tg__mask_free);
     return tg__mask_from_labels(mask, region, 1);
 }

@@ -1,5 +1,4 @@
 # cmake --install, and CPack's .deb and tarball. Whatever is installed can be moved as a whole.
-include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Tomogauge)
 

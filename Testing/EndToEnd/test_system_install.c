@@ -25,22 +25,16 @@ TEST(an_installation_can_be_moved_and_has_its_help)
     assert_string_equal(completions("evaluate scan --tol", 3), "--tolerance\n");
 }
 
-TEST(the_library_exports_what_its_headers_declare)
+TEST(a_missing_module_fails_only_what_needs_it)
 {
-    const char *declared =
-        assert_exits(0, "grep -rhoE '\\btg_[a-z0-9_]+\\(' '%s/Source/include'", TEST_SOURCE_DIR)
-            .out;
-    const char *exported =
-        assert_exits(0, "nm -D --defined-only -j '%s/lib/libtomogauge.so'", TEST_BUILD_DIR).out;
-    g_auto(GStrv) symbols = g_strsplit(exported, "\n", -1),
-                  functions = g_strsplit(declared, "(\n", -1);
-    assert_between(g_strv_length(symbols), 50, 1000);
-    for (char **symbol = symbols; **symbol; symbol++)
-        require(g_strv_contains((const char *const *)functions, *symbol), "%s is exported",
-                *symbol);
-    for (char **function = functions; **function; function++)
-        require(g_strv_contains((const char *const *)symbols, *function), "%s is missing",
-                *function);
+    assert_exits(0, "cmake --install '%s' --prefix broken", TEST_BUILD_DIR);
+    assert_exits(0, "tomogauge phantom sphere --width 32 --out p");
+    assert_exits(0, "sh -c 'rm broken/lib*/tomogauge-*/ITK.so'");
+    assert_exits(0, "broken/bin/tomogauge info p/dicom");
+    run ran = assert_exits(1, "broken/bin/tomogauge convert p/dicom scan.nrrd");
+    assert_contains(ran.err, "ITK cannot be loaded");
+    assert_contains(ran.err, "install Tomogauge again");
+    assert_false(exists("scan.nrrd"));
 }
 
 TEST(the_tarball_runs_the_main_job)
@@ -64,6 +58,6 @@ TEST(the_debian_package_names_its_dependencies_and_runs_the_main_job)
 }
 
 RUN_TESTS(cmocka_unit_test(an_installation_can_be_moved_and_has_its_help),
-          cmocka_unit_test(the_library_exports_what_its_headers_declare),
+          cmocka_unit_test(a_missing_module_fails_only_what_needs_it),
           cmocka_unit_test(the_tarball_runs_the_main_job),
           cmocka_unit_test(the_debian_package_names_its_dependencies_and_runs_the_main_job))

@@ -15,7 +15,6 @@ using namespace NMR;
 
 namespace
 {
-using Take = void (*)(const tg_mesh *, double);
 using Handle = std::unique_ptr<PLib3MFBase, decltype(&lib3mf_release)>;
 
 void check(LIB3MFRESULT result, PLib3MFBase *from)
@@ -63,7 +62,7 @@ tg_transform moved_by(const tg_transform &outer, const MODELTRANSFORM &inner)
     return both;
 }
 
-void visit(const Handle &object, const tg_transform &place, double unit_mm, Take take)
+void visit(const Handle &object, const tg_transform &place, double unit_mm, tgw_3mf_taker take)
 {
     if (get<BOOL>(lib3mf_object_iscomponentsobject, object)) {
         for (DWORD i = 0; i < get<DWORD>(lib3mf_componentsobject_getcomponentcount, object); i++) {
@@ -87,12 +86,11 @@ void visit(const Handle &object, const tg_transform &place, double unit_mm, Take
     tg_mesh mesh = {vertices.size(), triangles.size(),
                     reinterpret_cast<float(*)[3]>(vertices.data()),
                     reinterpret_cast<uint32_t(*)[3]>(triangles.data())};
-    tg_mesh_transform(&mesh, &place);
-    take(&mesh, unit_mm);
+    take(&mesh, &place, unit_mm);
 }
 } // namespace
 
-tg_status tgw_3mf_read(const void *bytes, size_t size, Take take)
+tg_status tgw_3mf_read(const void *bytes, size_t size, tgw_3mf_taker take)
 {
     // In the order of eModelUnit.
     static const std::array<double, 6> UNITS_MM = {1e-3, 1, 10, 25.4, 304.8, 1000};
@@ -107,7 +105,8 @@ tg_status tgw_3mf_read(const void *bytes, size_t size, Take take)
             Handle item = open(lib3mf_builditemiterator_getcurrent, items);
             auto place = get<MODELTRANSFORM>(lib3mf_builditem_getobjecttransform, item);
             visit(open(lib3mf_builditem_getobjectresource, item),
-                  moved_by(tg_transform_identity(), place), unit_mm, take);
+                  moved_by({{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}, {0, 0, 0, 1}}}, place),
+                  unit_mm, take);
         }
     });
 }
@@ -130,9 +129,10 @@ tg_status tgw_3mf_write(const char *path, const tg_mesh *mesh)
 
 #else
 
-tg_status tgw_3mf_read(const void *, size_t, void (*)(const tg_mesh *, double))
+tg_status tgw_3mf_read(const void *, size_t, tgw_3mf_taker)
 {
-    return tg__fail(TG_ERROR_ARGUMENT, "this build has no lib3mf; use STL, or build with lib3mf");
+    tgw_caller.set_error("this build has no lib3mf; use STL, or build with lib3mf");
+    return TG_ERROR_ARGUMENT;
 }
 
 tg_status tgw_3mf_write(const char *, const tg_mesh *)

@@ -6,9 +6,9 @@
 
 TG_BEGIN_DECLS
 
-/* Hands each placed copy of each mesh to `take`, moved into place, in the model's unit. */
-tg_status tgw_3mf_read(const void *bytes, size_t size,
-                       void (*take)(const tg_mesh *mesh, double unit_mm));
+/* Hands each placed copy of each mesh to `take`, with its place, in the model's unit. */
+typedef void (*tgw_3mf_taker)(tg_mesh *mesh, const tg_transform *place, double unit_mm);
+tg_status tgw_3mf_read(const void *bytes, size_t size, tgw_3mf_taker take);
 tg_status tgw_3mf_write(const char *path, const tg_mesh *mesh);
 
 TG_END_DECLS

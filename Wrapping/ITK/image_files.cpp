@@ -1,6 +1,6 @@
 #include "ITK/image_files.h"
 
-#include "guard.hpp"
+#include "ITK/errors.hpp"
 
 #include <itkBMPImageIO.h>
 #include <itkMetaDataObject.h>
@@ -59,13 +59,13 @@ void choose_everything(itk::ImageIOBase *io)
 
 tg_status tgw_image_read(tgw_image *header, void *pixels, const char *path, tgw_image_format format)
 {
-    return tgw::guard([&] {
+    return tgw::itk_guard([&] {
         auto io = io_for(format);
         io->SetFileName(path);
         io->ReadImageInformation();
         int dimensions = io->GetNumberOfDimensions();
-        *header = {tg_grid_make(1, 1, 1, 1), dimensions, 1,
-                   static_cast<int>(io->GetNumberOfComponents()),
+        const tg_grid one_voxel = {{1, 1, 1}, {1, 1, 1}, {}, {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+        *header = {one_voxel, dimensions, 1, static_cast<int>(io->GetNumberOfComponents()),
                    scalar_of(io->GetComponentType())};
         for (int axis = 3; axis < dimensions; axis++)
             header->frames *= io->GetDimensions(axis);
@@ -104,5 +104,5 @@ tg_status tgw_image_write(const char *path, tgw_image_format format, const tg_gr
         choose_everything(io);
         io->Write(pixels);
     };
-    return tgw::guard(write, TG_ERROR_OUTPUT);
+    return tgw::itk_guard(write, TG_ERROR_OUTPUT);
 }

@@ -1,6 +1,6 @@
 #include "ITK/staple.h"
 
-#include "guard.hpp"
+#include "ITK/errors.hpp"
 
 #include <itkImage.h>
 #include <itkSTAPLEImageFilter.h>
@@ -12,7 +12,7 @@ tg_status tgw_staple(float *probabilities, const uint8_t *votes, size_t raters, 
 {
     // Voxels are independent, so one row stands for the volume.
     using Votes = itk::Image<uint8_t, 2>;
-    return tgw::guard([&] {
+    return tgw::itk_guard([&] {
         auto filter = itk::STAPLEImageFilter<Votes, itk::Image<double, 2>>::New();
         for (size_t rater = 0; rater < raters; rater++) {
             auto image = Votes::New();

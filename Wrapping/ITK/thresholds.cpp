@@ -1,6 +1,6 @@
 #include "ITK/thresholds.h"
 
-#include "guard.hpp"
+#include "ITK/errors.hpp"
 
 #include <itkConnectedThresholdImageFilter.h>
 #include <itkHistogram.h>
@@ -8,7 +8,7 @@
 
 tg_status tgw_otsu(double *levels, int classes, const uint64_t *counts, size_t bins)
 {
-    return tgw::guard([&] {
+    return tgw::itk_guard([&] {
         using Histogram = itk::Statistics::Histogram<double>;
         auto histogram = Histogram::New();
         Histogram::SizeType size(1);
@@ -32,7 +32,7 @@ tg_status tgw_otsu(double *levels, int classes, const uint64_t *counts, size_t b
 tg_status tgw_connected_threshold(uint8_t *voxels, const int64_t size[3], const int64_t *seeds,
                                   size_t seed_count)
 {
-    return tgw::guard([&] {
+    return tgw::itk_guard([&] {
         using Image = itk::Image<uint8_t, 3>;
         Image::SizeType extent;
         std::copy_n(size, 3, extent.begin());

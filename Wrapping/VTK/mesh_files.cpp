@@ -62,7 +62,7 @@ void hand_over(Take take, vtkFieldData *arrays, tgw_block_kind kind)
             continue;
         tgw_block block = {kind, static_cast<size_t>(array->GetNumberOfTuples()),
                            array->GetNumberOfComponents(), array->GetDataType() == VTK_DOUBLE, ""};
-        g_strlcpy(block.name, array->GetName(), sizeof block.name);
+        snprintf(block.name, sizeof block.name, "%s", array->GetName());
         if (!block.is_double && array->GetDataType() != VTK_FLOAT) {
             vtkNew<vtkFloatArray> floats;
             floats->DeepCopy(array);
@@ -98,7 +98,7 @@ tg_status tgw_mesh_read(const char *path, tgw_mesh_format format, bool with_arra
                     : format == TGW_LEGACY ? read_legacy(path)
                                            : read_with<vtkXMLPolyDataReader>(path);
         std::unique_ptr<tg_mesh, void (*)(tg_mesh *)> mesh(tgw::copy_mesh(as_triangles(data)),
-                                                           tg_mesh_free);
+                                                           tgw_caller.mesh_free);
         tgw_block block = {TGW_VERTICES, mesh->vertex_count, 3, false, ""};
         take(&block, mesh->vertices, block.tuples * sizeof *mesh->vertices);
         block = {TGW_TRIANGLES, mesh->triangle_count, 3, false, ""};

@@ -42,7 +42,7 @@ tg_mesh *tgw::copy_mesh(vtkPolyData *data)
     if (static_cast<size_t>(triangles->GetNumberOfConnectivityIds()) != 3 * count)
         throw std::runtime_error("the mesh has faces that are not triangles");
     tg_mesh *mesh = nullptr;
-    if (tg_mesh_new(&mesh, vertex_count, count) != TG_OK)
+    if (tgw_caller.mesh_new(&mesh, vertex_count, count) != TG_OK)
         throw std::bad_alloc();
     auto *xyz = reinterpret_cast<float *>(mesh->vertices);
 

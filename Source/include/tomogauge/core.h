@@ -30,7 +30,8 @@ typedef enum tg_status {
     TG_ERROR_INPUT,    /* a file or data set that cannot be used */
     TG_ERROR_OUTPUT,   /* a result could not be written */
     TG_ERROR_MEMORY,
-    TG_CANCELLED
+    TG_CANCELLED,
+    TG_ERROR_INSTALLATION /* a part of Tomogauge, or a library that it needs, is missing */
 } tg_status;
 
 /* What this thread's last failure was, and its remedy. Valid until the next failure. */

@@ -1,0 +1,34 @@
+/* ITK, VTK, GDCM and lib3mf are loaded on first use, each with its shims as one module. Loading
+ * them all at the start would take longer than many a command's own work. */
+#ifndef TG_CORE_LIBRARIES_H
+#define TG_CORE_LIBRARIES_H
+
+#include "Core/core.h"
+
+typedef enum tg__library {
+    TG__GDCM,
+    TG__ITK,
+    TG__VTK,
+    TG__3MF
+} tg__library;
+
+tg_status tg__library_load(tg__library library);
+void *tg__library_symbol(tg__library library, const char *name);
+
+/* A shim of a library that is already loaded. */
+#define TG_SHIM(library, shim)                                                                     \
+    __extension__({                                                                                \
+        static void *_Atomic address;                                                              \
+        if (!address)                                                                              \
+            address = tg__library_symbol(library, #shim);                                          \
+        (__typeof__(&(shim)))address;                                                              \
+    })
+
+/* Loads the library if need be, and calls a shim that returns a status. */
+#define TG_CALL(library, shim, ...)                                                                \
+    (__extension__(tg__library_load(library) ?: TG_SHIM(library, shim)(__VA_ARGS__)))
+
+/* Held while a library loads. Hold it around a fork, so that no child finds that half done. */
+extern GMutex tg__loading_lock;
+
+#endif

@@ -1,0 +1,3 @@
+#include "caller.h"
+
+tgw_calls tgw_caller;

@@ -4,6 +4,7 @@ find_package(ZLIB REQUIRED)
 find_library(DEFLATE_LIBRARY deflate REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
+pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
@@ -17,7 +18,7 @@ target_compile_options(tomogauge_objects PRIVATE
   -fno-math-errno -fno-trapping-math -fno-semantic-interposition)
 target_link_libraries(tomogauge_objects PUBLIC
   OpenMP::OpenMP_C PkgConfig::GLIB PkgConfig::JANSSON PkgConfig::XXHASH PNG::PNG ZLIB::ZLIB
-  TIFF::TIFF ${CSV_LIBRARY} ${DEFLATE_LIBRARY} ${CMAKE_DL_LIBS} m)
+  TIFF::TIFF PkgConfig::ISAL ${CSV_LIBRARY} ${DEFLATE_LIBRARY} ${CMAKE_DL_LIBS} m)
 
 add_library(tomogauge SHARED)
 target_include_directories(tomogauge PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
@@ -30,7 +31,8 @@ set_target_properties(tomogauge PROPERTIES
 
 # Strict C11 forbids fused multiply-adds; the search's inner loops are made of them.
 set_source_files_properties(Geometry/search.c PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
-set_source_files_properties(IO/layout.c PROPERTIES INCLUDE_DIRECTORIES ${NIFTI_INCLUDE_DIR})
+set_source_files_properties(IO/layout.c IO/volume_write.c
+  PROPERTIES INCLUDE_DIRECTORIES ${NIFTI_INCLUDE_DIR})
 include(Report/assets.cmake)
 # Their loops over lanes would take most of the sanitized tests' time. The heap and all array bounds
 # are still checked.

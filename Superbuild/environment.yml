@@ -13,6 +13,7 @@ dependencies:
   - dcmtk
   - eigen
   - glib
+  - isa-l
   - jansson
   - libdeflate
   - libpng

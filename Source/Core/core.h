@@ -56,6 +56,37 @@ tg_status tg__progress(const char *stage, double fraction);
 typedef tg_status (*tg__task)(size_t index, void *payload);
 tg_status tg__parallel(const char *stage, size_t count, tg__task task, void *payload);
 
+enum {
+    TG__THREADED = 1 << 15, /* a light loop over fewer items is not worth sharing out */
+    TG__MOST_SHARES = 8
+};
+
+/* How many threads should take a stretch each of a light loop over `count` items. */
+static inline int tg__shares_for(size_t count)
+{
+    return count > TG__THREADED ? MIN(tg__threads(), TG__MOST_SHARES) : 1;
+}
+
+typedef struct tg__stretch {
+    size_t from, to;
+} tg__stretch;
+
+static inline tg__stretch tg__share_of(size_t count, size_t share, size_t shares)
+{
+    return (tg__stretch){count * share / shares, count * (share + 1) / shares};
+}
+
+static inline bool tg__stretch_holds(tg__stretch stretch, size_t index)
+{
+    return index - stretch.from < stretch.to - stretch.from;
+}
+
+static inline bool tg__all_zero(const void *bytes, size_t size)
+{
+    return !size ||
+           (!*(const char *)bytes && memcmp(bytes, (const char *)bytes + 1, size - 1) == 0);
+}
+
 /* A monotonic clock. */
 double tg__seconds(void);
 

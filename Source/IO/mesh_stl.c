@@ -1,11 +1,13 @@
 #include "IO/input.h"
 #include "IO/mesh_formats.h"
+#include "IO/stream.h"
 
 enum {
     TITLE_BYTES = 80,
     HEADER_BYTES = 84,
     NORMAL_BYTES = 12,
-    FACET_BYTES = 50
+    FACET_BYTES = 50,
+    FACETS_IN_BLOCK = 8192
 };
 
 /* A name may hold any word, but a file on one line has its facets there too. */
@@ -67,28 +69,44 @@ tg_status tg__parse_stl(tg_mesh **out, tg__mesh_file *file)
     return tg__mesh_from_soup(out, bytes + HEADER_BYTES + NORMAL_BYTES, FACET_BYTES, count);
 }
 
+static void put_header(char header[HEADER_BYTES], const tg_mesh *mesh)
+{
+    strncpy(header, "Tomogauge output. SPACE=LPS", TITLE_BYTES);
+    memcpy(header + TITLE_BYTES, &(uint32_t){mesh->triangle_count}, sizeof(uint32_t));
+}
+
+static char *put_facets(char *at, tg__stretch triangles, const void *payload)
+{
+    const tg_mesh *mesh = payload;
+    for (size_t t = triangles.from; t < triangles.to; t++) {
+        float normal[3];
+        tg__store(normal, tg__unit(tg__area_normal(mesh, t)));
+        at = mempcpy(at, normal, sizeof normal);
+        for (int corner = 0; corner < 3; corner++)
+            at = mempcpy(at, mesh->vertices[mesh->triangles[t][corner]], sizeof *mesh->vertices);
+        at = mempcpy(at, &(uint16_t){0}, sizeof(uint16_t));
+    }
+    return at;
+}
+
 tg_status tg__stl_bytes(GBytes **out, const tg_mesh *mesh)
 {
     size_t size = HEADER_BYTES + mesh->triangle_count * FACET_BYTES;
-    g_autofree char *bytes = NULL;
-    TG_ALLOCATE_ZEROS(bytes, size);
-    g_strlcpy(bytes, "Tomogauge output. SPACE=LPS", TITLE_BYTES);
-    memcpy(bytes + TITLE_BYTES, &(uint32_t){mesh->triangle_count}, sizeof(uint32_t));
-#pragma omp parallel for
-    for (size_t t = 0; t < mesh->triangle_count; t++) {
-        float facet[4][3];
-        tg__store(facet[0], tg__unit(tg__area_normal(mesh, t)));
-        for (int corner = 0; corner < 3; corner++)
-            memcpy(facet[corner + 1], mesh->vertices[mesh->triangles[t][corner]], sizeof *facet);
-        memcpy(bytes + HEADER_BYTES + t * FACET_BYTES, facet, sizeof facet);
-    }
-    *out = g_bytes_new_take(g_steal_pointer(&bytes), size);
+    char *bytes;
+    TG_ALLOCATE(bytes, size);
+    put_header(bytes, mesh);
+    put_facets(bytes + HEADER_BYTES, (tg__stretch){0, mesh->triangle_count}, mesh);
+    *out = g_bytes_new_take(bytes, size);
     return TG_OK;
 }
 
 tg_status tg__write_stl(const tg_mesh *mesh, const char *staged)
 {
-    g_autoptr(GBytes) bytes = NULL;
-    TG_TRY(tg__stl_bytes(&bytes, mesh));
-    return tg__write_bytes(staged, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    char header[HEADER_BYTES];
+    put_header(header, mesh);
+    tg__stream stream = tg__stream_open(staged);
+    tg__stream_add(&stream, header, sizeof header);
+    tg__stream_add_blocks(&stream, mesh->triangle_count, FACETS_IN_BLOCK,
+                          FACETS_IN_BLOCK * FACET_BYTES, put_facets, mesh);
+    return tg__stream_close(&stream);
 }

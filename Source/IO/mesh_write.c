@@ -1,12 +1,24 @@
 /* The formats that are a header, a list of vertices and a list of faces. */
 #include "IO/mesh_formats.h"
+#include "IO/stream.h"
 
 #include "numbers.h"
 
 enum {
     MOST_ROW_BYTES = 72,
-    ROWS_IN_BLOCK = 16384
+    ROWS_IN_BLOCK = 16384,
+    BLOCK_BYTES = ROWS_IN_BLOCK * MOST_ROW_BYTES
 };
+
+static char *put_ply_faces(char *at, tg__stretch triangles, const void *payload)
+{
+    const tg_mesh *mesh = payload;
+    for (size_t t = triangles.from; t < triangles.to; t++) {
+        *at++ = 3;
+        at = mempcpy(at, mesh->triangles[t], sizeof *mesh->triangles);
+    }
+    return at;
+}
 
 tg_status tg__write_ply(const tg_mesh *mesh, const char *staged)
 {
@@ -15,15 +27,12 @@ tg_status tg__write_ply(const tg_mesh *mesh, const char *staged)
                         "element vertex %zu\nproperty float x\nproperty float y\nproperty float z\n"
                         "element face %zu\nproperty list uchar int vertex_indices\nend_header\n",
                         mesh->vertex_count, mesh->triangle_count);
-    size_t vertex_bytes = mesh->vertex_count * sizeof *mesh->vertices;
-    g_autofree char *bytes = NULL;
-    TG_ALLOCATE(bytes, strlen(header) + vertex_bytes + 13 * mesh->triangle_count + 1);
-    char *at = mempcpy(stpcpy(bytes, header), mesh->vertices, vertex_bytes);
-    for (size_t t = 0; t < mesh->triangle_count; t++) {
-        *at++ = 3;
-        at = mempcpy(at, mesh->triangles[t], sizeof *mesh->triangles);
-    }
-    return tg__write_bytes(staged, bytes, at - bytes);
+    tg__stream stream = tg__stream_open(staged);
+    tg__stream_add_text(&stream, header);
+    tg__stream_add(&stream, mesh->vertices, mesh->vertex_count * sizeof *mesh->vertices);
+    tg__stream_add_blocks(&stream, mesh->triangle_count, ROWS_IN_BLOCK, BLOCK_BYTES, put_ply_faces,
+                          mesh);
+    return tg__stream_close(&stream);
 }
 
 typedef struct text_layout {
@@ -32,43 +41,41 @@ typedef struct text_layout {
     bool numbers_rows;
 } text_layout;
 
-static char *print_row(char *at, const tg_mesh *mesh, const text_layout *layout, bool is_face,
-                       size_t row)
-{
-    if (layout->numbers_rows)
-        at = tgw_print_whole(at, row + 1);
-    at = stpcpy(at, is_face ? layout->face : layout->vertex);
-    for (int i = 0; i < 3; i++) {
-        at = is_face ? tgw_print_whole(at, mesh->triangles[row][i] + layout->first_vertex)
-                     : tgw_print_float(at, mesh->vertices[row][i]);
-        *at++ = i < 2 ? ' ' : '\n';
-    }
-    return at;
-}
+typedef struct listing {
+    const tg_mesh *mesh;
+    const text_layout *layout;
+    bool of_faces;
+} listing;
 
-/* Blocks of rows are printed side by side, each in its own room, and then closed up. */
-static char *print_rows(char *at, const tg_mesh *mesh, const text_layout *layout, bool is_face)
+static char *print_rows(char *at, tg__stretch rows, const void *payload)
 {
-    size_t rows = is_face ? mesh->triangle_count : mesh->vertex_count;
-    char *rooms = at;
-#pragma omp parallel for ordered schedule(dynamic)
-    for (size_t first = 0; first < rows; first += ROWS_IN_BLOCK) {
-        char *room = rooms + first * MOST_ROW_BYTES, *end = room;
-        for (size_t row = first; row < MIN(first + ROWS_IN_BLOCK, rows); row++)
-            end = print_row(end, mesh, layout, is_face, row);
-#pragma omp ordered
-        at = (char *)memmove(at, room, end - room) + (end - room);
+    const listing *list = payload;
+    const text_layout *layout = list->layout;
+    for (size_t row = rows.from; row < rows.to; row++) {
+        if (layout->numbers_rows)
+            at = tgw_print_whole(at, row + 1);
+        at = stpcpy(at, list->of_faces ? layout->face : layout->vertex);
+        for (int i = 0; i < 3; i++) {
+            at = list->of_faces
+                     ? tgw_print_whole(at, list->mesh->triangles[row][i] + layout->first_vertex)
+                     : tgw_print_float(at, list->mesh->vertices[row][i]);
+            *at++ = i < 2 ? ' ' : '\n';
+        }
     }
     return at;
 }
 
 static tg_status write_text(const tg_mesh *mesh, const text_layout *layout, const char *staged)
 {
-    g_autofree char *text = NULL;
-    TG_ALLOCATE(text, (mesh->vertex_count + mesh->triangle_count + 4) * MOST_ROW_BYTES);
-    char *at = print_rows(stpcpy(text, layout->header), mesh, layout, false);
-    at = print_rows(stpcpy(at, layout->between), mesh, layout, true);
-    return tg__write_bytes(staged, text, stpcpy(at, layout->footer) - text);
+    tg__stream stream = tg__stream_open(staged);
+    tg__stream_add_text(&stream, layout->header);
+    tg__stream_add_blocks(&stream, mesh->vertex_count, ROWS_IN_BLOCK, BLOCK_BYTES, print_rows,
+                          &(listing){mesh, layout, false});
+    tg__stream_add_text(&stream, layout->between);
+    tg__stream_add_blocks(&stream, mesh->triangle_count, ROWS_IN_BLOCK, BLOCK_BYTES, print_rows,
+                          &(listing){mesh, layout, true});
+    tg__stream_add_text(&stream, layout->footer);
+    return tg__stream_close(&stream);
 }
 
 tg_status tg__write_obj(const tg_mesh *mesh, const char *staged)

@@ -73,8 +73,11 @@ TEST(a_full_disk_leaves_no_output)
     write_dicom_fixture("scan", (dicom_fixture){0});
     g_autoptr(tg_mesh) ball = sphere_mesh(tg__vec_of(0, 0, 0), 1, 3);
     assert_ok(tg_mesh_write(ball, "ball.stl"));
-    const char *jobs[] = {"scan full/o.nrrd",    "scan full/o.nii.gz",  "scan full/o.mhd",
-                          "ball.stl full/o.vtp", "ball.stl full/o.vtk", "ball.stl full/o.3mf"};
+    assert_exits(0, "tomogauge phantom sphere --width 32 --out noisy"); /* too much to pack small */
+    const char *jobs[] = {
+        "scan full/o.nrrd",    "noisy/dicom full/o.nii.gz", "scan full/o.mhd",
+        "ball.stl full/o.vtp", "ball.stl full/o.vtk",       "ball.stl full/o.3mf",
+        "ball.stl full/o.stl", "ball.stl full/o.ply",       "ball.stl full/o.obj"};
     for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++) {
         assert_int_not_equal(
             run_line("prlimit --fsize=3000 '%s' convert %s", TEST_PROGRAM, jobs[i]).status, 0);

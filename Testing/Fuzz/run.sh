@@ -8,7 +8,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 work=$root/build/fuzz
 mkdir -p "$work"
 
-read -ra flags < <(pkg-config --cflags --libs glib-2.0 jansson libtiff-4 libxxhash zlib)
+read -ra flags < <(pkg-config --cflags --libs glib-2.0 jansson libisal libtiff-4 libxxhash zlib)
 nifti=$(sed -n 's/^NIFTI_INCLUDE_DIR:PATH=//p' "$root/build/CMakeCache.txt")
 "${CC:-clang}" -O1 -g -w -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -D_GNU_SOURCE \
     -I"$root"/{Source,Source/include,Wrapping} -I"$nifti" \

@@ -37,6 +37,22 @@ TEST(every_type_and_format_reads_back)
     assert_false(exists("v.jpg"));
 }
 
+TEST(gzip_unpacks_what_was_packed_in_pieces)
+{
+    tg_grid grid = tg_grid_make(257, 129, 101, 0.5);
+    g_autoptr(tg_volume) volume = NULL;
+    assert_ok(tg_volume_new(&volume, &grid, TG_INT16));
+    /* Pieces that will not shrink, pieces that will, and one of each kind by halves. */
+    tg__random random = {4};
+    for (int64_t i = 0; i < tg__grid_voxels(&grid); i++)
+        ((uint16_t *)volume->voxels)[i] =
+            i < 1300000 ? tg__random_bits(&random) : (uint64_t)i / 999;
+    assert_ok(tg_volume_write(volume, "packed.nii.gz"));
+    assert_ok(tg_volume_write(volume, "plain.nii"));
+    assert_exits(0, "gzip --decompress packed.nii.gz");
+    assert_exits(0, "cmp packed.nii plain.nii");
+}
+
 TEST(a_file_cut_short_is_refused)
 {
     const char *names[] = {"c.nrrd", "c.nii", "c.nii.gz", "c.mha"};
@@ -183,6 +199,7 @@ TEST(the_hash_follows_voxels_and_geometry)
 }
 
 RUN_TESTS(cmocka_unit_test(every_type_and_format_reads_back),
+          cmocka_unit_test(gzip_unpacks_what_was_packed_in_pieces),
           cmocka_unit_test(a_file_cut_short_is_refused),
           cmocka_unit_test(nrrd_spaces_and_units_become_lps_and_mm),
           cmocka_unit_test(other_encodings_and_types_keep_their_values),

@@ -5,6 +5,7 @@
 enum {
     LANES = TG__LEAF_TRIANGLES,
     OUT_OF_REACH = 0x7f800000, /* the bits of infinity */
+    KEPT_LEAVES = 16,
     BATCH = 32 * LANES
 };
 
@@ -30,8 +31,8 @@ typedef union lanes {
 typedef struct packet {
     lanes best; /* squared distance, or distance along the ray */
     float point[3][LANES], direction[3][LANES], reciprocal[3][LANES];
-    float side[LANES + 1]; /* the spare last place takes what is no better */
-    uint32_t triangle[LANES + 1];
+    float side[2 * LANES]; /* the second half takes what is no better */
+    uint32_t triangle[2 * LANES];
 } packet;
 
 typedef struct triple {
@@ -133,6 +134,8 @@ TG_INLINE void load_leaf(leaf *restrict l, const tg__search *search, const tg__n
 {
     const tg_mesh *mesh = search->mesh;
     uint32_t count = node->count;
+    memset(l->corners, 0, sizeof l->corners);
+    memset(l->triangle, 0, sizeof l->triangle);
     for (uint32_t lane = 0; lane < count; lane++) {
         uint32_t triangle = l->triangle[lane] = (uint32_t)search->order[node->first + lane];
         for (int corner = 0; corner < 3; corner++) {
@@ -228,34 +231,53 @@ TG_INLINE void try_leaf(packet *restrict p, int asker, const leaf *l, query kind
     EACH_LANE found.bits[lane] = (found.bits[lane] & -LANES) | lane;
     int32_t least = least_of(&found), winner = least & (LANES - 1);
     /* Whether it is better is too even a chance to branch on. */
-    int slot = least < p->best.bits[asker] ? asker : LANES;
+    int slot = asker + LANES * (least >= p->best.bits[asker]);
     p->best.bits[asker] = MIN(least, p->best.bits[asker]);
     p->side[slot] = sides.values[winner];
     p->triangle[slot] = l->triangle[winner];
 }
 
-TG_INLINE void visit_leaf(packet *restrict p, leaf *restrict l, const tg__search *search,
+/* Neighbouring packets visit much the same leaves. */
+typedef struct leaves {
+    leaf kept[KEPT_LEAVES];
+    uint32_t nodes[KEPT_LEAVES], loaded; /* nodes count from 1 */
+} leaves;
+
+TG_INLINE const leaf *find_leaf(leaves *restrict l, const tg__search *search, const tg__node *node)
+{
+    uint32_t wanted = (uint32_t)(node - search->nodes) + 1, holders = 0;
+#pragma GCC unroll 1
+    for (int i = 0; i < KEPT_LEAVES; i++)
+        holders |= (uint32_t)(l->nodes[i] == wanted) << i;
+    if (holders)
+        return &l->kept[__builtin_ctz(holders)];
+    uint32_t oldest = l->loaded++ % KEPT_LEAVES;
+    l->nodes[oldest] = wanted;
+    load_leaf(&l->kept[oldest], search, node);
+    return &l->kept[oldest];
+}
+
+TG_INLINE void visit_leaf(packet *restrict p, leaves *restrict known, const tg__search *search,
                           const tg__node *node, query kind)
 {
     lanes distances;
     uint32_t askers = 0;
     approach(&distances, p, node, kind);
     EACH_LANE askers |= (uint32_t)(distances.bits[lane] != OUT_OF_REACH) << lane;
-    if (askers)
-        load_leaf(l, search, node);
+    const leaf *l = askers ? find_leaf(known, search, node) : NULL;
     for (; askers; askers &= askers - 1)
         try_leaf(p, __builtin_ctz(askers), l, kind);
 }
 
-TG_INLINE void descend(packet *restrict p, const tg__search *search, query kind)
+TG_INLINE void descend(packet *restrict p, leaves *restrict known, const tg__search *search,
+                       query kind)
 {
     const tg__node *pending[TG__TREE_DEPTH], *node = search->nodes;
     int32_t pending_distance[TG__TREE_DEPTH], worst_best = OUT_OF_REACH;
     int depth = 0;
-    leaf l = {0};
     while (node) {
         if (node->count) {
-            visit_leaf(p, &l, search, node, kind);
+            visit_leaf(p, known, search, node, kind);
             worst_best = 0;
             EACH_LANE worst_best = MAX(worst_best, p->best.bits[lane]);
         } else {
@@ -287,8 +309,8 @@ typedef struct queries {
 
 /* Neighbouring packets lie about equally far from the surface, and a tight bound from the start
  * saves most of the work. `guess` carries that bound from one packet to the next. */
-TG_INLINE void answer_packet(const queries *q, const uint64_t *items, size_t count, float *guess,
-                             query kind)
+TG_INLINE void answer_packet(const queries *q, leaves *known, const uint64_t *items, size_t count,
+                             float *guess, query kind)
 {
     packet p;
     for (size_t lane = 0; lane < LANES; lane++) {
@@ -304,7 +326,7 @@ TG_INLINE void answer_packet(const queries *q, const uint64_t *items, size_t cou
     for (float bound = smaller(*guess, q->bound);; bound = q->bound) {
         EACH_LANE p.best.values[lane] =
             p.triangle[lane] == TG__NO_TRIANGLE ? bound : p.best.values[lane];
-        descend(&p, q->search, kind);
+        descend(&p, known, q->search, kind);
         int missed = 0;
         EACH_LANE missed += p.triangle[lane] == TG__NO_TRIANGLE;
         if (!missed || bound == q->bound)
@@ -330,14 +352,17 @@ TG_INLINE void answer_packet(const queries *q, const uint64_t *items, size_t cou
 TG_VECTORISED static void answer_batch(const queries *q, const uint64_t *items, size_t count)
 {
     float guess = INFINITY;
+    leaves known;
+    memset(known.nodes, 0, sizeof known.nodes);
+    known.loaded = 0;
     for (size_t first = 0; first < count; first += LANES) {
         size_t size = MIN(LANES, count - first);
         if (q->kind == RAY)
-            answer_packet(q, items + first, size, &guess, RAY);
+            answer_packet(q, &known, items + first, size, &guess, RAY);
         else if (q->kind == CLOSEST)
-            answer_packet(q, items + first, size, &guess, CLOSEST);
+            answer_packet(q, &known, items + first, size, &guess, CLOSEST);
         else
-            answer_packet(q, items + first, size, &guess, CLOSEST_FACING);
+            answer_packet(q, &known, items + first, size, &guess, CLOSEST_FACING);
     }
 }
 

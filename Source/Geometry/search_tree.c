@@ -4,6 +4,7 @@
 
 enum {
     TASK_TRIANGLES = 1 << 14,
+    BLOCK = 256,
     CELLS = 1024
 };
 
@@ -15,7 +16,35 @@ TG_INLINE uint32_t every_third_bit(uint32_t bits)
     return (bits | bits << 2) & 0x09249249;
 }
 
-/* Orders the triangles of `mesh` by their centres, or with NULL the points themselves. */
+/* The triangles of `mesh` by their centres, or with NULL the points themselves. */
+typedef struct ordering {
+    float (*points)[3];
+    const tg_mesh *mesh;
+    float start[3], scale;
+} ordering;
+
+TG_VECTORISED static void key_block(uint64_t *items, ordering o, size_t first, size_t count)
+{
+    float centres[BLOCK][3];
+    for (size_t i = 0; o.mesh && i < count; i++) {
+        const uint32_t *corners = o.mesh->triangles[first + i];
+        for (int axis = 0; axis < 3; axis++)
+            centres[i][axis] = (o.points[corners[0]][axis] + o.points[corners[1]][axis] +
+                                o.points[corners[2]][axis]) *
+                               (1.0F / 3);
+    }
+    const float *places = o.mesh ? (float *)centres : (float *)(o.points + first);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t code = 0;
+#pragma GCC unroll 3
+        for (int axis = 0; axis < 3; axis++) {
+            int cell = (int)((places[3 * i + axis] - o.start[axis]) * o.scale);
+            code |= every_third_bit(CLAMP(cell, 0, CELLS - 1)) << axis;
+        }
+        items[first + i] = tg__keyed(code, first + i);
+    }
+}
+
 static tg_status order(uint64_t **out, float (*points)[3], size_t point_count, const tg_mesh *mesh)
 {
     size_t count = mesh ? mesh->triangle_count : point_count;
@@ -23,23 +52,12 @@ static tg_status order(uint64_t **out, float (*points)[3], size_t point_count, c
     tg__vec low, high;
     tg__points_bounds(&low, &high, points, point_count);
     tg__vec extent = tg__sub(high, low);
-    float scale = (float)(CELLS / MAX(MAX(extent.x, extent.y), MAX(extent.z, 1e-30))), start[3];
-    tg__store(start, low);
-    uint32_t spread[CELLS];
-    for (uint32_t cell = 0; cell < CELLS; cell++)
-        spread[cell] = every_third_bit(cell);
+    ordering o = {points, mesh,
+                  .scale = (float)(CELLS / MAX(MAX(extent.x, extent.y), MAX(extent.z, 1e-30)))};
+    tg__store(o.start, low);
 #pragma omp parallel for if (count > TASK_TRIANGLES)
-    for (size_t i = 0; i < count; i++) {
-        const uint32_t *corners = mesh ? mesh->triangles[i] : (uint32_t[]){i, i, i};
-        uint32_t code = 0;
-        for (int axis = 0; axis < 3; axis++) {
-            float sum =
-                points[corners[0]][axis] + points[corners[1]][axis] + points[corners[2]][axis];
-            float cell = (sum * (1.0F / 3) - start[axis]) * scale;
-            code |= spread[CLAMP((int)cell, 0, CELLS - 1)] << axis;
-        }
-        (*out)[i] = tg__keyed(code, i);
-    }
+    for (size_t first = 0; first < count; first += BLOCK)
+        key_block(*out, o, first, MIN(BLOCK, count - first));
     return tg__sort_keyed(*out, count);
 }
 

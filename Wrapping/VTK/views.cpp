@@ -49,7 +49,11 @@ tg_mesh *tgw::copy_mesh(vtkPolyData *data)
     if (vertex_count)
         view_floats(xyz, vertex_count, 3)
             ->InsertTuples(0, vertex_count, 0, data->GetPoints()->GetData());
-    if (count)
+    // VTK's own conversion between types is several times slower.
+    if (auto *wide =
+            vtkAOSDataArrayTemplate<vtkTypeInt64>::FastDownCast(triangles->GetConnectivityArray()))
+        std::copy_n(wide->GetPointer(0), 3 * count, reinterpret_cast<uint32_t *>(mesh->triangles));
+    else if (count)
         view_corners(mesh)->InsertTuples(0, 3 * count, 0, triangles->GetConnectivityArray());
     return mesh;
 }

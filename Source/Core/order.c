@@ -3,7 +3,6 @@
 enum {
     DIGIT_BITS = 11,
     DIGITS = 3,
-    THREADED_ITEMS = 1 << 15,
     MOST_SHARES = 8,
     BUCKETS = 1 << DIGIT_BITS
 };
@@ -16,7 +15,7 @@ static uint32_t digit_of(uint32_t key, int digit)
 /* A radix sort in which each thread counts and then places a stretch of its own. */
 tg_status tg__sort_keyed(uint64_t *items, size_t count)
 {
-    int stretches = count > THREADED_ITEMS ? tg__threads() : 1;
+    int stretches = count > TG__THREADED ? tg__threads() : 1;
     g_autofree uint64_t *spare = NULL;
     g_autofree uint32_t(*starts)[BUCKETS] = NULL;
     TG_ALLOCATE(spare, count);

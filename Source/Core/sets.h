@@ -6,22 +6,33 @@
 
 static inline void tg__sets_reset(uint32_t *parents, size_t count)
 {
+#pragma omp parallel for simd if (parallel : count > 8 * TG__THREADED)
     for (size_t i = 0; i < count; i++)
         parents[i] = (uint32_t)i;
 }
 
+/* Halves the path on its way. Whichever thread writes last, a parent stays an ancestor. */
 static inline uint32_t tg__sets_root(uint32_t *parents, uint32_t member)
 {
-    while (parents[member] != member)
-        member = parents[member] = parents[parents[member]];
-    return member;
+    for (;;) {
+        uint32_t parent = __atomic_load_n(&parents[member], __ATOMIC_RELAXED);
+        uint32_t above = __atomic_load_n(&parents[parent], __ATOMIC_RELAXED);
+        if (above == parent)
+            return parent;
+        __atomic_store_n(&parents[member], above, __ATOMIC_RELAXED);
+        member = above;
+    }
 }
 
+/* Threads may join side by side. */
 static inline void tg__sets_join(uint32_t *parents, uint32_t a, uint32_t b)
 {
-    a = tg__sets_root(parents, a);
-    b = tg__sets_root(parents, b);
-    parents[MAX(a, b)] = MIN(a, b);
+    while ((a = tg__sets_root(parents, a)) != (b = tg__sets_root(parents, b))) {
+        uint32_t higher = MAX(a, b);
+        if (__atomic_compare_exchange_n(&parents[higher], &higher, MIN(a, b), true,
+                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+            return;
+    }
 }
 
 /* Turns `parents` into set numbers from 0, in order of first member. Returns how many. */

@@ -65,6 +65,7 @@ tg_status tg__bodies_find(tg__bodies **out, const tg__mask *mask)
             if (row > z * height)
                 join_rows(bodies, row, row - 1);
         }
+#pragma omp parallel for
     for (int64_t row = height; row < rows; row++)
         join_rows(bodies, row, row - height);
 

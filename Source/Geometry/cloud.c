@@ -25,15 +25,19 @@ tg_status tg__cloud_of_mesh(tg__cloud **out, const tg_mesh *mesh, size_t count)
 {
     TG_TRY(tg__cloud_new(out, count));
     tg__random random = tg__random_stream(0, 0);
+    g_autofree double *areas = NULL;
+    TG_ALLOCATE(areas, mesh->triangle_count);
+#pragma omp parallel for if (mesh->triangle_count > TG__THREADED)
+    for (size_t t = 0; t < mesh->triangle_count; t++)
+        areas[t] = tg__length(tg__area_normal(mesh, t));
     double share = tg__mesh_area(mesh) / (double)count, owed = share / 2;
     for (size_t t = 0; t < mesh->triangle_count && share > 0; t++) {
-        tg__vec normal = tg__area_normal(mesh, t);
-        for (owed += tg__length(normal); owed >= share && (*out)->count < count; owed -= share) {
+        for (owed += areas[t]; owed >= share && (*out)->count < count; owed -= share) {
             double root = sqrt(tg__random_uniform(&random)), across = tg__random_uniform(&random);
             tg__vec point = tg__scale(tg__corner(mesh, t, 0), 1 - root);
             point = tg__step(point, tg__corner(mesh, t, 1), root * (1 - across));
             point = tg__step(point, tg__corner(mesh, t, 2), root * across);
-            tg__cloud_add(*out, point, tg__unit(normal), share);
+            tg__cloud_add(*out, point, tg__unit(tg__area_normal(mesh, t)), share);
         }
     }
     return TG_OK;

@@ -2,9 +2,18 @@
 
 #include "Geometry/transform.h"
 
+enum {
+    CHUNK_WORDS = 16
+};
+
+static int64_t slice_words(const tg__mask *mask)
+{
+    return mask->row_words * mask->grid.size[1];
+}
+
 static int64_t word_count(const tg__mask *mask)
 {
-    return mask->row_words * mask->grid.size[1] * mask->grid.size[2];
+    return slice_words(mask) * mask->grid.size[2];
 }
 
 static uint64_t last_word_bits(const tg__mask *mask)
@@ -26,7 +35,10 @@ tg_status tg__mask_copy(tg__mask **out, const tg__mask *mask)
     *out = NULL;
     tg__mask copy = *mask;
     TG_ALLOCATE(copy.words, word_count(mask));
-    memcpy(copy.words, mask->words, word_count(mask) * sizeof *mask->words);
+#pragma omp parallel for if (word_count(mask) > TG__THREADED)
+    for (int64_t z = 0; z < mask->grid.size[2]; z++)
+        memcpy(tg__mask_row(&copy, 0, z), tg__mask_row(mask, 0, z),
+               slice_words(mask) * sizeof *mask->words);
     *out = g_memdup2(&copy, sizeof copy);
     return TG_OK;
 }
@@ -66,24 +78,35 @@ TG_VECTORISED void tg__row_from_positive(uint64_t *row, const float *values, int
         *row |= (uint64_t)positive_bits(values + 32, (int)count - 32) << 32;
 }
 
+/* A short last word reads on into the next row where there is one, as whole vectors are faster. */
+TG_VECTORISED static void match_row(tg__mask *mask, const tg_volume *labels, int64_t row,
+                                    float label)
+{
+    int64_t width = labels->grid.size[0], total = tg__grid_voxels(&labels->grid);
+    uint64_t *words = tg__mask_row(mask, row, 0);
+    for (int64_t word = 0; word < mask->row_words; word += CHUNK_WORDS) {
+        float values[64 * CHUNK_WORDS];
+        int64_t first = row * width + 64 * word,
+                count = 64 * MIN(CHUNK_WORDS, mask->row_words - word);
+        if (first + count > total)
+            memset(values, 0, sizeof values);
+        tg__volume_load(values, labels, first, MIN(count, total - first));
+        for (int64_t i = 0; i < count; i++)
+            values[i] = (values[i] == label) == (label != 0) ? 1 : 0;
+        tg__row_from_positive(words + word, values, count);
+    }
+    words[mask->row_words - 1] &= last_word_bits(mask);
+}
+
 tg_status tg__mask_from_labels(tg__mask **out, const tg_volume *labels, int64_t label)
 {
-    enum {
-        CHUNK = 1024
-    };
     TG_TRY(tg__mask_new(out, &labels->grid));
     const int64_t *size = labels->grid.size;
-    float wanted = (float)label;
-#pragma omp parallel for
+    size_t row_bytes = size[0] * tg__voxel_bytes(labels->type);
+#pragma omp parallel for schedule(dynamic, 4096)
     for (int64_t row = 0; row < size[1] * size[2]; row++)
-        for (int64_t x = 0; x < size[0]; x += CHUNK) {
-            float values[CHUNK];
-            int64_t count = MIN(CHUNK, size[0] - x);
-            tg__volume_load(values, labels, row * size[0] + x, count);
-            for (int64_t i = 0; i < count; i++)
-                values[i] = (values[i] == wanted) == (label != 0) ? 1 : 0;
-            tg__row_from_positive(tg__mask_row(*out, row, 0) + x / 64, values, count);
-        }
+        if (!tg__all_zero((char *)labels->voxels + row * row_bytes, row_bytes))
+            match_row(*out, labels, row, (float)label);
     return TG_OK;
 }
 
@@ -158,11 +181,20 @@ bool tg__masks_equal(const tg__mask *a, const tg__mask *b)
     return memcmp(a->words, b->words, word_count(a) * sizeof *a->words) == 0;
 }
 
-TG_VECTORISED int64_t tg__mask_count_both(const tg__mask *a, const tg__mask *b)
+TG_VECTORISED static int64_t count_both(const uint64_t *a, const uint64_t *b, int64_t words)
 {
-    int64_t total = 0, count = word_count(a);
-    for (int64_t i = 0; i < count; i++)
-        total += __builtin_popcountll(a->words[i] & b->words[i]);
+    int64_t total = 0;
+    for (int64_t i = 0; i < words; i++)
+        total += __builtin_popcountll(a[i] & b[i]);
+    return total;
+}
+
+int64_t tg__mask_count_both(const tg__mask *a, const tg__mask *b)
+{
+    int64_t total = 0;
+#pragma omp parallel for reduction(+ : total) if (word_count(a) > TG__THREADED)
+    for (int64_t z = 0; z < a->grid.size[2]; z++)
+        total += count_both(tg__mask_row(a, 0, z), tg__mask_row(b, 0, z), slice_words(a));
     return total;
 }
 
@@ -172,29 +204,42 @@ int64_t tg__mask_count(const tg__mask *mask)
 }
 
 /* Every body has as many faces looking up an axis as down it, so half of them are counted. */
-TG_VECTORISED int64_t tg__mask_count_faces(const tg__mask *mask)
+TG_VECTORISED static int64_t count_faces(const tg__mask *mask, int64_t z)
 {
     int64_t total = 0;
-    for (int64_t z = 0; z < mask->grid.size[2]; z++)
-        for (int64_t y = 0; y < mask->grid.size[1]; y++) {
-            const uint64_t *row = tg__mask_row(mask, y, z);
-            for (int64_t word = 0; word < mask->row_words; word++) {
-                if (!row[word])
-                    continue;
-                uint64_t before[] = {row[word] << 1 | (word ? row[word - 1] >> 63 : 0),
-                                     y ? tg__mask_row(mask, y - 1, z)[word] : 0,
-                                     z ? tg__mask_row(mask, y, z - 1)[word] : 0};
-                for (int axis = 0; axis < 3; axis++)
-                    total += __builtin_popcountll(row[word] & ~before[axis]);
-            }
+    for (int64_t y = 0; y < mask->grid.size[1]; y++) {
+        const uint64_t *row = tg__mask_row(mask, y, z);
+        for (int64_t word = 0; word < mask->row_words; word++) {
+            if (!row[word])
+                continue;
+            uint64_t before[] = {row[word] << 1 | (word ? row[word - 1] >> 63 : 0),
+                                 y ? tg__mask_row(mask, y - 1, z)[word] : 0,
+                                 z ? tg__mask_row(mask, y, z - 1)[word] : 0};
+            for (int axis = 0; axis < 3; axis++)
+                total += __builtin_popcountll(row[word] & ~before[axis]);
         }
+    }
     return 2 * total;
+}
+
+int64_t tg__mask_count_faces(const tg__mask *mask)
+{
+    int64_t total = 0;
+#pragma omp parallel for reduction(+ : total) if (word_count(mask) > TG__THREADED)
+    for (int64_t z = 0; z < mask->grid.size[2]; z++)
+        total += count_faces(mask, z);
+    return total;
 }
 
 tg__box tg__mask_bounds(const tg__mask *mask, int64_t from, int64_t to)
 {
     const int64_t *size = mask->grid.size;
     tg__box box = {{size[0], size[1], size[2]}, {0, 0, 0}};
+    int64_t *least = box.low, *most = box.high;
+#pragma omp parallel for reduction(min                                                             \
+                                   : least[:3])                                                    \
+    reduction(max                                                                                  \
+              : most[:3]) if (word_count(mask) > TG__THREADED)
     for (int64_t z = MAX(from, 0); z < MIN(to, size[2]); z++)
         for (int64_t y = 0; y < size[1]; y++) {
             const uint64_t *row = tg__mask_row(mask, y, z);
@@ -208,8 +253,8 @@ tg__box tg__mask_bounds(const tg__mask *mask, int64_t from, int64_t to)
             int64_t low[] = {first * 64 + __builtin_ctzll(row[first]), y, z};
             int64_t high[] = {last * 64 + 64 - __builtin_clzll(row[last]), y + 1, z + 1};
             for (int axis = 0; axis < 3; axis++) {
-                box.low[axis] = MIN(box.low[axis], low[axis]);
-                box.high[axis] = MAX(box.high[axis], high[axis]);
+                least[axis] = MIN(least[axis], low[axis]);
+                most[axis] = MAX(most[axis], high[axis]);
             }
         }
     return box;

@@ -113,12 +113,11 @@ tg_status tg_mesh_decimate(tg_mesh **out, const tg_mesh *mesh, size_t triangle_c
 static double sum_over_triangles(const tg_mesh *mesh, bool of_volume)
 {
     enum {
-        CHUNKS = 16,
-        THREADED_TRIANGLES = 1 << 15
+        CHUNKS = 16
     };
     double sums[CHUNKS], total = 0;
     size_t count = mesh->triangle_count;
-#pragma omp parallel for if (count > THREADED_TRIANGLES)
+#pragma omp parallel for if (count > TG__THREADED)
     for (size_t chunk = 0; chunk < CHUNKS; chunk++) {
         double sum = 0;
         for (size_t t = count * chunk / CHUNKS; t < count * (chunk + 1) / CHUNKS; t++) {
@@ -147,6 +146,7 @@ double tg__mesh_volume(const tg_mesh *mesh)
 void tg__points_bounds(tg__vec *low, tg__vec *high, float (*points)[3], size_t count)
 {
     float least[] = {INFINITY, INFINITY, INFINITY}, most[] = {-INFINITY, -INFINITY, -INFINITY};
+#pragma omp parallel for reduction(min : least) reduction(max : most) if (count > TG__THREADED)
     for (size_t i = 0; i < count; i++)
         for (int axis = 0; axis < 3; axis++) {
             least[axis] = MIN(least[axis], points[i][axis]);
@@ -159,34 +159,51 @@ void tg__points_bounds(tg__vec *low, tg__vec *high, float (*points)[3], size_t c
 void tg__points_enclose(tg__vec *low, tg__vec *high, float (*points)[3], size_t count,
                         const tg_transform *transform)
 {
+    double *least = low->at, *most = high->at;
+#pragma omp parallel for reduction(min                                                             \
+                                   : least[:3]) reduction(max                                      \
+                                                          : most[:3]) if (count > TG__THREADED)
     for (size_t i = 0; i < count; i++) {
         tg__vec at = tg__apply(transform, tg__load(points[i]));
         for (int axis = 0; axis < 3; axis++) {
-            low->at[axis] = MIN(low->at[axis], at.at[axis]);
-            high->at[axis] = MAX(high->at[axis], at.at[axis]);
+            least[axis] = MIN(least[axis], at.at[axis]);
+            most[axis] = MAX(most[axis], at.at[axis]);
         }
     }
 }
 
-void tg__vertex_measures(float *areas, float (*normals)[3], const tg_mesh *mesh)
+static void measure_own_vertices(float *areas, float (*normals)[3], const tg_mesh *mesh,
+                                 tg__stretch own)
 {
     if (areas)
-        memset(areas, 0, mesh->vertex_count * sizeof *areas);
+        memset(areas + own.from, 0, (own.to - own.from) * sizeof *areas);
     if (normals)
-        memset(normals, 0, mesh->vertex_count * sizeof *normals);
+        memset(normals + own.from, 0, (own.to - own.from) * sizeof *normals);
     for (size_t t = 0; t < mesh->triangle_count; t++) {
+        const uint32_t *corners = mesh->triangles[t];
+        if (!tg__stretch_holds(own, corners[0]) && !tg__stretch_holds(own, corners[1]) &&
+            !tg__stretch_holds(own, corners[2]))
+            continue;
         tg__vec normal = tg__area_normal(mesh, t);
         float third = (float)(tg__length(normal) * (1.0 / 3));
         for (int corner = 0; corner < 3; corner++) {
-            uint32_t v = mesh->triangles[t][corner];
-            if (areas)
+            uint32_t v = corners[corner];
+            if (areas && tg__stretch_holds(own, v))
                 areas[v] += third;
-            if (normals)
+            if (normals && tg__stretch_holds(own, v))
                 tg__store(normals[v], tg__add(tg__load(normals[v]), normal));
         }
     }
-    for (size_t v = 0; normals && v < mesh->vertex_count; v++)
+    for (size_t v = own.from; normals && v < own.to; v++)
         tg__store(normals[v], tg__unit(tg__load(normals[v])));
+}
+
+void tg__vertex_measures(float *areas, float (*normals)[3], const tg_mesh *mesh)
+{
+    int shares = tg__shares_for(mesh->triangle_count);
+#pragma omp parallel for if (shares > 1)
+    for (int share = 0; share < shares; share++)
+        measure_own_vertices(areas, normals, mesh, tg__share_of(mesh->vertex_count, share, shares));
 }
 
 tg_status tg__mesh_subset(tg_mesh **out, uint32_t *renumbered, const tg_mesh *mesh,

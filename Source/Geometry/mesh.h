@@ -65,6 +65,8 @@ typedef struct tg__edges {
     uint32_t (*ends)[2]; /* the lower vertex first */
     uint32_t *of_side;   /* 3 * triangle_count edge numbers */
     uint32_t *uses;      /* how many sides lie on each edge */
+    uint32_t *first_side;
+    bool is_closed; /* as many sides run up each edge as down it */
 } tg__edges;
 
 TG_INLINE size_t tg__next_side(size_t side)
@@ -76,7 +78,11 @@ tg_status tg__edges_find(tg__edges **out, const tg_mesh *mesh);
 void tg__edges_free(tg__edges *edges);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__edges, tg__edges_free)
 
-tg_status tg__mesh_is_closed(bool *closed, const tg_mesh *mesh, const tg__edges *edges);
+/* How many edges have from `least` to `most` sides on them. */
+size_t tg__edges_used(const tg__edges *edges, uint32_t least, uint32_t most);
+
+/* Numbers each triangle's shell from 0: the triangles that edges join it to. Returns how many. */
+size_t tg__mesh_shells(uint32_t *shell_of_triangle, const tg_mesh *mesh, const tg__edges *edges);
 
 /* Numbers each vertex's connected piece from 0. Returns how many; unused vertices count. */
 size_t tg__mesh_pieces(uint32_t *piece_of_vertex, const tg_mesh *mesh);

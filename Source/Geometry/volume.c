@@ -2,11 +2,6 @@
 
 #include "Geometry/transform.h"
 
-enum {
-    MOST_LABELS = 4096,
-    CHUNK = 1024
-};
-
 tg_grid tg_grid_make(int64_t nx, int64_t ny, int64_t nz, double spacing_mm)
 {
     return (tg_grid){.size = {nx, ny, nz},
@@ -205,48 +200,4 @@ TG_VECTORISED void tg__volume_sample(float *out, const tg_volume *volume, float 
                                mix(voxels[at + dy], voxels[at + dy + dx], f[0]), f[1]);
             out[i] = mix(plane[0], plane[1], f[2]);
         })
-}
-
-int tg__compare_labels(const void *a, const void *b)
-{
-    int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
-    return (left > right) - (left < right);
-}
-
-TG_VECTORISED static bool holds_only(const float *values, int64_t count, float label)
-{
-    int others = 0;
-    for (int64_t i = 0; i < count; i++)
-        others |= (values[i] != 0) & (values[i] != label);
-    return !others;
-}
-
-static tg_status add_label(GArray *found, float value)
-{
-    if (value != rintf(value) || fabsf(value) >= 0x1p24F || found->len > MOST_LABELS)
-        return tg__fail(TG_ERROR_INPUT,
-                        "this is not a label volume: labels are up to %d whole numbers "
-                        "below 2^24; segment it first",
-                        MOST_LABELS);
-    int64_t label = (int64_t)value;
-    if (!g_array_binary_search(found, &label, tg__compare_labels, NULL))
-        g_array_sort(g_array_append_val(found, label), tg__compare_labels);
-    return TG_OK;
-}
-
-tg_status tg__volume_labels(GArray **out, const tg_volume *labels)
-{
-    *out = NULL;
-    g_autoptr(GArray) found = g_array_new(false, false, sizeof(int64_t));
-    int64_t total = tg__grid_voxels(&labels->grid);
-    float values[CHUNK], previous = 0;
-    for (int64_t first = 0; first < total; first += CHUNK) {
-        int64_t count = MIN(CHUNK, total - first);
-        tg__volume_load(values, labels, first, count);
-        for (int64_t i = holds_only(values, count, previous) ? count : 0; i < count; i++)
-            if (values[i] != 0 && values[i] != previous)
-                TG_TRY(add_label(found, previous = values[i]));
-    }
-    *out = g_steal_pointer(&found);
-    return TG_OK;
 }

@@ -84,12 +84,5 @@ void tg__volume_store(tg_volume *volume, int64_t first, int64_t count, const flo
 /* Trilinear values at `count` positions given in voxel indices, clamped to the grid. */
 void tg__volume_sample(float *out, const tg_volume *volume, float (*indices)[3], size_t count);
 
-/* Orders int64_t labels, for sorting and searching. */
-int tg__compare_labels(const void *a, const void *b);
-
-/* The distinct non-zero values of a label volume, ascending, as a GArray of int64_t. Fails if
- * they are not whole numbers or are too many to be labels. */
-tg_status tg__volume_labels(GArray **out, const tg_volume *labels);
-
 TG_END_DECLS
 #endif

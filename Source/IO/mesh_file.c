@@ -38,17 +38,27 @@ tg_status tg__mesh_check(const tg_mesh *mesh)
     const float farthest = 1e12F;
     const float *coordinates = (const float *)mesh->vertices;
     const uint32_t *corners = (const uint32_t *)mesh->triangles;
-    for (size_t i = 0; i < 3 * mesh->triangle_count; i++) {
-        if (corners[i] >= mesh->vertex_count)
-            return tg__fail(TG_ERROR_INPUT,
-                            "face %zu names a vertex that is not there; export the mesh again",
-                            i / 3 + 1);
+    size_t sides = 3 * mesh->triangle_count, numbers = 3 * mesh->vertex_count;
+    size_t bad_side = sides, bad_number = numbers;
+#pragma omp parallel if (sides > TG__THREADED) reduction(min : bad_side, bad_number)
+    {
+#pragma omp for nowait
+        for (size_t i = 0; i < sides; i++)
+            if (corners[i] >= mesh->vertex_count)
+                bad_side = MIN(bad_side, i);
+#pragma omp for nowait
+        for (size_t i = 0; i < numbers; i++)
+            if (!(fabsf(coordinates[i]) < farthest))
+                bad_number = MIN(bad_number, i);
     }
-    for (size_t i = 0; i < 3 * mesh->vertex_count; i++)
-        if (!(fabsf(coordinates[i]) < farthest))
-            return tg__fail(TG_ERROR_INPUT,
-                            "a vertex has the coordinate %g; repair the mesh or export it again",
-                            coordinates[i]);
+    if (bad_side < sides)
+        return tg__fail(TG_ERROR_INPUT,
+                        "face %zu names a vertex that is not there; export the mesh again",
+                        bad_side / 3 + 1);
+    if (bad_number < numbers)
+        return tg__fail(TG_ERROR_INPUT,
+                        "a vertex has the coordinate %g; repair the mesh or export it again",
+                        coordinates[bad_number]);
     return TG_OK;
 }
 

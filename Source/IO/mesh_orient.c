@@ -1,11 +1,14 @@
-#include "Core/sets.h"
 #include "IO/mesh_formats.h"
 
 /* A shell whose holes span less of its area than this still has an inside. */
 static const double MOST_OPENNESS = 0.15;
 
+enum {
+    CHUNKS = 64
+};
+
 typedef struct shell {
-    tg__vec anchor, centre, normal; /* the last two are sums, weighted by area */
+    tg__vec centre, normal; /* sums, weighted by area */
     double area, volume;
     bool turn;
 } shell;
@@ -57,41 +60,54 @@ static tg_status wind_alike(tg_mesh *mesh, const tg__edges *edges)
     return TG_OK;
 }
 
-/* Shells are triangles joined by edges. Also finds whether any two neighbours disagree. */
-static tg_status join_shells(uint32_t *shell_of, bool *disagree, const tg_mesh *mesh,
-                             const tg__edges *edges)
+static bool neighbours_disagree(const tg_mesh *mesh, const tg__edges *edges)
 {
-    g_autofree uint32_t *first_use = NULL; /* twice (the triangle + 1), plus its direction */
-    TG_ALLOCATE_ZEROS(first_use, edges->count);
-    tg__sets_reset(shell_of, mesh->triangle_count);
-    for (uint32_t side = 0; side < 3 * mesh->triangle_count; side++) {
-        uint32_t edge = edges->of_side[side], first = first_use[edge];
-        bool up = runs_up(mesh, side);
-        if (first) {
-            tg__sets_join(shell_of, first / 2 - 1, side / 3);
-            *disagree = *disagree || (up == (first & 1) && edges->uses[edge] == 2);
-        } else {
-            first_use[edge] = 2 * (side / 3 + 1) + up;
-        }
+    bool disagree = false;
+#pragma omp parallel for reduction(|| : disagree) if (mesh->triangle_count > TG__THREADED)
+    for (size_t side = 0; side < 3 * mesh->triangle_count; side++) {
+        uint32_t edge = edges->of_side[side], first = edges->first_side[edge];
+        disagree = disagree || (first != side && edges->uses[edge] == 2 &&
+                                runs_up(mesh, side) == runs_up(mesh, first));
     }
-    return TG_OK;
+    return disagree;
 }
 
-/* Volumes are taken about each shell's own centre, where a hole matters least. */
+TG_INLINE void add_triangle(shell *own, const tg_mesh *mesh, size_t t)
+{
+    tg__vec normal = tg__area_normal(mesh, t);
+    tg__vec centre = tg__sub(tg__triangle_centre(mesh, t), tg__load(mesh->vertices[0]));
+    double area = tg__length(normal);
+    own->area += area;
+    own->centre = tg__step(own->centre, centre, area);
+    own->normal = tg__add(own->normal, normal);
+    own->volume += tg__dot(normal, centre) / 3;
+}
+
+/* Volumes are taken about each shell's own centre, where a hole matters least. Chunks are summed
+ * side by side for the shell that they begin with, which is mostly the only one. */
 static void measure_shells(shell *shells, size_t count, const tg_mesh *mesh,
                            const uint32_t *shell_of)
 {
-    for (size_t t = 0; t < mesh->triangle_count; t++) {
-        shell *own = &shells[shell_of[t]];
-        tg__vec normal = tg__area_normal(mesh, t), centre = tg__triangle_centre(mesh, t);
-        if (own->area == 0)
-            own->anchor = centre;
-        centre = tg__sub(centre, own->anchor);
-        double area = tg__length(normal);
-        own->area += area;
-        own->centre = tg__step(own->centre, centre, area);
-        own->normal = tg__add(own->normal, normal);
-        own->volume += tg__dot(normal, centre) / 3;
+    shell sums[CHUNKS];
+#pragma omp parallel for if (mesh->triangle_count > TG__THREADED)
+    for (size_t chunk = 0; chunk < CHUNKS; chunk++) {
+        tg__stretch part = tg__share_of(mesh->triangle_count, chunk, CHUNKS);
+        shell sum = {0};
+        for (size_t t = part.from; t < part.to; t++)
+            if (shell_of[t] == shell_of[part.from])
+                add_triangle(&sum, mesh, t);
+        sums[chunk] = sum;
+    }
+    for (size_t chunk = 0; chunk < CHUNKS; chunk++) {
+        tg__stretch part = tg__share_of(mesh->triangle_count, chunk, CHUNKS);
+        shell *own = &shells[shell_of[part.from]];
+        own->area += sums[chunk].area;
+        own->centre = tg__add(own->centre, sums[chunk].centre);
+        own->normal = tg__add(own->normal, sums[chunk].normal);
+        own->volume += sums[chunk].volume;
+        for (size_t t = part.from; count > 1 && t < part.to; t++)
+            if (shell_of[t] != shell_of[part.from])
+                add_triangle(&shells[shell_of[t]], mesh, t);
     }
     for (shell *own = shells; own < shells + count; own++)
         if (own->area > 0)
@@ -123,12 +139,10 @@ tg_status tg__mesh_orient(tg_mesh *mesh, const tg__edges *edges)
 {
     g_autofree uint32_t *shell_of = NULL, *depths = NULL;
     g_autofree shell *shells = NULL;
-    bool disagree = false;
     TG_ALLOCATE(shell_of, mesh->triangle_count);
-    TG_TRY(join_shells(shell_of, &disagree, mesh, edges));
-    if (disagree)
+    if (!edges->is_closed && neighbours_disagree(mesh, edges))
         TG_TRY(wind_alike(mesh, edges));
-    size_t count = tg__sets_number(shell_of, mesh->triangle_count), sealed = 0;
+    size_t count = tg__mesh_shells(shell_of, mesh, edges), sealed = 0, turned = 0;
     TG_ALLOCATE_ZEROS(shells, count);
     TG_ALLOCATE_ZEROS(depths, count);
     measure_shells(shells, count, mesh, shell_of);
@@ -137,7 +151,9 @@ tg_status tg__mesh_orient(tg_mesh *mesh, const tg__edges *edges)
     if (count > 1 && sealed > 0)
         TG_TRY(tg__shell_depths(depths, mesh, shell_of, count));
     choose_turns(shells, count, depths);
-    for (size_t t = 0; t < mesh->triangle_count; t++)
+    for (size_t s = 0; s < count; s++)
+        turned += shells[s].turn;
+    for (size_t t = 0; turned && t < mesh->triangle_count; t++)
         if (shells[shell_of[t]].turn)
             tg__flip_triangle(mesh->triangles[t]);
     return TG_OK;

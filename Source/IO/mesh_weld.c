@@ -2,8 +2,9 @@
 #include "IO/mesh_formats.h"
 
 enum {
-    BATCH = 64,          /* corners whose table entries are fetched together */
-    CELL_TOLERANCES = 16 /* most vertices then have no other cell within reach */
+    BATCH = 96,              /* corners whose table entries are fetched together */
+    CHUNK_CORNERS = 3 << 13, /* whose own table fits the cache */
+    CELL_TOLERANCES = 16     /* most vertices then have no other cell within reach */
 };
 
 /* Cracks narrower than both are closed. */
@@ -36,33 +37,94 @@ TG_INLINE uint32_t intern(uint32_t *table, size_t mask, size_t slot, uint32_t (*
     return table[slot] - 1;
 }
 
+/* Numbers `count` places as they first appear, and adds the new ones to `keys`. They come in
+ * threes, `stride` bytes apart. */
+static void intern_places(uint32_t *numbers, uint32_t *table, size_t mask, uint32_t (*keys)[3],
+                          size_t *key_count, const char *first, size_t stride, size_t count)
+{
+    for (size_t start = 0; start < count; start += BATCH) {
+        uint32_t places[BATCH][3];
+        size_t slots[BATCH], batch = MIN(BATCH, count - start);
+        for (size_t i = 0; i < batch; i++)
+            memcpy(places[i], first + (start + i) / 3 * stride + i % 3 * sizeof *places,
+                   sizeof *places);
+        for (uint32_t *bits = (uint32_t *)places, *end = bits + 3 * batch; bits < end; bits++)
+            *bits = *bits << 1 ? *bits : 0; /* -0 is 0 */
+        for (size_t i = 0; i < batch; i++) {
+            slots[i] = hash_of(places[i]) & mask;
+            __builtin_prefetch(&table[slots[i]]);
+        }
+        for (size_t i = 0; i < batch; i++)
+            numbers[start + i] = intern(table, mask, slots[i], keys, key_count, places[i]);
+    }
+}
+
+/* Most corners repeat one nearby, so chunks are welded side by side and then to each other. */
+typedef struct soup {
+    const char *first;
+    size_t stride, corner_count;
+    uint32_t *corners;
+    GBytes **places; /* each chunk's distinct ones */
+} soup;
+
+static size_t chunk_size(const soup *s, size_t chunk)
+{
+    return MIN(CHUNK_CORNERS, s->corner_count - chunk * CHUNK_CORNERS);
+}
+
+static tg_status weld_chunk(size_t chunk, void *payload)
+{
+    const soup *s = payload;
+    g_autofree uint32_t *table = NULL, (*keys)[3] = NULL;
+    size_t mask, count = 0, start = chunk * CHUNK_CORNERS;
+    TG_TRY(table_new(&table, &mask, CHUNK_CORNERS));
+    TG_ALLOCATE(keys, CHUNK_CORNERS);
+    intern_places(s->corners + start, table, mask, keys, &count, s->first + start / 3 * s->stride,
+                  s->stride, chunk_size(s, chunk));
+    size_t size = count * sizeof *keys;
+    s->places[chunk] = g_bytes_new_take(g_realloc(g_steal_pointer(&keys), size), size);
+    return TG_OK;
+}
+
+static tg_status weld_chunks(tg_mesh *mesh, const soup *s, size_t chunks)
+{
+    size_t most = 0, mask, vertices = 0;
+    for (size_t chunk = 0; chunk < chunks; chunk++)
+        most += g_bytes_get_size(s->places[chunk]) / sizeof *mesh->vertices;
+    g_autofree uint32_t *table = NULL, (*keys)[3] = NULL;
+    TG_TRY(table_new(&table, &mask, most));
+    TG_ALLOCATE(keys, most);
+#pragma omp parallel for ordered schedule(static, 1) if (chunks > 1)
+    for (size_t chunk = 0; chunk < chunks; chunk++) {
+        size_t size;
+        const char *places = g_bytes_get_data(s->places[chunk], &size);
+        g_autofree uint32_t *numbers = g_new(uint32_t, size / sizeof *keys);
+#pragma omp ordered
+        intern_places(numbers, table, mask, keys, &vertices, places, 3 * sizeof *keys,
+                      size / sizeof *keys);
+        uint32_t *corners = s->corners + chunk * CHUNK_CORNERS;
+        for (size_t i = 0, count = chunk_size(s, chunk); i < count; i++)
+            corners[i] = numbers[corners[i]];
+    }
+    g_free(mesh->vertices);
+    mesh->vertices = g_realloc_n(g_steal_pointer(&keys), MAX(vertices, 1), sizeof *keys);
+    mesh->vertex_count = vertices;
+    return TG_OK;
+}
+
 tg_status tg__mesh_from_soup(tg_mesh **out, const char *first, size_t stride, size_t count)
 {
     if (count > TG__MOST_TRIANGLES)
         return tg__fail(TG_ERROR_INPUT, "%zu triangles are more than the limit of %d; decimate it",
                         count, TG__MOST_TRIANGLES);
     g_autoptr(tg_mesh) mesh = NULL;
-    g_autofree uint32_t *table = NULL;
-    size_t mask, vertices = 0;
-    TG_TRY(tg_mesh_new(&mesh, 3 * count, count));
-    TG_TRY(table_new(&table, &mask, 3 * count));
-    for (size_t start = 0; start < 3 * count; start += BATCH) {
-        uint32_t keys[BATCH][3];
-        size_t slots[BATCH], batch = MIN(BATCH, 3 * count - start);
-        for (size_t i = 0; i < batch; i++) {
-            memcpy(keys[i], first + (start + i) / 3 * stride + (start + i) % 3 * sizeof *keys,
-                   sizeof *keys);
-            for (int axis = 0; axis < 3; axis++)
-                keys[i][axis] = keys[i][axis] << 1 ? keys[i][axis] : 0; /* -0 is 0 */
-            slots[i] = hash_of(keys[i]) & mask;
-            __builtin_prefetch(&table[slots[i]]);
-        }
-        for (size_t i = 0; i < batch; i++)
-            ((uint32_t *)mesh->triangles)[start + i] =
-                intern(table, mask, slots[i], (uint32_t(*)[3])mesh->vertices, &vertices, keys[i]);
-    }
-    mesh->vertex_count = vertices;
-    mesh->vertices = g_realloc_n(mesh->vertices, MAX(vertices, 1), sizeof *mesh->vertices);
+    TG_TRY(tg_mesh_new(&mesh, 0, count));
+    size_t chunks = (3 * count + CHUNK_CORNERS - 1) / CHUNK_CORNERS;
+    g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    g_ptr_array_set_size(places, (gint)chunks);
+    soup s = {first, stride, 3 * count, (uint32_t *)mesh->triangles, (GBytes **)places->pdata};
+    TG_TRY(tg__parallel(NULL, chunks, weld_chunk, &s));
+    TG_TRY(weld_chunks(mesh, &s, chunks));
     *out = g_steal_pointer(&mesh);
     return TG_OK;
 }
@@ -91,10 +153,12 @@ static tg_status tidy(tg_mesh **mesh, tg__edges **edges, bool drop_repeats)
     g_autofree bool *keep = NULL, *used = NULL;
     TG_ALLOCATE(keep, old->triangle_count);
     TG_ALLOCATE_ZEROS(used, old->vertex_count);
+#pragma omp parallel for if (old->triangle_count > TG__THREADED)
     for (size_t t = 0; t < old->triangle_count; t++) {
         uint32_t a = old->triangles[t][0], b = old->triangles[t][1], c = old->triangles[t][2];
         keep[t] = a != b && b != c && c != a;
-        used[a] = used[b] = used[c] = true;
+        for (int corner = 0; corner < 3; corner++)
+            __atomic_store_n(&used[old->triangles[t][corner]], true, __ATOMIC_RELAXED);
     }
     if (drop_repeats)
         TG_TRY(clear_repeats(keep, old));
@@ -185,23 +249,15 @@ static tg_status close_cracks(bool *changed, tg_mesh *mesh, const tg__edges *edg
     return TG_OK;
 }
 
-static size_t edges_used(const tg__edges *edges, uint32_t least, uint32_t most)
-{
-    size_t count = 0;
-    for (size_t edge = 0; edge < edges->count; edge++)
-        count += edges->uses[edge] >= least && edges->uses[edge] <= most;
-    return count;
-}
-
 tg_status tg__mesh_weld(tg_mesh **mesh, tg__edges **edges)
 {
     *edges = NULL;
     TG_TRY(tidy(mesh, edges, false));
-    size_t borders = edges_used(*edges, 1, 1);
+    size_t borders = tg__edges_used(*edges, 1, 1);
     bool changed = false;
     if (borders)
         TG_TRY(close_cracks(&changed, *mesh, *edges, borders));
     if (changed)
         TG_TRY(tidy(mesh, edges, false));
-    return edges_used(*edges, 3, UINT32_MAX) ? tidy(mesh, edges, true) : TG_OK;
+    return tg__edges_used(*edges, 3, UINT32_MAX) ? tidy(mesh, edges, true) : TG_OK;
 }

@@ -1,4 +1,4 @@
-#include "Geometry/volume.h"
+#include "Geometry/labels.h"
 #include "tomogauge/metrics.h"
 
 tg_status tg_object_read(tg_object *out, const char *path, const tg_read_options *options)
@@ -7,9 +7,9 @@ tg_status tg_object_read(tg_object *out, const char *path, const tg_read_options
     if (tg_path_is_mesh(path))
         return tg_mesh_read(&out->mesh, path, options);
     g_autoptr(tg_volume) volume = NULL;
-    g_autoptr(GArray) labels = NULL;
+    g_autoptr(GArray) labels = tg__labels_new();
     TG_TRY(tg_volume_read(&volume, path, options));
-    TG_TRY(tg__blame(tg__volume_labels(&labels, volume), path));
+    TG_TRY(tg__blame(tg__labels_add_volume(labels, volume), path));
     if (labels->len && g_array_index(labels, int64_t, 0) < 0)
         return tg__fail(TG_ERROR_INPUT,
                         "%s: has negative values, so it is a scan and not labels; segment it first",

@@ -63,6 +63,7 @@ static tg_status deviate(tg__deviation *out, const tg__surface *from, const tg__
     TG_ALLOCATE(out->areas_mm2, count);
     TG_ALLOCATE(out->triangles, count);
     TG_TRY(tg__search_closest(hits, to->search, from->samples->vertices, NULL, count, INFINITY));
+#pragma omp parallel for if (count > TG__THREADED)
     for (size_t i = 0; i < count; i++) {
         out->distances_mm[i] = sign * hits[i].distance;
         out->triangles[i] = hits[i].triangle;

@@ -2,6 +2,7 @@
 #include "Metrics/measure.h"
 
 #include "Geometry/field.h"
+#include "Geometry/labels.h"
 
 enum {
     LEAST_SAMPLES = 30000,
@@ -43,7 +44,7 @@ tg_status tg__operand_init(tg__operand *out, const tg_object *object, const int6
     g_autoptr(tg__edges) edges = NULL;
     tg_mesh *mesh;
     TG_TRY(tg__edges_find(&edges, object->mesh));
-    TG_TRY(tg__mesh_is_closed(&out->closed, object->mesh, edges));
+    out->closed = edges->is_closed;
     TG_TRY(tg_mesh_copy(&mesh, object->mesh));
     return tg__surface_new(&out->surface, mesh, LEAST_SAMPLES);
 }
@@ -174,20 +175,11 @@ tg_status tg_labels_list(int64_t **out, size_t *count, const tg_object *referenc
                          const tg_object *test)
 {
     *out = NULL;
-    g_autoptr(GArray) all = g_array_new(false, false, sizeof(int64_t));
-    const tg_volume *volumes[] = {reference->labels, test->labels};
-    for (int i = 0; i < 2; i++) {
-        g_autoptr(GArray) found = NULL;
-        if (volumes[i])
-            TG_TRY(tg__volume_labels(&found, volumes[i]));
-        for (guint next = 0, at = 0; found && next < found->len; next++) {
-            int64_t label = g_array_index(found, int64_t, next);
-            while (at < all->len && g_array_index(all, int64_t, at) < label)
-                at++;
-            if (at == all->len || g_array_index(all, int64_t, at) != label)
-                g_array_insert_val(all, at, label);
-        }
-    }
+    g_autoptr(GArray) all = tg__labels_new();
+    if (reference->labels)
+        TG_TRY(tg__labels_add_volume(all, reference->labels));
+    if (test->labels)
+        TG_TRY(tg__labels_add_volume(all, test->labels));
     *out = g_array_steal(all, count);
     return TG_OK;
 }

@@ -49,6 +49,7 @@ tg_status tg__wall_thickness(float *out, const tg_mesh *places, const tg__search
     tg__points_bounds(&low, &high, places->vertices, count);
     /* Rays start clear of their own triangle, and of rounding. */
     double head_start = 1e-4 * tg__distance(low, high) + 1e-6 * tg__length(low);
+#pragma omp parallel for
     for (size_t i = 0; i < count; i++) {
         tg__vec inward = tg__scale(tg__unit(tg__area_normal(mesh, hits[i].triangle)), -1);
         tg__vec start =

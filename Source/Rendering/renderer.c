@@ -1,5 +1,6 @@
 #include "Rendering/renderer.h"
 
+#include "Geometry/labels.h"
 #include "Segmentation/histogram.h"
 
 enum {
@@ -87,10 +88,10 @@ static tg_status add_solid_above_otsu(GArray *materials, const tg_volume *volume
 
 static tg_status add_every_label(GArray *materials, const tg_volume *volume)
 {
-    g_autoptr(GArray) labels = NULL;
+    g_autoptr(GArray) labels = tg__labels_new();
     size_t count;
     const uint32_t *colours = tg__palette_colours(&count, TG__CATEGORIES);
-    TG_TRY(tg__volume_labels(&labels, volume));
+    TG_TRY(tg__labels_add_volume(labels, volume));
     for (size_t i = 0; i < labels->len; i++) {
         tg_material material = {(double)g_array_index(labels, int64_t, i), colours[i % count], 1};
         g_array_append_val(materials, material);

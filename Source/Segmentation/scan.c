@@ -51,6 +51,11 @@ static tg_status difference_sd(double *sd, const float *values, size_t count, si
     return TG_OK;
 }
 
+typedef struct sampled_row {
+    int64_t first, count;
+    size_t place; /* among the samples */
+} sampled_row;
+
 /* From randomly chosen rows of `volume`, which is the scan averaged over `binning`. */
 static tg_status survey(tg__histogram *histogram, tg__noise *noise, const tg__scan *scan,
                         const tg_volume *volume, const int binning[3])
@@ -64,6 +69,7 @@ static tg_status survey(tg__histogram *histogram, tg__noise *noise, const tg__sc
     g_autofree float *values = NULL;
     TG_ALLOCATE(values, MIN(room, (size_t)tg__grid_voxels(&volume->grid)));
     tg__random random = tg__random_stream(0, 0);
+    g_autoptr(GArray) rows = g_array_new(false, false, sizeof(sampled_row));
     double owed = 0;
     for (int64_t row = 0; row < size[1] * size[2] && count + size[0] <= room; row++) {
         if ((owed += MIN(share, 1)) < tg__random_uniform(&random))
@@ -75,9 +81,14 @@ static tg_status survey(tg__histogram *histogram, tg__noise *noise, const tg__sc
                                row / size[1] * binning[2] * scan->grid->size[1]];
             span = (tg__run){(span.from + binning[0] - 1) / binning[0], span.to / binning[0]};
         }
-        tg__volume_load(values + count, volume, row * size[0] + span.from,
-                        MAX(span.to - span.from, 0));
-        count += MAX(span.to - span.from, 0);
+        sampled_row chosen = {row * size[0] + span.from, MAX(span.to - span.from, 0), count};
+        g_array_append_val(rows, chosen);
+        count += chosen.count;
+    }
+#pragma omp parallel for
+    for (guint i = 0; i < rows->len; i++) {
+        const sampled_row *row = &g_array_index(rows, sampled_row, i);
+        tg__volume_load(values + row->place, volume, row->first, row->count);
     }
     tg__histogram_of(histogram, values, count, volume->type != TG_FLOAT32);
     double near_sd;

@@ -1,13 +1,14 @@
 #include "Studies/classify_files.h"
 
+#include "Geometry/labels.h"
 #include "IO/cases.h"
 #include "IO/input.h"
 
 /* Editors save labels cropped to what was painted, or with the axes in another order. */
 static tg_status resample_labels(tg_volume **out, const tg_volume *labels, const tg_grid *grid)
 {
-    g_autoptr(GArray) values = NULL;
-    TG_TRY(tg__volume_labels(&values, labels));
+    g_autoptr(GArray) values = tg__labels_new();
+    TG_TRY(tg__labels_add_volume(values, labels));
     TG_TRY(tg_volume_new(out, grid, labels->type));
     double given_mm3 = 0, kept_mm3 = 0;
     for (size_t i = 0; i < MIN(values->len, TG__MOST_CLASSES + 2); i++) {

@@ -1,6 +1,7 @@
 /* Cases are read, measured and let go one by one; only their numbers stay. */
 #include "Studies/compare.h"
 
+#include "Geometry/labels.h"
 #include "IO/files.h"
 #include "IO/input.h"
 #include "Metrics/consensus.h"
@@ -119,37 +120,31 @@ static tg_status survey_case(size_t case_number, void *payload)
 {
     const tg__contest *contest = ((surveying *)payload)->contest;
     survey *s = &((surveying *)payload)->surveys[case_number];
-    s->labels = g_array_new(false, false, sizeof(int64_t));
+    s->labels = tg__labels_new();
     size_t first = contest->consensus, last = contest->consensus ? contest->algorithms->len : 0;
     for (size_t column = first; column <= last; column++) {
         const char *path = path_at(contest, case_number, column);
         if (!path || !(contest->options->every_label || (!column && tg_path_is_mesh(path))))
             continue;
         g_auto(tg_object) object = {0};
-        g_autoptr(GArray) found = NULL;
         TG_TRY(read_object(&object, contest, case_number, column));
         const tg_mesh *mesh = object.mesh;
         if (mesh && mesh->triangle_count && mesh->vertex_count <= MOST_GIVEN_LANDMARKS)
             s->triangles =
                 tg__hash_bytes(mesh->triangles, mesh->triangle_count * sizeof *mesh->triangles);
-        if (!object.labels)
-            continue;
-        TG_TRY(tg__blame(tg__volume_labels(&found, object.labels), path));
-        g_array_append_vals(s->labels, found->data, found->len);
+        if (object.labels)
+            TG_TRY(tg__blame(tg__labels_add_volume(s->labels, object.labels), path));
     }
     return TG_OK;
 }
 
 static tg_status add_every_label(tg__contest *contest, const survey *surveys)
 {
-    g_autoptr(GArray) all = g_array_new(false, false, sizeof(int64_t));
+    g_autoptr(GArray) all = tg__labels_new();
     for (guint c = 0; c < contest->cases->len; c++)
-        g_array_append_vals(all, surveys[c].labels->data, surveys[c].labels->len);
-    g_array_sort(all, tg__compare_labels);
+        tg__labels_merge(all, surveys[c].labels);
     const int64_t *labels = (int64_t *)all->data;
     for (guint i = 0; i < all->len; i++) {
-        if (i && labels[i] == labels[i - 1])
-            continue;
         if (contest->organ_count == TG__MOST_LABELS)
             return tg__fail(TG_ERROR_INPUT, "there are over %d labels; are these grey images?",
                             TG__MOST_LABELS);

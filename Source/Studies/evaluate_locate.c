@@ -40,7 +40,7 @@ static tg_status describe_reference(tg_evaluation *e, const tg_mesh *mesh)
     g_autoptr(tg__edges) edges = NULL;
     tg_mesh_facts *facts = &e->findings.reference;
     TG_TRY(tg__edges_find(&edges, mesh));
-    TG_TRY(tg__mesh_is_closed(&facts->closed, mesh, edges));
+    facts->closed = edges->is_closed;
     facts->area_mm2 = tg__mesh_area(mesh);
     facts->volume_mm3 = facts->closed ? tg__mesh_volume(mesh) : NAN;
     e->findings.reference_triangles = mesh->triangle_count;
@@ -51,15 +51,6 @@ static tg_status describe_reference(tg_evaluation *e, const tg_mesh *mesh)
             e->on_open_border[edges->ends[edge][0]] = e->on_open_border[edges->ends[edge][1]] =
                 true;
     return TG_OK;
-}
-
-static tg_status prepare_reference(size_t task, void *payload)
-{
-    locating *l = payload;
-    if (task == 1)
-        return describe_reference(l->e, l->mesh);
-    TG_TRY(tg__search_new(&l->search, l->mesh));
-    return tg__target_new(&l->target, l->search);
 }
 
 /* Levels that differ may still lead to one edge. Choosing among those by their fit would let the
@@ -152,7 +143,10 @@ tg_status tg__evaluation_locate(tg_evaluation *e, tg_mesh *reference)
 {
     g_auto(locating) l = {e, reference, .tried = g_array_new(false, false, sizeof(tg__boundary))};
     tg__findings *f = &e->findings;
-    TG_TRY(tg__parallel("preparing", 2, prepare_reference, &l));
+    TG_TRY(tg__progress("preparing", 0));
+    TG_TRY(describe_reference(e, reference));
+    TG_TRY(tg__search_new(&l.search, reference));
+    TG_TRY(tg__target_new(&l.target, l.search));
     tg__evaluation_lap(e, "reference");
     TG_TRY(tg__scan_new(&e->scan, f->scan, &f->segment));
     tg__evaluation_lap(e, "survey");

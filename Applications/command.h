@@ -88,6 +88,8 @@ int parse_choice(const char *option, const char *text, const char *const *names)
 int parse_numbers(double *out, int least, int most, const char *option, const char *text);
 int parse_labels(int64_t *out, int most, const char *option, const char *text);
 
+void prepare_heap(void);
+
 /* Sends the library's progress (on a terminal only) and notices to standard error. */
 void console_begin(bool quiet);
 /* Wipes the progress line; printing results with g_print does so too. */

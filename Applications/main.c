@@ -1,7 +1,6 @@
 #include "command.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <signal.h>
 
 #define COMMAND(name) extern const command name;
@@ -93,16 +92,6 @@ static void watch_signals(void)
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
     g_thread_unref(g_thread_new("signals", stop_on_signal, &signals));
     signal(SIGXFSZ, SIG_IGN); /* a file size limit is then an ordinary write error */
-}
-
-/* Stages reuse each other's memory instead of faulting in fresh pages. */
-static void keep_freed_memory(void)
-{
-#ifdef M_MMAP_THRESHOLD
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 128 << 20);
-    mallopt(M_ARENA_MAX, 1);
-#endif
 }
 
 static int threads;
@@ -214,7 +203,7 @@ static int run_program(int argc, char **argv)
     g_autofree char *name = g_strconcat("tomogauge ", chosen->name, NULL);
     g_set_prgname(name);
     watch_signals();
-    keep_freed_memory();
+    prepare_heap();
     record_command_line(argv);
     int status = run_command(chosen, argc - words, argv + words);
     console_clear();

@@ -29,11 +29,30 @@ tg_status tg__progress(const char *stage, double fraction)
     return TG_OK;
 }
 
+/* The notice callback belongs to the calling thread, which passes on what the others have to say.
+ */
+static void hold_notice(const char *message, void *held)
+{
+#pragma omp critical(tg_held_notices)
+    g_queue_push_tail(held, g_strdup(message));
+}
+
+static tg_status run_task(tg__task task, size_t index, void *payload, GQueue *held)
+{
+    if (omp_get_thread_num() == 0)
+        return task(index, payload);
+    tg_set_notices(hold_notice, held);
+    tg_status status = task(index, payload);
+    tg_set_notices(NULL, NULL);
+    return status;
+}
+
 tg_status tg__parallel(const char *stage, size_t count, tg__task task, void *payload)
 {
     atomic_size_t first_failure = count;
     tg_status failure = TG_OK;
     char *message = NULL;
+    GQueue held = G_QUEUE_INIT;
     /* A single task runs outside a parallel region, so that its own loops get the threads. */
     if (count == 1)
         return task(0, payload);
@@ -43,7 +62,7 @@ tg_status tg__parallel(const char *stage, size_t count, tg__task task, void *pay
             continue;
         tg_status status = stage ? tg__progress(stage, (double)i / (double)count) : TG_OK;
         if (status == TG_OK)
-            status = task(i, payload);
+            status = run_task(task, i, payload, &held);
         if (status == TG_OK)
             continue;
 #pragma omp critical(tg_parallel_failure)
@@ -54,6 +73,8 @@ tg_status tg__parallel(const char *stage, size_t count, tg__task task, void *pay
             message = g_strdup(tg_last_error());
         }
     }
+    for (char *notice; (notice = g_queue_pop_head(&held)); g_free(notice))
+        tg__notice("%s", notice);
     if (message)
         tg__set_error("%s", message);
     g_free(message);

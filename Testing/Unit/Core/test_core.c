@@ -57,6 +57,28 @@ TEST(parallel_work_reports_its_first_failure_and_can_be_cancelled)
     tg_set_threads(0);
 }
 
+static tg_status speak_slowly(size_t index, void *payload G_GNUC_UNUSED)
+{
+    g_usleep(1000);
+    tg__notice("%zu", index);
+    return TG_OK;
+}
+
+static void add_up(const char *message, void *total)
+{
+    *(long *)total += atol(message);
+}
+
+TEST(notices_from_every_thread_reach_the_caller)
+{
+    long total = 0;
+    tg_set_threads(3);
+    tg_set_notices(add_up, &total);
+    assert_ok(tg__parallel(NULL, 21, speak_slowly, NULL));
+    tg_set_notices(NULL, NULL);
+    assert_int_equal(total, 210);
+}
+
 TEST(an_impossible_allocation_is_an_error)
 {
     tg_volume *volume;
@@ -68,4 +90,5 @@ TEST(an_impossible_allocation_is_an_error)
 RUN_TESTS(cmocka_unit_test(sorting_is_stable_and_ordered),
           cmocka_unit_test(a_quantile_is_the_lowest_value_that_holds_its_share),
           cmocka_unit_test(parallel_work_reports_its_first_failure_and_can_be_cancelled),
+          cmocka_unit_test(notices_from_every_thread_reach_the_caller),
           cmocka_unit_test(an_impossible_allocation_is_an_error))

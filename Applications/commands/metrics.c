@@ -11,10 +11,8 @@ static int run(const invocation *call)
     if (label && every_label)
         return usage_error("give either --label or --every-label");
     g_auto(tg_object) reference = {0}, test = {0};
-    CHECK(tg_object_read(&reference, call->arguments[0], &call->read));
-    tg_read_options test_options = call->read;
-    test_options.mesh_unit_mm = 0;
-    CHECK(tg_object_read(&test, call->arguments[1], &test_options));
+    CHECK(tg_object_read_pair(&reference, &test, call->arguments[0], call->arguments[1],
+                              &call->read));
     g_autofree int64_t *labels = NULL;
     size_t label_count = 0;
     if (every_label)

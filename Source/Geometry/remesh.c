@@ -78,8 +78,9 @@ static tg_status split_edges(tg_mesh **mesh, double longer_than)
 double tg__mesh_longest_edge(const tg_mesh *mesh)
 {
     double longest = 0;
-#pragma omp parallel for reduction(max : longest)
+#pragma omp parallel for reduction(max : longest) if (mesh->triangle_count > TG__THREADED)
     for (size_t t = 0; t < mesh->triangle_count; t++)
+#pragma GCC unroll 3
         for (int side = 0; side < 3; side++) {
             tg__vec edge = tg__sub(tg__corner(mesh, t, side), tg__corner(mesh, t, (side + 1) % 3));
             longest = MAX(longest, tg__dot(edge, edge));

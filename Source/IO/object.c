@@ -1,4 +1,5 @@
 #include "Geometry/labels.h"
+#include "IO/input.h"
 #include "tomogauge/metrics.h"
 
 tg_status tg_object_read(tg_object *out, const char *path, const tg_read_options *options)
@@ -16,6 +17,40 @@ tg_status tg_object_read(tg_object *out, const char *path, const tg_read_options
                         path);
     out->labels = g_steal_pointer(&volume);
     return TG_OK;
+}
+
+typedef struct request {
+    tg_object *object;
+    const char *path;
+    tg_read_options options;
+} request;
+
+static tg_status read_requested(size_t index, void *payload)
+{
+    const request *r = (request *)payload + index;
+    return tg_object_read(r->object, r->path, &r->options);
+}
+
+tg_status tg_object_read_pair(tg_object *reference, tg_object *test, const char *reference_path,
+                              const char *test_path, const tg_read_options *given)
+{
+    *reference = *test = (tg_object){0};
+    tg_read_options options;
+    TG_TRY(tg__read_options(&options, given));
+    request pair[] = {{reference, reference_path, options}, {test, test_path, options}};
+    pair[1].options.mesh_unit_mm = 0;
+    /* One thread inflates a mask, while a mesh has use for them all. */
+    tg_status status = TG_OK;
+    if (!tg_path_is_mesh(reference_path) && !tg_path_is_mesh(test_path))
+        status = tg__parallel(NULL, 2, read_requested, pair);
+    else
+        for (size_t i = 0; i < 2 && status == TG_OK; i++)
+            status = read_requested(i, pair);
+    if (status != TG_OK) {
+        tg_object_clear(reference);
+        tg_object_clear(test);
+    }
+    return status;
 }
 
 void tg_object_clear(tg_object *object)

@@ -89,13 +89,17 @@ bool tg__shared_grid(tg_grid *grid, const tg__operand *const *operands, size_t c
     return true;
 }
 
+static bool lies_on(const tg__operand *operand, const tg_grid *grid)
+{
+    return operand->mask && tg__grids_match(&operand->mask->grid, grid);
+}
+
 tg_status tg__operand_voxels(tg__mask **out, const tg__operand *operand, const tg_grid *grid)
 {
     if (!operand->mask)
         return tg__voxelise(out, operand->surface->mesh, grid);
-    return tg__grids_match(&operand->mask->grid, grid)
-               ? tg__mask_copy(out, operand->mask)
-               : tg__mask_resample(out, operand->mask, grid);
+    return lies_on(operand, grid) ? tg__mask_copy(out, operand->mask)
+                                  : tg__mask_resample(out, operand->mask, grid);
 }
 
 static tg_status measure_voxels(tg_voxel_metrics *out, const tg__operand *const sides[2])
@@ -109,9 +113,12 @@ static tg_status measure_voxels(tg_voxel_metrics *out, const tg__operand *const 
         return TG_OK;
     }
     g_autoptr(tg__mask) reference = NULL, test = NULL;
-    TG_TRY(tg__operand_voxels(&reference, sides[0], &grid));
-    TG_TRY(tg__operand_voxels(&test, sides[1], &grid));
-    *out = tg__voxel_metrics(reference, test, tg__grid_voxels(&grid));
+    if (!lies_on(sides[0], &grid))
+        TG_TRY(tg__operand_voxels(&reference, sides[0], &grid));
+    if (!lies_on(sides[1], &grid))
+        TG_TRY(tg__operand_voxels(&test, sides[1], &grid));
+    *out = tg__voxel_metrics(reference ? reference : sides[0]->mask, test ? test : sides[1]->mask,
+                             tg__grid_voxels(&grid));
     if (!has_scan_grid) {
         out->true_negatives = -1;
         out->specificity = out->foreground_share = NAN;

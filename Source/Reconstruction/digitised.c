@@ -3,7 +3,9 @@
 #include "Eigen/dense.h"
 
 enum {
-    AFFINE_ROUNDS = 25
+    AFFINE_ROUNDS = 25,
+    TURNS = 12,
+    SHIFTS = 27
 };
 
 void tg__digitised_move(tg__digitised *digitised, const tg_transform *rigid)
@@ -158,27 +160,35 @@ tg_status tg__affine_fit(tg_transform *pose, double *energy, const tg__member *m
 
 typedef struct placing {
     const tg__member *model;
-    const tg__digitised *digitised;
-    tg_transform best;
-    double least;
+    tg__digitised *digitised;
+    int parameters;
+    tg_transform poses[SHIFTS];
+    double energies[SHIFTS];
 } placing;
 
-static tg_status try_start(placing *search, tg_transform pose, int parameters)
+static tg_status try_start(size_t start, void *payload)
 {
-    double energy;
-    TG_TRY(tg__affine_fit(&pose, &energy, search->model, search->digitised, parameters, 0.5));
-    if (energy < search->least) {
-        search->least = energy;
-        search->best = pose;
-    }
+    placing *search = payload;
+    return tg__affine_fit(&search->poses[start], &search->energies[start], search->model,
+                          search->digitised, search->parameters, 0.5);
+}
+
+static tg_status take_best_start(tg_transform *best, placing *search, size_t count)
+{
+    TG_TRY(tg__parallel(NULL, count, try_start, search));
+    double least = INFINITY;
+    for (size_t start = 0; start < count; start++)
+        if (search->energies[start] < least) {
+            least = search->energies[start];
+            *best = search->poses[start];
+        }
     return TG_OK;
 }
 
 /* Two landmarks, or more in a line, leave a turn about that line for the points to settle. */
-static tg_status place_by_landmarks(placing *search)
+static tg_status place_by_landmarks(tg_transform *best, placing *search)
 {
-    const int turns = 12;
-    tg__digitised *digitised = (tg__digitised *)search->digitised;
+    tg__digitised *digitised = search->digitised;
     size_t count = digitised->landmark_count;
     float own[TG__MOST_LANDMARKS][3];
     for (size_t i = 0; i < count; i++)
@@ -188,30 +198,39 @@ static tg_status place_by_landmarks(placing *search)
     double variances[3];
     TG_TRY(tg__rigid_fit(&pose, own, digitised->landmarks, count, false));
     TG_TRY(tg__principal_frame(&frame, variances, digitised->landmarks, NULL, count));
-    for (int turn = 0; turn < turns; turn++) {
-        tg__vec about = tg__apply_to_direction(&frame, tg__vec_of(2 * G_PI * turn / turns, 0, 0));
-        TG_TRY(try_start(search, tg__then(pose, tg__rotation(about, tg__origin_of(&frame))), 6));
+    for (int turn = 0; turn < TURNS; turn++) {
+        tg__vec about = tg__apply_to_direction(&frame, tg__vec_of(2 * G_PI * turn / TURNS, 0, 0));
+        search->poses[turn] = tg__then(pose, tg__rotation(about, tg__origin_of(&frame)));
     }
-    return TG_OK;
+    search->parameters = 6;
+    return take_best_start(best, search, TURNS);
+}
+
+/* Points from one side have their centre on that side. */
+static tg_status place_by_shifts(tg_transform *best, placing *search, const tg__cohort *cohort)
+{
+    tg__digitised *digitised = search->digitised;
+    tg__vec centre = tg__points_centre(digitised->points, digitised->count);
+    for (int start = 0; start < SHIFTS; start++) {
+        int steps[3] = {start % 3 - 1, start / 3 % 3 - 1, start / 9 - 1};
+        tg__vec aside = tg__vec_of(steps[0], steps[1], steps[2]);
+        search->poses[start] = tg__translation(
+            tg__step(tg__sub(centre, cohort->centre), aside, 0.4 * cohort->radius_mm));
+    }
+    search->parameters = 3;
+    return take_best_start(best, search, SHIFTS);
 }
 
 tg_status tg__digitised_place(tg_transform *back, tg__digitised *digitised,
                               const tg__cohort *cohort)
 {
-    tg__vec centre = tg__points_centre(digitised->points, digitised->count);
-    placing search = {&cohort->average, digitised, tg_transform_identity(), INFINITY};
+    placing search = {.model = &cohort->average, .digitised = digitised};
+    *back = tg_transform_identity();
     if (digitised->landmark_count >= 2)
-        TG_TRY(place_by_landmarks(&search));
-    digitised->turned = tg__turn_degrees(&search.best) > 15;
-    search.least = digitised->turned ? search.least : INFINITY;
-    /* Points from one side have their centre on that side. */
-    for (int start = 0; !digitised->turned && start < 27; start++) {
-        int steps[3] = {start % 3 - 1, start / 3 % 3 - 1, start / 9 - 1};
-        tg__vec aside = tg__vec_of(steps[0], steps[1], steps[2]);
-        tg__vec shift = tg__step(tg__sub(centre, cohort->centre), aside, 0.4 * cohort->radius_mm);
-        TG_TRY(try_start(&search, tg__translation(shift), 3));
-    }
-    *back = search.best;
+        TG_TRY(place_by_landmarks(back, &search));
+    digitised->turned = tg__turn_degrees(back) > 15;
+    if (!digitised->turned)
+        TG_TRY(place_by_shifts(back, &search, cohort));
     tg_transform there = tg__inverse(*back);
     tg__digitised_move(digitised, &there);
     return TG_OK;

@@ -7,7 +7,8 @@
 enum {
     TG__MOST_POINTS = 256,
     TG__MOST_LANDMARKS = 32,
-    TG__MOST_CONTACTS = TG__MOST_POINTS + TG__MOST_LANDMARKS + 1
+    TG__MOST_CONTACTS = TG__MOST_POINTS + TG__MOST_LANDMARKS + 1,
+    TG__MOST_OBSERVATIONS = TG__MOST_CONTACTS + 2 * TG__MOST_LANDMARKS /* three for a landmark */
 };
 
 typedef struct tg__digitised {

@@ -183,12 +183,13 @@ static tg_status find_deviations(float *sd_mm, const ensemble *e, size_t best, f
                                  float (*normals)[3])
 {
     const tg__cohort *cohort = e->prior->cohort;
-    g_autofree float *loads = g_new(float, e->prior->rows);
     memset(sd_mm, 0, cohort->template->point_count * sizeof *sd_mm);
     for (int inner = 0; inner < 2; inner++) {
         g_autoptr(tg__process) process = NULL;
         TG_TRY(condition(&process, e, &e->starts[best].observed, inner, is_loose(e, best)));
+#pragma omp parallel for
         for (size_t v = e->ends[inner]; v < e->ends[inner + 1]; v++) {
+            g_autofree float *loads = g_new(float, e->prior->rows);
             tg__site site = tg__site_of_vertex(v);
             tg__vec normal = tg__load(normals[v]);
             tg__probe probe = tg__probe_make(loads, e->prior, &site, normal);

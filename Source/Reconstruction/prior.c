@@ -1,9 +1,11 @@
 #include "Reconstruction/prior.h"
 
 #include "Eigen/dense.h"
+#include "Reconstruction/digitised.h"
 
 enum {
     LANES = 32,
+    ROW_ROOM = TG__MOST_OBSERVATIONS + LANES,
     AFFINE_ROWS = 9
 };
 
@@ -78,6 +80,7 @@ tg_status tg__prior_new(tg__prior **out, const tg__cohort *cohort)
     TG_TRY(find_mirror_sites(mirrors, cohort, 0, outer, 0, 1));
     TG_TRY(find_mirror_sites(mirrors, cohort, outer, vertices - outer, 1, mean->part_count));
     TG_TRY(find_mirror_sites(mirrors, cohort, vertices, mean->landmark_count, 0, 1));
+#pragma omp parallel for
     for (size_t v = 0; v < mean->point_count; v++)
         fill_loads(prior, v, &mirrors[v]);
     *out = g_steal_pointer(&prior);
@@ -118,7 +121,7 @@ struct tg__process {
     float *row_variances;
     float fading, per_fading_reach, smooth_variance, per_smooth_reach, slack_variance;
     size_t count;
-    float *blocks, *scratch;
+    float *blocks;
     double *factor;  /* the inverse of the observations' Cholesky factor */
     double *weights; /* the observed values over their covariance */
     double evidence;
@@ -207,15 +210,15 @@ tg_status tg__process_new(tg__process **out, const tg__prior *prior, const tg__k
     g_autoptr(tg__process) p = g_new(tg__process, 1);
     *p = (tg__process){prior, .count = count};
     TG_ALLOCATE(p->row_variances, prior->rows);
-    TG_ALLOCATE(p->scratch, count + LANES);
+    float row[ROW_ROOM];
     TG_ALLOCATE(p->factor, count * count);
     TG_ALLOCATE_ZEROS(p->weights, count);
     apply_kernel(p, kernel);
     TG_TRY(pack(&p->blocks, p, observed, count));
     for (size_t i = 0; i < count; i++) {
-        covariances(p->scratch, p, &observed[i], p->blocks, count);
+        covariances(row, p, &observed[i], p->blocks, count);
         for (size_t j = 0; j < count; j++)
-            p->factor[i * count + j] = p->scratch[j];
+            p->factor[i * count + j] = row[j];
         p->factor[i * count + i] += noise_mm[i] * noise_mm[i] + p->slack_variance;
     }
     TG_TRY(tgw_whitening(p->factor, count));
@@ -237,7 +240,6 @@ void tg__process_free(tg__process *process)
         return;
     g_free(process->row_variances);
     g_free(process->blocks);
-    g_free(process->scratch);
     g_free(process->factor);
     g_free(process->weights);
     g_free(process);
@@ -248,24 +250,26 @@ double tg__process_evidence(const tg__process *process)
     return process->evidence;
 }
 
-double tg__process_mean(tg__process *process, const tg__probe *probe)
+double tg__process_mean(const tg__process *process, const tg__probe *probe)
 {
-    covariances(process->scratch, process, probe, process->blocks, process->count);
+    float row[ROW_ROOM];
+    covariances(row, process, probe, process->blocks, process->count);
     double sum = 0;
     for (size_t i = 0; i < process->count; i++)
-        sum += process->weights[i] * process->scratch[i];
+        sum += process->weights[i] * row[i];
     return sum;
 }
 
 /* Returns the variance that the observations explain; `out` (may be NULL) gets its factors. */
-static double explain(double *out, tg__process *p, const tg__probe *probe)
+static double explain(double *out, const tg__process *p, const tg__probe *probe)
 {
-    covariances(p->scratch, p, probe, p->blocks, p->count);
+    float row[ROW_ROOM];
+    covariances(row, p, probe, p->blocks, p->count);
     double explained = 0;
     for (size_t i = 0; i < p->count; i++) {
         double white = 0;
         for (size_t j = 0; j <= i; j++)
-            white += p->factor[i * p->count + j] * p->scratch[j];
+            white += p->factor[i * p->count + j] * row[j];
         explained += white * white;
         if (out)
             out[i] = white;
@@ -273,7 +277,7 @@ static double explain(double *out, tg__process *p, const tg__probe *probe)
     return explained;
 }
 
-double tg__process_variance(tg__process *process, const tg__probe *probe)
+double tg__process_variance(const tg__process *process, const tg__probe *probe)
 {
     double variance = process->smooth_variance;
     for (size_t r = 0; r < process->prior->rows; r++)
@@ -281,9 +285,10 @@ double tg__process_variance(tg__process *process, const tg__probe *probe)
     return fmax(variance - explain(NULL, process, probe), 0) + process->slack_variance;
 }
 
-void tg__process_displace(float (*points)[3], tg__process *process, size_t from, size_t to)
+void tg__process_displace(float (*points)[3], const tg__process *process, size_t from, size_t to)
 {
     const tg__prior *prior = process->prior;
+#pragma omp parallel for
     for (size_t v = from; v < to; v++)
         for (int axis = 0; axis < 3; axis++) {
             tg__probe probe = {.loads = loads_of(prior, v, axis)};
@@ -293,7 +298,7 @@ void tg__process_displace(float (*points)[3], tg__process *process, size_t from,
         }
 }
 
-tg_status tg__process_covariance(double *out, tg__process *process, const tg__probe *probes,
+tg_status tg__process_covariance(double *out, const tg__process *process, const tg__probe *probes,
                                  size_t count)
 {
     g_autofree float *blocks = NULL, *row = NULL;

@@ -59,15 +59,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__process, tg__process_free)
 /* The logarithm of the observations' probability, less a constant. */
 double tg__process_evidence(const tg__process *process);
 
-/* These use the process's scratch memory, so one thread at a time. */
-double tg__process_mean(tg__process *process, const tg__probe *probe);
-double tg__process_variance(tg__process *process, const tg__probe *probe);
+double tg__process_mean(const tg__process *process, const tg__probe *probe);
+double tg__process_variance(const tg__process *process, const tg__probe *probe);
 
 /* Adds the mean displacement to points `from` up to `to`. */
-void tg__process_displace(float (*points)[3], tg__process *process, size_t from, size_t to);
+void tg__process_displace(float (*points)[3], const tg__process *process, size_t from, size_t to);
 
 /* The `count` x `count` covariance between probes. */
-tg_status tg__process_covariance(double *out, tg__process *process, const tg__probe *probes,
+tg_status tg__process_covariance(double *out, const tg__process *process, const tg__probe *probes,
                                  size_t count);
 
 #endif

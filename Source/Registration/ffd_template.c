@@ -59,18 +59,30 @@ static tg_status even_mesh(tg_mesh **out, const tg_mesh *mesh, size_t vertices)
     return TG_OK;
 }
 
+typedef struct evening {
+    const tg__anatomy *anatomy;
+    size_t vertices;
+    tg_mesh **parts;
+} evening;
+
+static tg_status even_part(size_t p, void *payload)
+{
+    const evening *job = payload;
+    const tg_mesh *parts = job->anatomy->parts;
+    double share = sqrt(tg__mesh_area(&parts[p]) / tg__mesh_area(parts));
+    return even_mesh(&job->parts[p], &parts[p],
+                     (size_t)((double)job->vertices * (p ? CLAMP(0.7 * share, 0.1, 1) : 1)));
+}
+
 static tg_status even_anatomy(tg__anatomy **out, const tg__anatomy *anatomy, size_t vertices)
 {
     g_autoptr(GPtrArray) owned = g_ptr_array_new_with_free_func((GDestroyNotify)tg_mesh_free);
+    g_ptr_array_set_size(owned, (gint)anatomy->part_count);
+    evening job = {anatomy, vertices, (tg_mesh **)owned->pdata};
+    TG_TRY(tg__parallel(NULL, anatomy->part_count, even_part, &job));
     g_autofree tg_mesh *parts = g_new(tg_mesh, anatomy->part_count);
-    for (size_t p = 0; p < anatomy->part_count; p++) {
-        double share = sqrt(tg__mesh_area(&anatomy->parts[p]) / tg__mesh_area(anatomy->parts));
-        tg_mesh *even = NULL;
-        TG_TRY(even_mesh(&even, &anatomy->parts[p],
-                         (size_t)((double)vertices * (p ? CLAMP(0.7 * share, 0.1, 1) : 1))));
-        g_ptr_array_add(owned, even);
-        parts[p] = *even;
-    }
+    for (size_t p = 0; p < anatomy->part_count; p++)
+        parts[p] = *job.parts[p];
     return tg__anatomy_new(out, parts, anatomy->part_count, anatomy->landmarks,
                            anatomy->landmark_count);
 }

@@ -5,7 +5,8 @@
 #include "IO/input.h"
 
 enum {
-    DATABASE_FORMAT = 1
+    DATABASE_FORMAT = 1,
+    TRIPLE_BYTES = 12
 };
 
 G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
@@ -78,10 +79,10 @@ static void *take(cursor *from, size_t size)
 static void *take_triples(cursor *from, size_t count)
 {
     float *numbers = take(from, count * sizeof(float[3]));
-    bool sane = true;
+    int faults = 0;
     for (size_t i = 0; numbers && i < 3 * count; i++)
-        sane &= fabsf(numbers[i]) < 1e9F;
-    return sane ? numbers : NULL;
+        faults |= !(fabsf(numbers[i]) < 1e9F);
+    return faults ? NULL : numbers;
 }
 
 static tg_status take_anatomy(tg__anatomy **out, cursor *from, const tg_database *database)
@@ -106,9 +107,8 @@ static tg_status take_anatomy(tg__anatomy **out, cursor *from, const tg_database
                            database->landmark_names->len);
 }
 
-static tg_status take_subject(tg_database *database, size_t s, cursor *from, json_t *entry)
+static tg_status take_entry(tg_database *database, size_t s, json_t *entry)
 {
-    const tg__anatomy *template = database->atlas->template;
     tg__member *member = &database->atlas->members[s];
     const char *name;
     if (json_unpack(entry, "{ss si sF}", "name", &name, "group", &member->group, "residual_mm",
@@ -117,16 +117,56 @@ static tg_status take_subject(tg_database *database, size_t s, cursor *from, jso
         return damaged();
     g_ptr_array_add(database->names, g_strdup(name));
     database->groups[s] = member->group;
-    TG_TRY(take_anatomy(&database->subjects[s], from, database));
-    TG_TRY(tg__ffd_new(&member->deformation, template->points, template->point_count,
-                       TG__SHARED_GRID));
-    float(*points)[3] = take_triples(from, template->point_count);
-    float(*shifts)[3] = take_triples(from, member->deformation->count);
+    const tg__anatomy *template = database->atlas->template;
+    return tg__ffd_new(&member->deformation, template->points, template->point_count,
+                       TG__SHARED_GRID);
+}
+
+static bool skip_subject(cursor *from, const tg_database *database, size_t s)
+{
+    for (size_t part = 0; part <= database->organ_count; part++) {
+        const uint32_t *counts = take(from, sizeof(uint32_t[2]));
+        if (!counts || !take(from, ((size_t)counts[0] + counts[1]) * TRIPLE_BYTES))
+            return false;
+    }
+    return take(from, (database->landmark_names->len + database->atlas->template->point_count +
+                       database->atlas->members[s].deformation->count) *
+                          TRIPLE_BYTES);
+}
+
+typedef struct unpacking {
+    tg_database *database;
+    cursor *starts; /* of each subject */
+} unpacking;
+
+static tg_status take_subject(size_t s, void *payload)
+{
+    const unpacking *job = payload;
+    const tg__anatomy *template = job->database->atlas->template;
+    tg__member *member = &job->database->atlas->members[s];
+    cursor from = job->starts[s];
+    TG_TRY(take_anatomy(&job->database->subjects[s], &from, job->database));
+    float(*points)[3] = take_triples(&from, template->point_count);
+    float(*shifts)[3] = take_triples(&from, member->deformation->count);
     if (!points || !shifts)
         return damaged();
     for (size_t i = 0; i < member->deformation->count; i++)
         memcpy(&member->deformation->shifts[i], shifts[i], sizeof *shifts);
     return tg__member_shape(member, template, points);
+}
+
+static tg_status take_subjects(tg_database *database, cursor from, json_t *entries)
+{
+    g_autofree cursor *starts = g_new(cursor, database->count);
+    for (size_t s = 0; s < database->count; s++) {
+        TG_TRY(take_entry(database, s, json_array_get(entries, s)));
+        starts[s] = from;
+        if (!skip_subject(&from, database, s))
+            return damaged();
+    }
+    if (from.left)
+        return damaged();
+    return tg__parallel(NULL, database->count, take_subject, &(unpacking){database, starts});
 }
 
 static bool take_names(GPtrArray *names, const json_t *list, size_t most)
@@ -165,10 +205,7 @@ static tg_status take_database(tg_database **out, json_t *index, GBytes *bytes)
     database->atlas = g_new(tg__atlas, 1);
     *database->atlas = (tg__atlas){.count = count, .members = g_new0(tg__member, count)};
     TG_TRY(take_anatomy(&database->atlas->template, &from, database));
-    for (size_t s = 0; s < count; s++)
-        TG_TRY(take_subject(database, s, &from, json_array_get(subjects, s)));
-    if (from.left)
-        return damaged();
+    TG_TRY(take_subjects(database, from, subjects));
     *out = g_steal_pointer(&database);
     return TG_OK;
 }

@@ -78,7 +78,6 @@ static tg_status write_dicom(tg__output *output, const tg__trial *trial,
 
 enum chore {
     SAVED_FILES,
-    SURFACE_FILE,
     SCAN_HASH,
     FIRST_PICTURE
 };
@@ -88,22 +87,30 @@ typedef struct writing {
     tg__output *output;
     tg__illustrator *illustrator;
     tg__hash scan_hash;
+    json_t *results;
 } writing;
 
 static tg_status do_chore(size_t chore, void *payload)
 {
     writing *job = payload;
-    const tg__trial *first = &job->e->trials[0];
     if (chore >= FIRST_PICTURE)
         return tg__illustrator_run(job->illustrator, chore - FIRST_PICTURE);
     if (chore == SAVED_FILES)
         return write_saved(job->output, job->e);
-    if (chore == SCAN_HASH)
-        job->scan_hash = tg__hash_volume(job->e->findings.scan);
-    else if (first->surface)
-        return write_deviation(job->output, "surface.vtp", first->surface->samples,
-                               &first->of_part);
+    job->scan_hash = tg__hash_volume(job->e->findings.scan);
     return TG_OK;
+}
+
+static tg_status write_page_or_surface(size_t task, void *payload)
+{
+    const writing *job = payload;
+    const tg__trial *first = &job->e->trials[0];
+    if (task == 0)
+        return tg__write_evaluation_page(job->output, &job->e->findings,
+                                         tg__illustrator_result(job->illustrator), job->results);
+    if (!first->surface)
+        return TG_OK;
+    return write_deviation(job->output, "surface.vtp", first->surface->samples, &first->of_part);
 }
 
 static tg_status write_all(tg__output *output, const tg_evaluation *e)
@@ -120,8 +127,8 @@ static tg_status write_all(tg__output *output, const tg_evaluation *e)
     json_object_set_new(json_object_get(results, "provenance"), "scan_xxh128",
                         json_string(job.scan_hash.text));
     TG_TRY(tg__write_evaluation_tables(output, results));
-    TG_TRY(tg__write_evaluation_page(output, &e->findings, tg__illustrator_result(illustrator),
-                                     results));
+    job.results = results;
+    TG_TRY(tg__parallel(NULL, 2, write_page_or_surface, &job));
     tg__json_set_number(json_object_get(results, "seconds"), "write", tg__seconds() - start);
     TG_TRY(tg__results_write(output, results));
     return tg__output_commit(output);

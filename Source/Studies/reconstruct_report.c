@@ -161,6 +161,21 @@ static json_t *json_of_next_point(tg__page *page, const tg_reconstruction *fit)
                      fit->next_point_gain);
 }
 
+typedef struct writing {
+    const tg_reconstruction *fit;
+    tg__output *output;
+    tg__table *surfaces;
+    json_t *results;
+    tg__page *page;
+} writing;
+
+static tg_status draw_or_write(size_t task, void *payload)
+{
+    const writing *job = payload;
+    return task ? write_surfaces(job->output, job->surfaces, job->results, job->fit)
+                : add_fit_view(job->page, job->fit);
+}
+
 tg_status tg_reconstruction_write(const tg_reconstruction *fit, const char *folder)
 {
     g_autoptr(tg__output) output = NULL;
@@ -179,12 +194,11 @@ tg_status tg_reconstruction_write(const tg_reconstruction *fit, const char *fold
     tg__page_figure(page, "Points (landmarks)", "%zu (%zu)", fit->point_count, fit->landmark_count);
     tg__page_figure(page, "Mean miss at the points", "%.2g mm", fit->mean_miss_mm);
     json_object_set_new(results, "next_point", json_of_next_point(page, fit));
-    TG_TRY(write_surfaces(output, surfaces, results, fit));
     for (size_t i = 0; i < fit->point_count; i++)
         tg__table_row(points, "ffff", fit->points_mm[i][0], fit->points_mm[i][1],
                       fit->points_mm[i][2], fit->misses_mm[i]);
     tg__page_section(page, "Surfaces");
-    TG_TRY(add_fit_view(page, fit));
+    TG_TRY(tg__parallel(NULL, 2, draw_or_write, &(writing){fit, output, surfaces, results, page}));
     tg__page_table(page, surfaces);
     tg__page_section(page, "Points");
     tg__page_text(page,

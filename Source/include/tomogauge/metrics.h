@@ -43,6 +43,9 @@ typedef struct tg_object {
 } tg_object;
 
 tg_status tg_object_read(tg_object *out, const char *path, const tg_read_options *options);
+/* Both at once. The options' mesh unit applies to the reference alone. */
+tg_status tg_object_read_pair(tg_object *reference, tg_object *test, const char *reference_path,
+                              const char *test_path, const tg_read_options *options);
 void tg_object_clear(tg_object *object);
 
 typedef struct tg_metrics {

@@ -1,8 +1,6 @@
 #include "Geometry/transform.h"
 
-#include "Core/libraries.h"
 #include "Eigen/dense.h"
-#include "VTK/transforms.h"
 
 static tg__vec column(const tg_transform *t, int index)
 {
@@ -84,10 +82,51 @@ tg_transform tg__inverse(tg_transform t)
     return inverse;
 }
 
+/* Sums over the pairs, with each side taken from its first point. */
+typedef struct moments {
+    tg__vec from, to, products[3]; /* of each coordinate of `to` with `from` */
+    double from_squares, to_squares;
+} moments;
+
+TG_VECTORISED static void sum_pairs(moments *out, float (*from)[3], float (*to)[3], size_t count)
+{
+    moments m = {0};
+    for (size_t i = 0; i < count; i++) {
+        tg__vec a = tg__sub(tg__load(from[i]), tg__load(from[0]));
+        tg__vec b = tg__sub(tg__load(to[i]), tg__load(to[0]));
+        m.from = tg__add(m.from, a);
+        m.to = tg__add(m.to, b);
+        for (int row = 0; row < 3; row++)
+            m.products[row] = tg__step(m.products[row], a, b.at[row]);
+        m.from_squares += tg__dot(a, a);
+        m.to_squares += tg__dot(b, b);
+    }
+    *out = m;
+}
+
 tg_status tg__rigid_fit(tg_transform *out, float (*from)[3], float (*to)[3], size_t count,
                         bool scaled)
 {
-    return TG_CALL(TG__VTK, tgw_landmark_transform, out, from[0], to[0], count, scaled);
+    *out = tg_transform_identity();
+    if (!count)
+        return TG_OK;
+    moments m;
+    sum_pairs(&m, from, to, count);
+    double share = 1 / (double)count, covariance[9], rotation[9];
+    for (int i = 0; i < 9; i++)
+        covariance[i] = m.products[i / 3].at[i % 3] - share * m.to.at[i / 3] * m.from.at[i % 3];
+    double from_spread = m.from_squares - share * tg__dot(m.from, m.from);
+    double to_spread = m.to_squares - share * tg__dot(m.to, m.to);
+    /* Points on a line leave a turn about it free; this picks the least rotation. */
+    for (int axis = 0; axis < 3; axis++)
+        covariance[4 * axis] += 1e-12 * sqrt(fabs(from_spread * to_spread));
+    TG_TRY(tgw_nearest_rotation(rotation, covariance));
+    double scale = scaled && from_spread > 0 && to_spread > 0 ? sqrt(to_spread / from_spread) : 1;
+    for (int i = 0; i < 9; i++)
+        out->m[i / 3][i % 3] = scale * rotation[i];
+    tg__vec centre = tg__apply(out, tg__step(tg__load(from[0]), m.from, share));
+    *out = tg__then(*out, tg__translation(tg__sub(tg__step(tg__load(to[0]), m.to, share), centre)));
+    return TG_OK;
 }
 
 tg_status tg__principal_frame(tg_transform *frame, double variances[3], float (*points)[3],

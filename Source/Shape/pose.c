@@ -3,9 +3,9 @@
 #include "Shape/subject.h"
 
 enum {
-    POINTS = 512, /* a power of two */
+    POINTS = 512,           /* a power of two */
+    MOST_CANDIDATES = 4096, /* likewise */
     FEW_POINTS = 96,
-    MOST_CANDIDATES = 4096,
     AXIS_STARTS = 24,
     STARTS = 64,
     FINALISTS = 5
@@ -39,6 +39,25 @@ static tg_transform turn_of(tg_transform t)
     return t;
 }
 
+/* Brings each candidate's squared gap to the chosen points up to date, and returns the widest. The
+ * lowest bits of a gap carry its candidate through the maximum. */
+TG_VECTORISED static size_t narrow_gaps(int32_t *gaps, float (*places)[MOST_CANDIDATES], int count,
+                                        size_t chosen)
+{
+    float own[] = {places[0][chosen], places[1][chosen], places[2][chosen]};
+    int32_t widest = 0;
+    for (int i = 0; i < count; i++) {
+        float square = 0;
+        for (int axis = 0; axis < 3; axis++)
+            square += (places[axis][i] - own[axis]) * (places[axis][i] - own[axis]);
+        int32_t key;
+        memcpy(&key, &square, sizeof key);
+        gaps[i] = MIN(gaps[i], (key & -MOST_CANDIDATES) | i);
+        widest = MAX(widest, gaps[i]);
+    }
+    return widest % MOST_CANDIDATES;
+}
+
 /* Each point is the farthest from those before it, so any first few cover the shape too. */
 static tg_status make_cloud(cloud *c, const tg__specimen *subject)
 {
@@ -55,10 +74,13 @@ static tg_status make_cloud(cloud *c, const tg__specimen *subject)
 
     size_t count = MIN(mesh->vertex_count, MOST_CANDIDATES), next = 0;
     uint32_t vertices[MOST_CANDIDATES] = {0};
-    float gaps[MOST_CANDIDATES];
+    int32_t gaps[MOST_CANDIDATES];
+    float places[3][MOST_CANDIDATES];
     for (size_t i = 0; i < count; i++) {
         vertices[i] = i * mesh->vertex_count / count;
-        gaps[i] = INFINITY;
+        gaps[i] = INT32_MAX;
+        for (int axis = 0; axis < 3; axis++)
+            places[axis][i] = mesh->vertices[vertices[i]][axis];
     }
     for (int p = 0; p < POINTS; p++) {
         uint32_t v = vertices[next];
@@ -67,15 +89,7 @@ static tg_status make_cloud(cloud *c, const tg__specimen *subject)
         tg__store(c->normals[p],
                   tg__scale(tg__apply_to_direction(&inwards, tg__load(normals[v])), NORMAL_WEIGHT));
         tg__store(c->on_sphere[p], subject->sphere[v]);
-        float widest = 0;
-        for (size_t i = 0; i < count; i++) {
-            tg__vec offset = tg__sub(tg__load(mesh->vertices[vertices[i]]), chosen);
-            gaps[i] = MIN(gaps[i], (float)tg__dot(offset, offset));
-            if (gaps[i] > widest) {
-                widest = gaps[i];
-                next = i;
-            }
-        }
+        next = narrow_gaps(gaps, places, (int)count, next);
     }
     return TG_OK;
 }

@@ -4,6 +4,7 @@
 
 #include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>
+#include <Eigen/SVD>
 
 namespace
 {
@@ -30,6 +31,19 @@ tg_status tgw_symmetric_solve(double *x, const double *matrix, const double *rig
         Eigen::LDLT<Eigen::MatrixXd> factors(ConstView(matrix, size, size));
         Eigen::MatrixXd solution = factors.solve(Eigen::MatrixXd(ConstView(right, size, columns)));
         View(x, size, columns) = solution;
+    });
+}
+
+tg_status tgw_nearest_rotation(double rotation[9], const double matrix[9])
+{
+    return tgw::guard([&] {
+        using Small = Eigen::Matrix<double, 3, 3, Eigen::RowMajor>;
+        Eigen::JacobiSVD<Small> svd(Small(matrix), Eigen::ComputeFullU | Eigen::ComputeFullV);
+        if (svd.info() != Eigen::Success)
+            throw std::runtime_error("a rotation cannot be fitted to points that are not finite");
+        Eigen::Vector3d signs(1, 1, svd.matrixU().determinant() * svd.matrixV().determinant());
+        Eigen::Map<Small>{rotation} =
+            svd.matrixU() * signs.asDiagonal() * svd.matrixV().transpose();
     });
 }
 

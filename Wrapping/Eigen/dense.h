@@ -14,6 +14,9 @@ tg_status tgw_symmetric_eigen(double *values, double *vectors, const double *mat
 tg_status tgw_symmetric_solve(double *x, const double *matrix, const double *right, size_t size,
                               size_t columns);
 
+/* The rotation nearest to a 3 x 3 matrix, by its singular value decomposition. */
+tg_status tgw_nearest_rotation(double rotation[9], const double matrix[9]);
+
 /* Replaces a positive definite matrix by the inverse of its lower Cholesky factor. */
 tg_status tgw_whitening(double *matrix, size_t size);
 

@@ -77,7 +77,32 @@ TEST(a_rigid_fit_recovers_a_pose)
     assert_near(tg__determinant(&frame), 1, 1e-9);
 }
 
-RUN_TESTS(cmocka_unit_test(refining_and_mirroring_keep_the_solid),
+TEST(a_rigid_fit_scales_but_never_mirrors)
+{
+    g_autoptr(tg_mesh) from = box_mesh(tg__vec_of(900, 0, 0), tg__vec_of(902, 4, 8)), to = NULL;
+    tg_transform found, mirror = tg__scaling(tg__vec_of(-3, 3, 3));
+    assert_ok(tg_mesh_copy(&to, from));
+    tg_mesh_transform(to, &mirror);
+    assert_ok(tg__rigid_fit(&found, from->vertices, to->vertices, 8, true));
+    /* The thinnest axis is the one left the wrong way round. */
+    for (int axis = 0; axis < 3; axis++)
+        assert_near(found.m[axis][axis], 3, 1e-9);
+    assert_near(tg__apply(&found, tg__vec_of(901, 2, 4)).x, -2703, 1e-6);
+}
+
+TEST(a_rigid_fit_of_a_line_turns_least)
+{
+    float from[2][3] = {{0, 0, 0}, {1, 2, 2}}, to[2][3] = {{5, 5, 5}, {7, 4, 5}};
+    tg_transform found;
+    assert_ok(tg__rigid_fit(&found, from, to, 2, false));
+    tg__vec axis = tg__cross(tg__vec_of(1, 2, 2), tg__vec_of(2, -1, 0));
+    assert_near(tg__distance(tg__apply_to_direction(&found, axis), axis), 0, 1e-2);
+    assert_near(found.m[0][0] + found.m[1][1] + found.m[2][2], 1, 1e-3); /* a right angle */
+}
+
+RUN_TESTS(cmocka_unit_test(a_rigid_fit_scales_but_never_mirrors),
+          cmocka_unit_test(a_rigid_fit_of_a_line_turns_least),
+          cmocka_unit_test(refining_and_mirroring_keep_the_solid),
           cmocka_unit_test(a_missing_triangle_opens_a_mesh),
           cmocka_unit_test(only_laplacian_smoothing_shrinks),
           cmocka_unit_test(coarser_meshes_keep_the_shape),

@@ -14,10 +14,9 @@ enum {
 void prepare_heap(void)
 {
 #if defined(M_MMAP_THRESHOLD) && !defined(__SANITIZE_ADDRESS__)
-    /* Stages and threads reuse each other's memory. */
+    /* Stages reuse each other's memory. */
     mallopt(M_MMAP_THRESHOLD, MOST_BYTES_FROM_HEAP);
     mallopt(M_TRIM_THRESHOLD, KEPT_BYTES);
-    mallopt(M_ARENA_MAX, 1);
     /* The heap grows once by what it will keep, and that part takes huge pages. */
     mallopt(M_TOP_PAD, KEPT_BYTES);
     char *start = sbrk(0);

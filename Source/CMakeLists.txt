@@ -29,8 +29,10 @@ target_link_options(tomogauge PRIVATE
 set_target_properties(tomogauge PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINKER_LANGUAGE CXX)
 
-# Strict C11 forbids fused multiply-adds; the search's inner loops are made of them.
-set_source_files_properties(Geometry/search.c PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+# Strict C11 forbids fused multiply-adds, of which these files' inner loops are made.
+set_source_files_properties(Geometry/search.c Registration/ffd_solve.c Shape/cost.c
+  Shape/gaps.c Shape/pca.c Shape/pose.c Shape/sphere_map.c Shape/warp.c
+  PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 set_source_files_properties(IO/layout.c IO/volume_write.c
   PROPERTIES INCLUDE_DIRECTORIES ${NIFTI_INCLUDE_DIR})
 include(Report/assets.cmake)

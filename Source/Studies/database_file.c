@@ -3,6 +3,7 @@
 
 #include "IO/files.h"
 #include "IO/input.h"
+#include "IO/stream.h"
 
 enum {
     DATABASE_FORMAT = 1,
@@ -11,49 +12,55 @@ enum {
 
 G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
 
-static void put(GString *bytes, const void *data, size_t size)
-{
-    g_string_append_len(bytes, data, (gssize)size);
-}
-
-static void put_anatomy(GString *bytes, const tg__anatomy *anatomy)
+static void put_anatomy(tg__stream *stream, const tg__anatomy *anatomy)
 {
     for (const tg_mesh *part = anatomy->parts; part < anatomy->parts + anatomy->part_count;
          part++) {
         uint32_t counts[2] = {part->vertex_count, part->triangle_count};
-        put(bytes, counts, sizeof counts);
-        put(bytes, part->vertices, part->vertex_count * sizeof *part->vertices);
-        put(bytes, part->triangles, part->triangle_count * sizeof *part->triangles);
+        tg__stream_add(stream, counts, sizeof counts);
+        tg__stream_add(stream, part->vertices, part->vertex_count * sizeof *part->vertices);
+        tg__stream_add(stream, part->triangles, part->triangle_count * sizeof *part->triangles);
     }
-    put(bytes, anatomy->landmarks, anatomy->landmark_count * sizeof *anatomy->landmarks);
+    tg__stream_add(stream, anatomy->landmarks,
+                   anatomy->landmark_count * sizeof *anatomy->landmarks);
+}
+
+static void put_subjects(tg__stream *stream, const tg_database *database)
+{
+    put_anatomy(stream, database->atlas->template);
+    for (size_t s = 0; s < database->count; s++) {
+        const tg__member *member = &database->atlas->members[s];
+        put_anatomy(stream, database->subjects[s]);
+        tg__stream_add(stream, member->shape->points, member->shape->point_count * TRIPLE_BYTES);
+        for (size_t i = 0; i < member->deformation->count; i++)
+            tg__stream_add(stream, &member->deformation->shifts[i], TRIPLE_BYTES);
+    }
 }
 
 tg_status tg_database_write(const tg_database *database, const char *folder)
 {
     g_autoptr(tg__output) output = NULL;
     TG_TRY(tg__output_folder(&output, folder, "database"));
-    g_autoptr(GString) bytes = g_string_new(NULL);
+    const char *data_path = tg__output_path(output, "database.bin");
+    tg__stream stream = tg__stream_open(data_path);
+    put_subjects(&stream, database);
+    TG_TRY(tg__blame(tg__stream_close(&stream), folder));
+    tg__hash hash;
+    TG_TRY(tg__hash_file(&hash, data_path));
     json_t *subjects = json_array(), *organs = json_array();
-    put_anatomy(bytes, database->atlas->template);
     for (size_t s = 0; s < database->count; s++) {
         const tg__member *member = &database->atlas->members[s];
-        put_anatomy(bytes, database->subjects[s]);
-        put(bytes, member->shape->points, member->shape->point_count * sizeof(float[3]));
-        for (size_t i = 0; i < member->deformation->count; i++)
-            put(bytes, &member->deformation->shifts[i], sizeof(float[3]));
         json_array_append_new(
             subjects, json_pack("{so si sf}", "name", tg__json_text(database->names->pdata[s]),
                                 "group", member->group, "residual_mm", member->residual_mm));
     }
     for (size_t i = 0; i < database->organ_count; i++)
         json_array_append_new(organs, json_integer(database->organs[i]));
-    tg__hash hash = tg__hash_bytes(bytes->str, bytes->len);
     g_autoptr(json_t) index = json_pack(
         "{si so si so so so ss}", "format", DATABASE_FORMAT, "organs", organs, "vertices",
         database->vertices, "landmarks", tg__json_names(database->landmark_names), "groups",
         tg__json_names(database->group_names), "subjects", subjects, "xxh128", hash.text);
     g_autofree char *text = tg__json_dump(index);
-    TG_TRY(tg__write_bytes(tg__output_path(output, "database.bin"), bytes->str, bytes->len));
     TG_TRY(tg__write_bytes(tg__output_path(output, "database.json"), text, strlen(text)));
     TG_TRY(tg__database_report(output, database));
     return tg__output_commit(output);

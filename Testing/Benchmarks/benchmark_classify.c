@@ -57,8 +57,6 @@ TEST(a_large_scan)
     time_line("512 x 512 x 427: train",
               "tomogauge classify train large.mha large-labels.mha --out model");
     time_line("512 x 512 x 427: apply", "tomogauge classify apply model large.mha --out found.mha");
-    time_line("512 x 512 x 427: apply, 1 thread",
-              "tomogauge classify apply model large.mha --threads 1 --out found.mha");
     time_line("512 x 512 x 427: apply in 700 MB",
               "tomogauge classify apply model large.mha --memory 700 --out less.mha");
     assert_exits(0, "cmp found.mha less.mha");

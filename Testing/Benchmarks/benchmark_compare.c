@@ -55,7 +55,6 @@ TEST(real_organs_beside_simpleitk)
     time_peer("SimpleITK", ours, "compare_peer.py '%s/oncologist' '%s/radiographer'", data, data);
     time_peer("SimpleITK, cropped to each organ", ours,
               "compare_peer.py '%s/oncologist' '%s/radiographer' --crop", data, data);
-    time_line("the same on 1 thread", "%s --no-regions --threads 1", line);
     time_line("with regions", "%s", line);
 }
 

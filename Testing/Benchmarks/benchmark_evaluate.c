@@ -39,11 +39,6 @@ TEST(usual)
         time_peer("  peer", three, "stages.py evaluate p/dicom p/reference.stl");
         print_message("four methods take %.2f times that\n",
                       time_line("evaluate, four methods", EVALUATE).seconds / three.seconds);
-        print_message(
-            "one thread takes %.2f times that\n",
-            time_line("evaluate, three methods, one thread", EVALUATE THREE_METHODS " --threads 1")
-                    .seconds /
-                three.seconds);
     }
     time_line("evaluate with the budget", EVALUATE "--budget");
     g_auto(scanned) s = {0};
@@ -64,10 +59,10 @@ TEST(stages)
         {"metrics refined.nrrd otsu.nrrd", "metrics refined.nrrd otsu.nrrd"}};
     for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
         run ours = time_line(lines[i][0], "tomogauge %s", lines[i][0]);
-        print_message("one thread takes %.2f times that\n",
-                      time_line("  one thread", "tomogauge %s --threads 1", lines[i][0]).seconds /
-                          ours.seconds);
         time_peer("  peer", ours, "stages.py %s", lines[i][1]);
+        if (g_str_has_prefix(lines[i][0], "metrics"))
+            time_other_program("  plastimatch", ours,
+                               "plastimatch dice --all refined.nrrd otsu.nrrd");
     }
 }
 

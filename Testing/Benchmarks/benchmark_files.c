@@ -10,15 +10,13 @@ static tg_status read_one(void *path)
                                  : tg_volume_read(&volume, path, NULL);
 }
 
-static void time_conversion(const char *what, const char *from, const char *to)
+static run time_conversion(const char *what, const char *from, const char *to)
 {
-    for (int threads = 1; threads <= 2; threads++) {
-        tg_set_threads(threads);
-        time_call(text_of("%s: read, %d thread(s)", what, threads), read_one, (void *)from);
-    }
-    run ours = time_line(text_of("%s: convert to %s", what, to),
-                         "tomogauge convert %s %s --threads 2", from, to);
+    time_call(text_of("%s: read", what), read_one, (void *)from);
+    run ours =
+        time_line(text_of("%s: convert to %s", what, to), "tomogauge convert %s %s", from, to);
     time_peer(text_of("%s: peer", what), ours, "convert.py %s peer-%s", from, to);
+    return ours;
 }
 
 static void write_scan(int width, int slices)
@@ -41,7 +39,9 @@ TEST(small_and_usual_scans)
     write_scan(128, 100);
     time_conversion("DICOM 128x128x100", "scan/dicom", "out.nrrd");
     write_scan(512, 400);
-    time_conversion("DICOM 512x512x400", "scan/dicom", "out.nrrd");
+    run ours = time_conversion("DICOM 512x512x400", "scan/dicom", "out.nrrd");
+    time_other_program("DICOM 512x512x400: plastimatch", ours,
+                       "plastimatch convert --input scan/dicom --output-img other.nrrd");
 }
 
 TEST(compressed_scans)

@@ -23,14 +23,17 @@ static void time_cohort(int subjects, bool in_full)
     assert_exits(0, "tomogauge phantom thorax --subjects %d --voxel 5 --out t%d", subjects,
                  subjects);
     const char *points_path = text_of("t%d/points/simulated-01.csv", subjects);
-    for (int threads = in_full ? 1 : 2; threads <= 2; threads++) {
-        time_line(
-            text_of("build, %d subjects, %d threads", subjects, threads),
-            "sh -c \"'%s' reconstruct build t%d/labels/* --organs 2,3,4 --threads %d --out db\"",
-            TEST_PROGRAM, subjects, threads);
-        time_line(text_of("fit, %d subjects, %d threads", subjects, threads),
-                  "tomogauge reconstruct fit db %s --threads %d --out fit", points_path, threads);
-    }
+    run built = time_line(text_of("build, %d subjects", subjects),
+                          "sh -c \"'%s' reconstruct build t%d/labels/* --organs 2,3,4 --out db\"",
+                          TEST_PROGRAM, subjects);
+    if (in_full)
+        time_peer("  template warping", built, "cohort_peer.py build t%d/labels peer.npz 2 3 4",
+                  subjects);
+    run fitted = time_line(text_of("fit, %d subjects", subjects),
+                           "tomogauge reconstruct fit db %s --out fit", points_path);
+    if (in_full)
+        time_peer("  PCA and closest points", fitted, "cohort_peer.py fit peer.npz %s peer.npy",
+                  points_path);
     for (const char *const *method = (const char *[]){"M3", "SDM", NULL}; in_full && *method;
          method++)
         time_line(text_of("fit by %s", *method),

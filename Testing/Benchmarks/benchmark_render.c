@@ -35,10 +35,10 @@ TEST(frames_of_1024_pixels)
     time_frame("translucent bone", scan, false, haze, 2);
     time_frame("the implant through translucent bone", labels, true, plug, 2);
     time_frame("everything translucent", scan, false, fog, 2);
-    tg_set_threads(1);
-    time_frame("solid bone, 1 thread", scan, false, NULL, 0);
     assert_ok(tg_volume_write(scan, "scan.mha"));
-    time_line("solid bone, from file to PNG", "tomogauge render scan.mha --out bone.png");
+    run ours =
+        time_line("solid bone, from file to PNG", "tomogauge render scan.mha --out bone.png");
+    time_peer("VTK", ours, "render_peer.py scan.mha peer.png");
 }
 
 RUN_TESTS(cmocka_unit_test(frames_of_1024_pixels))

@@ -23,10 +23,13 @@ TEST(simulated_shapes)
 
 TEST(real_shapes)
 {
-    const char *build = text_of("tomogauge shape build '%s' --out model",
-                                real_data("shapes/hippocampus-msd/labels"));
-    time_line("60 hippocampi, 642 landmarks, 1 thread", "%s --threads 1", build);
-    time_line("60 hippocampi, 642 landmarks", "%s", build);
+    const char *labels = real_data("shapes/hippocampus-msd/labels");
+    const char *build = text_of("tomogauge shape build '%s' --out model", labels);
+    run ours = time_line("60 hippocampi, 642 landmarks", "%s", build);
+    print_message("  left-out error %.2f mm\n",
+                  number_at(read_json("model/results.json"), "quality.after.generalisation_mm.10"));
+    time_peer("template warping", ours, "cohort_peer.py shape '%s' peer.npz", labels);
+    time_line("60 hippocampi, no iterations", "%s --iterations 0", build);
     time_line("60 hippocampi, 2562 landmarks", "%s --landmarks 2562", build);
     time_line("35 mandibles, 642 landmarks", "tomogauge shape build '%s' --out model",
               real_data("shapes/mandible-meshes"));

@@ -1,31 +1,52 @@
 #include "benchmark.h"
 
-static const double LONG_SECONDS = 5;
+enum {
+    MOST_RUNS = 7
+};
+static const double ENOUGH_SECONDS = 8;
 
-static int by_seconds(const void *a, const void *b)
+static run run_once(const char *line, tg_status (*call)(void *), void *payload)
 {
-    double difference = ((const run *)a)->seconds - ((const run *)b)->seconds;
-    return (difference > 0) - (difference < 0);
+    if (!line) {
+        double start = tg__seconds();
+        assert_ok(call(payload));
+        return (run){.seconds = tg__seconds() - start};
+    }
+    run ran = run_line("%s", line);
+    require(ran.status != 1 && ran.status != 2 && ran.status <= 4, "%s: %s", line, ran.err);
+    return ran;
 }
 
-static run median_run(const char *line, tg_status (*call)(void *), void *payload)
+/* The first run pays for cold caches, so there are always two. */
+static bool needs_more(int runs, double start)
 {
-    run runs[3] = {0};
-    for (int i = 0; i < 3; i++) {
-        double start = tg__seconds();
-        if (!call) {
-            runs[i] = run_line("%s", line);
-            require(runs[i].status != 1 && runs[i].status != 2 && runs[i].status <= 4, "%s: %s",
-                    line, runs[i].err);
-        } else {
-            assert_ok(call(payload));
-            runs[i].seconds = tg__seconds() - start;
-        }
-        if (runs[i].seconds > LONG_SECONDS)
-            return runs[i];
+    return runs < 2 || (runs < MOST_RUNS && tg__seconds() - start < ENOUGH_SECONDS);
+}
+
+static run fastest_run(const char *line, tg_status (*call)(void *), void *payload)
+{
+    run best = {.seconds = INFINITY};
+    double start = tg__seconds();
+    for (int runs = 0; needs_more(runs, start); runs++) {
+        run ran = run_once(line, call, payload);
+        best = ran.seconds < best.seconds ? ran : best;
     }
-    qsort(runs, 3, sizeof *runs, by_seconds);
-    return runs[1];
+    return best;
+}
+
+void time_threads(const char *label, const char *line, tg_status (*call)(void *), void *payload)
+{
+    double best[] = {INFINITY, INFINITY}, start = tg__seconds();
+    for (int runs = 0; needs_more(runs, start); runs++)
+        for (int threads = 1; threads <= 2; threads++) {
+            tg_set_threads(threads);
+            run ran =
+                run_once(line ? text_of("%s --threads %d", line, threads) : NULL, call, payload);
+            best[threads - 1] = MIN(best[threads - 1], ran.seconds);
+        }
+    tg_set_threads(0);
+    print_message("%-50s %8.3f s, on two threads %8.3f s: %.2f times as fast\n", label, best[0],
+                  best[1], best[0] / best[1]);
 }
 
 run time_line(const char *label, const char *format, ...)
@@ -34,16 +55,31 @@ run time_line(const char *label, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *line = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    run ran = median_run(line, NULL, NULL);
+    run ran = fastest_run(line, NULL, NULL);
     print_message("%-58s %8.3f s %7.0f MB\n", label, ran.seconds, ran.peak_mb);
     return ran;
 }
 
 double time_call(const char *label, tg_status (*call)(void *payload), void *payload)
 {
-    double seconds = median_run(NULL, call, payload).seconds;
+    double seconds = fastest_run(NULL, call, payload).seconds;
     print_message("%-58s %8.3f s\n", label, seconds);
     return seconds;
+}
+
+void time_other_program(const char *label, run ours, const char *line)
+{
+    g_auto(GStrv) words = NULL;
+    require(g_shell_parse_argv(line, NULL, &words, NULL), "cannot split: %s", line);
+    g_autofree char *program = g_find_program_in_path(words[0]);
+    if (!program) {
+        print_message("%-58s not run: %s is not installed\n", label, words[0]);
+        return;
+    }
+    run peer = fastest_run(line, NULL, NULL);
+    require(peer.status == 0, "%s", peer.err);
+    print_message("%-58s %8.3f s %7.0f MB   ours is %.1f times as fast\n", label, peer.seconds,
+                  peer.peak_mb, peer.seconds / ours.seconds);
 }
 
 void time_peer(const char *label, run ours, const char *format, ...)
@@ -57,10 +93,7 @@ void time_peer(const char *label, run ours, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *script = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    run peer = median_run(
-        text_of("'%s' -B '%s'/Testing/Benchmarks/peers/%s", python, TEST_SOURCE_DIR, script), NULL,
-        NULL);
-    require(peer.status == 0, "%s", peer.err);
-    print_message("%-58s %8.3f s %7.0f MB   ours is %.1f times as fast\n", label, peer.seconds,
-                  peer.peak_mb, peer.seconds / ours.seconds);
+    time_other_program(
+        label, ours,
+        text_of("'%s' -B '%s'/Testing/Benchmarks/peers/%s", python, TEST_SOURCE_DIR, script));
 }

@@ -20,9 +20,9 @@ add_library(tomogauge_wrapping OBJECT numbers.cpp ${shims})
 target_link_libraries(tomogauge_wrapping
   PRIVATE Eigen3::Eigen INTERFACE $<TARGET_OBJECTS:tomogauge_guard>)
 
-# Every other folder is a module, which Source/Core/libraries.c loads from beside libtomogauge.
-function(add_module name)
-  file(GLOB shims CONFIGURE_DEPENDS ${name}/*.cpp)
+# The others are modules, which Source/Core/libraries.c loads from beside libtomogauge.
+function(add_module name patterns)
+  file(GLOB shims CONFIGURE_DEPENDS ${patterns})
   add_library(module_${name} MODULE ${shims})
   target_link_libraries(module_${name} PRIVATE tomogauge_guard tomogauge_caller ${ARGN})
   target_link_options(module_${name} PRIVATE
@@ -35,13 +35,15 @@ function(add_module name)
 endfunction()
 
 add_custom_target(tomogauge_modules)
-add_module(GDCM gdcmMSFF)
-add_module(VTK ${VTK_LIBRARIES})
-add_module(ITK ${ITK_LIBRARIES})
-add_module(3MF)
+# The codecs bring GDCM's dictionary, which takes most of its start-up time.
+add_module(GDCM "GDCM/setup.cpp;GDCM/reading.cpp;GDCM/writing.cpp" gdcmDSED gdcmCommon)
+add_module(GDCM-codecs "GDCM/setup.cpp;GDCM/decoding.cpp" gdcmMSFF)
+add_module(VTK VTK/*.cpp ${VTK_LIBRARIES})
+add_module(ITK ITK/*.cpp ${ITK_LIBRARIES})
+add_module(3MF 3MF/*.cpp)
 target_compile_options(module_ITK PRIVATE -include ${CMAKE_CURRENT_SOURCE_DIR}/ITK/clang.hpp)
-foreach(module IN ITEMS module_ITK module_GDCM) # ITK's own GDCM has its headers among ITK's
-  target_include_directories(${module} SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
+foreach(name IN ITEMS ITK GDCM GDCM-codecs) # ITK's own GDCM has its headers among ITK's
+  target_include_directories(module_${name} SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 endforeach()
 
 # Optional, as not every distribution has release 1, whose interface release 2 replaced.

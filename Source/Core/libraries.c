@@ -4,8 +4,11 @@
 
 #include <dlfcn.h>
 
-static const char *const NAMES[] = {
-    [TG__GDCM] = "GDCM", [TG__ITK] = "ITK", [TG__VTK] = "VTK", [TG__3MF] = "3MF"};
+static const char *const NAMES[] = {[TG__GDCM] = "GDCM",
+                                    [TG__GDCM_CODECS] = "GDCM-codecs",
+                                    [TG__ITK] = "ITK",
+                                    [TG__VTK] = "VTK",
+                                    [TG__3MF] = "3MF"};
 
 tgw_calls tgw_caller = {tg__set_error, tg_mesh_new, tg_mesh_free};
 GMutex tg__loading_lock;

@@ -1,4 +1,4 @@
-/* ITK, VTK, GDCM and lib3mf are loaded on first use, each with its shims as one module. Loading
+/* ITK, VTK, GDCM and lib3mf are loaded on first use, each with its shims, as modules. Loading
  * them all at the start would take longer than many a command's own work. */
 #ifndef TG_CORE_LIBRARIES_H
 #define TG_CORE_LIBRARIES_H
@@ -7,6 +7,7 @@
 
 typedef enum tg__library {
     TG__GDCM,
+    TG__GDCM_CODECS,
     TG__ITK,
     TG__VTK,
     TG__3MF

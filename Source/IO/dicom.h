@@ -3,6 +3,7 @@
 #define TG_IO_DICOM_H
 
 #include "Core/libraries.h"
+#include "GDCM/decoding.h"
 #include "GDCM/reading.h"
 #include "IO/catalogue.h"
 

@@ -102,7 +102,8 @@ static tg_status send_decoded(const tg__dicom_frame *frame, int64_t pixel_count)
         memmove(stream + length, stream + at + sizeof item, item[1]);
         length += item[1];
     }
-    if (format->bits_allocated == 1 || GDCM(decode)(pixels, format, stream, length) != TG_OK)
+    if (format->bits_allocated == 1 ||
+        TG_CALL(TG__GDCM_CODECS, tgw_dicom_decode, pixels, format, stream, length) != TG_OK)
         return tg__fail(TG_ERROR_INPUT,
                         "its pixels are damaged, or their compression (%s) is not supported; copy "
                         "it again or export it uncompressed",
@@ -133,9 +134,11 @@ static tg_status read_frames(loading *job)
     guint count = job->frames->len, native = 0;
     for (guint i = 0; i < count; i++)
         native += ((tg__dicom_frame *)job->frames->pdata[i])->file->image.storage == TG__NATIVE;
-    if (native < count)
+    if (native < count) {
+        TG_TRY(tg__library_load(TG__GDCM_CODECS));
         TG_TRY(tg__isolate(
             &(tg__isolation){"decoding", count, send_frame, receive_frame, name_the_file, job}));
+    }
     return native ? tg__parallel("reading", count, read_native, job) : TG_OK;
 }
 

@@ -2,9 +2,7 @@
 
 #include "guard.hpp"
 
-#include <gdcmImage.h>
 #include <gdcmReader.h>
-#include <gdcmSequenceOfFragments.h>
 #include <gdcmSequenceOfItems.h>
 
 #include <fstream>
@@ -79,28 +77,4 @@ const tgw_dataset *tgw_dicom_item(const tgw_dataset *set, uint32_t tag, size_t i
     // With implicit VR the items were parsed just now; the element keeps them alive.
     const_cast<gdcm::DataElement *>(element)->SetValue(*items);
     return handle_of(items->GetItem(index + 1).GetNestedDataSet());
-}
-
-tg_status tgw_dicom_decode(void *pixels, const tgw_frame_format *format, const char *stream,
-                           size_t size)
-{
-    return tgw::guard([&] {
-        gdcm::Fragment fragment;
-        fragment.SetByteValue(stream, size);
-        gdcm::SmartPointer<gdcm::SequenceOfFragments> fragments = new gdcm::SequenceOfFragments;
-        fragments->AddFragment(fragment);
-        gdcm::Image image;
-        image.GetDataElement().SetTag(PIXEL_DATA);
-        image.GetDataElement().SetValue(*fragments);
-        image.SetNumberOfDimensions(2);
-        image.SetColumns(format->columns);
-        image.SetRows(format->rows);
-        image.SetPixelFormat(gdcm::PixelFormat(1, format->bits_allocated, format->bits_stored,
-                                               format->high_bit, format->is_signed));
-        image.SetPhotometricInterpretation(gdcm::PhotometricInterpretation::MONOCHROME2);
-        image.SetTransferSyntax(gdcm::TransferSyntax::GetTSType(format->syntax));
-        size_t expected = image.GetBufferLength();
-        if (!image.GetBuffer(static_cast<char *>(pixels)) || image.GetBufferLength() != expected)
-            throw std::runtime_error("its pixels cannot be decoded");
-    });
 }

@@ -1,4 +1,4 @@
-/* GDCM's parser and codecs. They assert on damaged files: call them in a child process. */
+/* GDCM's parser. It asserts on damaged files: call it in a child process. */
 #ifndef TGW_GDCM_READING_H
 #define TGW_GDCM_READING_H
 
@@ -19,16 +19,6 @@ const tgw_dataset *tgw_dicom_data(const tgw_dicom *dicom);
 /* Each returns NULL if `set` is NULL or has no such thing. Binary values are in native order. */
 const char *tgw_dicom_value(size_t *size, const tgw_dataset *set, uint32_t tag);
 const tgw_dataset *tgw_dicom_item(const tgw_dataset *set, uint32_t tag, size_t index);
-
-typedef struct tgw_frame_format {
-    char syntax[68];
-    int columns, rows, bits_allocated, bits_stored, high_bit;
-    bool is_signed;
-} tgw_frame_format;
-
-/* Decodes one frame of grey pixels into columns * rows values of bits_allocated. */
-tg_status tgw_dicom_decode(void *pixels, const tgw_frame_format *format, const char *stream,
-                           size_t size);
 
 TG_END_DECLS
 #endif

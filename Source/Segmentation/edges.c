@@ -142,7 +142,7 @@ static tg_status start_probing(probing *p, const tg__cloud *probes)
 /* Refits the first `settled` parameters, then estimates the first `free` without moving any. */
 static void step(probing *p, int settled, int free)
 {
-#pragma omp parallel for
+#pragma omp parallel for schedule(guided)
     for (size_t block = 0; block < p->blocks; block++) {
         tg__profiles_step(&p->profiles[block], p->spacing, settled, settled);
         if (free)
@@ -163,6 +163,7 @@ static double take_median(probing *p)
 
 static double median_misfit(probing *p)
 {
+#pragma omp parallel for if (p->probes->count > PILOT_PROBES)
     for (size_t i = 0; i < p->probes->count; i++) {
         p->values[i] = OF_PROBE(p, misfit, i);
         p->weights[i] = p->found[i] && isfinite(p->values[i]);
@@ -189,6 +190,7 @@ static void pool_blur(probing *p, int settled)
     double misfit = median_misfit(p);
     for (int direction = 0; direction < 2; direction++) {
         gather(p, TG__BLUR, misfit);
+#pragma omp parallel for if (p->probes->count > PILOT_PROBES)
         for (size_t i = 0; i < p->probes->count; i++) {
             double share = direction ? across_share(p, i) : 1 - across_share(p, i);
             p->weights[i] *= (float)(share * share * share + 1e-3);
@@ -198,6 +200,7 @@ static void pool_blur(probing *p, int settled)
         p->blur[direction] *= isnan(change) ? 1 : CLAMP(change, 0.7, 1.5);
         p->blur[direction] = CLAMP(p->blur[direction], 0.4, 12);
     }
+#pragma omp parallel for if (p->probes->count > PILOT_PROBES)
     for (size_t i = 0; i < p->probes->count; i++)
         set_blur(p, i);
 }
@@ -248,6 +251,7 @@ static tg_status pool_grey(probing *p, tg__edge_survey *survey, tg__parameter si
     }
     TG_TRY(tg__pool_with_trend((tg__scattered){count, places, p->values, p->weights},
                                places + count, &p->coarse, usual));
+#pragma omp parallel for
     for (size_t i = 0; i < count; i++)
         OF_PROBE(p, model[side], i) =
             side == TG__LOW

@@ -1,5 +1,6 @@
 #include "Segmentation/scan.h"
 
+#include "Core/libraries.h"
 #include "Core/order.h"
 #include "Geometry/transform.h"
 
@@ -33,9 +34,18 @@ tg__field tg__scan_values(const tg__scan *scan)
     return (tg__field){fill_values, scan};
 }
 
-/* The SD of one value, from differences `lag` apart. Those across an edge are trimmed off. */
-static tg_status difference_sd(double *sd, const float *values, size_t count, size_t lag)
+typedef struct differences {
+    const float *values;
+    size_t count;
+    double sds[2]; /* between neighbours, and NOISE_LAG apart */
+} differences;
+
+/* The SD of one value, from differences. Those across an edge are trimmed off. */
+static tg_status difference_sd(size_t is_far, void *payload)
 {
+    differences *d = payload;
+    const float *values = d->values;
+    size_t count = d->count, lag = is_far ? NOISE_LAG : 1;
     size_t stride = count / NOISE_SAMPLES + 1, used = 0, kept = 0;
     g_autofree float *sizes = NULL;
     TG_ALLOCATE(sizes, NOISE_SAMPLES);
@@ -47,7 +57,8 @@ static tg_status difference_sd(double *sd, const float *values, size_t count, si
             sum += (double)sizes[i] * sizes[i];
             kept++;
         }
-    *sd = kept ? sqrt(sum / (double)kept / 2) / 0.985 : 0; /* a normal cut at 2.95 SD has 0.985 */
+    /* A normal distribution cut at 2.95 SD keeps 0.985 of its SD. */
+    d->sds[is_far] = kept ? sqrt(sum / (double)kept / 2) / 0.985 : 0;
     return TG_OK;
 }
 
@@ -91,11 +102,11 @@ static tg_status survey(tg__histogram *histogram, tg__noise *noise, const tg__sc
         tg__volume_load(values + row->place, volume, row->first, row->count);
     }
     tg__histogram_of(histogram, values, count, volume->type != TG_FLOAT32);
-    double near_sd;
-    TG_TRY(difference_sd(&near_sd, values, count, 1));
-    TG_TRY(difference_sd(&noise->sd, values, count, NOISE_LAG));
+    differences found = {values, count, {0}};
+    TG_TRY(tg__parallel(NULL, 2, difference_sd, &found));
+    double near_sd = found.sds[0];
     /* In a scan full of fine structure the far differences measure that, not the noise. */
-    noise->sd = MIN(noise->sd, 2 * near_sd);
+    noise->sd = MIN(found.sds[1], 2 * near_sd);
     noise->correlation = noise->sd > near_sd ? 1 - pow(near_sd / noise->sd, 2) : 0;
     return TG_OK;
 }
@@ -119,6 +130,9 @@ TG_VECTORISED static void average_rows(float *restrict out, float *restrict rows
 static tg_status average_slice(size_t z, void *payload)
 {
     const tg__scan *scan = payload;
+    /* Otsu's levels come next, and no thread need wait for ITK then. */
+    if (z == 0)
+        TG_TRY(tg__library_load(TG__ITK));
     const int *bin = scan->binning;
     const tg_grid *grid = &scan->owned_overview->grid;
     int64_t width = grid->size[0];

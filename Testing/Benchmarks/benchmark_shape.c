@@ -29,6 +29,13 @@ TEST(real_shapes)
     print_message("  left-out error %.2f mm\n",
                   number_at(read_json("model/results.json"), "quality.after.generalisation_mm.10"));
     time_peer("template warping", ours, "cohort_peer.py shape '%s' peer.npz", labels);
+    const char *python = g_getenv("TOMOGAUGE_PEER_PYTHON");
+    if (python)
+        print_message(
+            "  %s",
+            assert_exits(0, "'%s' -B '%s'/Testing/Benchmarks/peers/cohort_peer.py error peer.npz",
+                         python, TEST_SOURCE_DIR)
+                .out);
     time_line("60 hippocampi, no iterations", "%s --iterations 0", build);
     time_line("60 hippocampi, 2562 landmarks", "%s --landmarks 2562", build);
     time_line("35 mandibles, 642 landmarks", "tomogauge shape build '%s' --out model",

@@ -1,6 +1,9 @@
 #include "benchmark.h"
 
+#include <unistd.h>
+
 enum {
+    LEAST_RUNS = 3,
     MOST_RUNS = 7
 };
 static const double ENOUGH_SECONDS = 8;
@@ -17,15 +20,16 @@ static run run_once(const char *line, tg_status (*call)(void *), void *payload)
     return ran;
 }
 
-/* The first run pays for cold caches, so there are always two. */
+/* The first runs pay for cold caches and fresh memory. */
 static bool needs_more(int runs, double start)
 {
-    return runs < 2 || (runs < MOST_RUNS && tg__seconds() - start < ENOUGH_SECONDS);
+    return runs < LEAST_RUNS || (runs < MOST_RUNS && tg__seconds() - start < ENOUGH_SECONDS);
 }
 
 static run fastest_run(const char *line, tg_status (*call)(void *), void *payload)
 {
     run best = {.seconds = INFINITY};
+    sync(); /* or the inputs would still be going to disk */
     double start = tg__seconds();
     for (int runs = 0; needs_more(runs, start); runs++) {
         run ran = run_once(line, call, payload);
@@ -36,6 +40,7 @@ static run fastest_run(const char *line, tg_status (*call)(void *), void *payloa
 
 void time_threads(const char *label, const char *line, tg_status (*call)(void *), void *payload)
 {
+    sync();
     double best[] = {INFINITY, INFINITY}, start = tg__seconds();
     for (int runs = 0; needs_more(runs, start); runs++)
         for (int threads = 1; threads <= 2; threads++) {

@@ -4,7 +4,7 @@
 
 #include "testing.h"
 
-/* Runs a command line two to seven times, prints the fastest run's time and peak memory under
+/* Runs a command line three to seven times, prints the fastest run's time and peak memory under
  * `label`, and returns that run. */
 run time_line(const char *label, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

@@ -10,6 +10,7 @@ static const double ENOUGH_SECONDS = 8;
 
 static run run_once(const char *line, tg_status (*call)(void *), void *payload)
 {
+    require(line || call, "there is nothing to time");
     if (!line) {
         double start = tg__seconds();
         assert_ok(call(payload));

@@ -86,6 +86,7 @@ int usage_error(const char *format, ...) G_GNUC_PRINTF(1, 2);
 int parse_choice(const char *option, const char *text, const char *const *names);
 /* Finite numbers between commas; returns how many. */
 int parse_numbers(double *out, int least, int most, const char *option, const char *text);
+/* The same for whole numbers; NULL text has none. */
 int parse_labels(int64_t *out, int most, const char *option, const char *text);
 
 void prepare_heap(void);

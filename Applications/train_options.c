@@ -25,9 +25,7 @@ int parse_train_options(tg_train_options *options, tg_labelled_scan **examples,
 {
     if (call->argument_count % 2)
         return usage_error("give each scan followed by its labels");
-    int count = connected_text ? parse_labels(connected, TG_MOST_LEARNED_CLASSES, "--connected",
-                                              connected_text)
-                               : 0;
+    int count = parse_labels(connected, TG_MOST_LEARNED_CLASSES, "--connected", connected_text);
     if (count < 0)
         return EXIT_USAGE;
     tg_train_options_init(options);

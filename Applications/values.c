@@ -32,6 +32,8 @@ int parse_numbers(double *out, int least, int most, const char *option, const ch
 
 int parse_labels(int64_t *out, int most, const char *option, const char *text)
 {
+    if (!text)
+        return 0;
     g_autofree double *numbers = g_new(double, most);
     int count = parse_numbers(numbers, 1, most, option, text);
     for (int i = 0; i < count; i++) {

@@ -14,9 +14,7 @@ static const GOptionEntry entries[] = {
 static int run(const invocation *call)
 {
     int64_t connected[TG_MOST_LEARNED_CLASSES];
-    int count = connected_text ? parse_labels(connected, TG_MOST_LEARNED_CLASSES, "--connected",
-                                              connected_text)
-                               : 0;
+    int count = parse_labels(connected, TG_MOST_LEARNED_CLASSES, "--connected", connected_text);
     if (count < 0)
         return EXIT_USAGE;
     tg_classify_options options;

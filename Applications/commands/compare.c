@@ -41,7 +41,7 @@ static int run(const invocation *call)
     }
     int64_t merged[MOST_MERGED_LABELS];
     options.every_label = every_label;
-    int count = labels ? parse_labels(merged, MOST_MERGED_LABELS, "--label", labels) : 0;
+    int count = parse_labels(merged, MOST_MERGED_LABELS, "--label", labels);
     if (count < 0)
         return EXIT_USAGE;
     options.labels = merged;

@@ -45,8 +45,10 @@ static tg_status take_sample(sample *s, const tg_volume *scan)
         s->count += cube_mean(&s->values[s->count], scan, &random);
     if (s->count == 0)
         return tg__fail(TG_ERROR_INPUT, "the scan is all padding; check that it is the right one");
-    s->low = tg__quantile(s->values, NULL, s->count, TAIL);
-    s->high = tg__quantile(s->values, NULL, s->count, 1 - TAIL);
+    double ends[2];
+    tg__quantiles(ends, s->values, NULL, s->count, (double[]){TAIL, 1 - TAIL}, 2);
+    s->low = ends[0];
+    s->high = ends[1];
     return TG_OK;
 }
 

@@ -24,8 +24,9 @@ static double combine(double *out, const double *a, double factor, const double 
 #pragma omp parallel for if (size >= THREADED_SIZE)
     for (size_t part = 0; part < PARTS; part++) {
         double sum = 0;
+        tg__stretch own = tg__share_of(size, part, PARTS);
 #pragma omp simd reduction(+ : sum)
-        for (size_t i = size * part / PARTS; i < size * (part + 1) / PARTS; i++) {
+        for (size_t i = own.from; i < own.to; i++) {
             out[i] = a[i] + factor * b[i];
             sum += out[i] * with[i];
         }

@@ -24,9 +24,11 @@ tg_status tg__sort_keyed(uint64_t *items, size_t count)
     for (int digit = 0; digit < DIGITS; digit++) {
         memset(starts, 0, stretches * sizeof *starts);
 #pragma omp parallel for if (stretches > 1)
-        for (int s = 0; s < stretches; s++)
-            for (size_t i = count * s / stretches, end = count * (s + 1) / stretches; i < end; i++)
+        for (int s = 0; s < stretches; s++) {
+            tg__stretch own = tg__share_of(count, s, stretches);
+            for (size_t i = own.from; i < own.to; i++)
                 starts[s][digit_of(from[i] >> 32, digit)]++;
+        }
         uint32_t total = 0;
         for (int bucket = 0; bucket < BUCKETS; bucket++)
             for (int s = 0; s < stretches; s++) {
@@ -35,9 +37,11 @@ tg_status tg__sort_keyed(uint64_t *items, size_t count)
                 total += size;
             }
 #pragma omp parallel for if (stretches > 1)
-        for (int s = 0; s < stretches; s++)
-            for (size_t i = count * s / stretches, end = count * (s + 1) / stretches; i < end; i++)
+        for (int s = 0; s < stretches; s++) {
+            tg__stretch own = tg__share_of(count, s, stretches);
+            for (size_t i = own.from; i < own.to; i++)
                 to[starts[s][digit_of(from[i] >> 32, digit)]++] = from[i];
+        }
         uint64_t *sorted = to;
         to = from;
         from = sorted;

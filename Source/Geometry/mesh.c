@@ -120,7 +120,8 @@ static double sum_over_triangles(const tg_mesh *mesh, bool of_volume)
 #pragma omp parallel for if (count > TG__THREADED)
     for (size_t chunk = 0; chunk < CHUNKS; chunk++) {
         double sum = 0;
-        for (size_t t = count * chunk / CHUNKS; t < count * (chunk + 1) / CHUNKS; t++) {
+        tg__stretch own = tg__share_of(count, chunk, CHUNKS);
+        for (size_t t = own.from; t < own.to; t++) {
             tg__vec normal = tg__area_normal(mesh, t);
             sum += of_volume ? tg__dot(normal,
                                        tg__sub(tg__corner(mesh, t, 0), tg__load(mesh->vertices[0])))

@@ -59,9 +59,11 @@ tg_status tg__mask_dilate(tg__mask *mask, int steps, bool diagonals)
     TG_ALLOCATE(spare, count * lanes);
     for (int step = 0; step < steps; step++) {
 #pragma omp parallel for
-        for (int lane = 0; lane < lanes; lane++)
-            for (int64_t z = slices * lane / lanes; z < slices * (lane + 1) / lanes; z++)
+        for (int lane = 0; lane < lanes; lane++) {
+            tg__stretch own = tg__share_of(slices, lane, lanes);
+            for (int64_t z = (int64_t)own.from; z < (int64_t)own.to; z++)
                 dilate_slice(next + z * count, spare + lane * count, mask, z, diagonals);
+        }
         uint64_t *done = next;
         next = mask->words;
         mask->words = done;

@@ -92,7 +92,8 @@ static tg_status voxelise_slab(size_t index, void *payload)
 {
     const voxeliser *job = payload;
     const int64_t *size = job->mask->grid.size;
-    int64_t from = size[2] * index / job->slabs, to = size[2] * (index + 1) / job->slabs;
+    tg__stretch slab = tg__share_of(size[2], index, job->slabs);
+    int64_t from = (int64_t)slab.from, to = (int64_t)slab.to;
     crossings all = {0};
     TG_ALLOCATE_ZEROS(all.first_of_row, (to - from) * size[1]);
     tg_status status = TG_OK;

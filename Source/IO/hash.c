@@ -34,8 +34,9 @@ tg__hash tg__hash_volume(const tg_volume *volume)
     size_t bytes = tg__grid_voxels(&volume->grid) * tg__voxel_bytes(volume->type);
 #pragma omp parallel for
     for (size_t part = 0; part < PARTS; part++) {
-        size_t first = bytes * part / PARTS, end = bytes * (part + 1) / PARTS;
-        whole.parts[part] = XXH3_128bits((const char *)volume->voxels + first, end - first);
+        tg__stretch own = tg__share_of(bytes, part, PARTS);
+        whole.parts[part] =
+            XXH3_128bits((const char *)volume->voxels + own.from, own.to - own.from);
     }
     return tg__hash_bytes(&whole, sizeof whole);
 }

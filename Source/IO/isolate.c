@@ -216,7 +216,8 @@ static tg_status run_share(size_t share, void *payload)
 {
     const shares *all = payload;
     const tg__isolation *work = all->work;
-    size_t first = work->count * share / all->count, end = work->count * (share + 1) / all->count;
+    tg__stretch own = tg__share_of(work->count, share, all->count);
+    size_t first = own.from, end = own.to;
     int restarts = 0;
     for (size_t index = first; index < end;) {
         g_auto(child) worker = {0};

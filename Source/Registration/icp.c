@@ -73,12 +73,11 @@ static tg__plane_fit fit_matches(int unknowns, const matches *m, const tg__pose 
     for (int chunk = 0; chunk < CHUNKS; chunk++) {
         tg__plane_fit part = {
             .unknowns = unknowns, .centre = target->centre, .radius = target->diagonal_mm / 2};
+        tg__stretch own = tg__share_of(count, chunk, CHUNKS);
         if (unknowns == TG__WITH_STRETCH)
-            add_matches(&part, TG__WITH_STRETCH, m, pose, count * chunk / CHUNKS,
-                        count * (chunk + 1) / CHUNKS);
+            add_matches(&part, TG__WITH_STRETCH, m, pose, own.from, own.to);
         else
-            add_matches(&part, TG__WITH_OFFSET, m, pose, count * chunk / CHUNKS,
-                        count * (chunk + 1) / CHUNKS);
+            add_matches(&part, TG__WITH_OFFSET, m, pose, own.from, own.to);
         parts[chunk] = part;
     }
     for (int chunk = 1; chunk < CHUNKS; chunk++) {

@@ -2,7 +2,7 @@
 #ifndef TG_REPORT_EVALUATION_H
 #define TG_REPORT_EVALUATION_H
 
-#include "Metrics/inspection.h"
+#include "Inspection/inspection.h"
 #include "Report/page.h"
 #include "Segmentation/histogram.h"
 

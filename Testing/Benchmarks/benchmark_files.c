@@ -1,5 +1,5 @@
 /* Reading and converting simulated scans and meshes: small, usual and ten times that. */
-#include "IO/dicom_write.h"
+#include "IO/Dicom/write.h"
 #include "benchmark.h"
 
 static tg_status read_one(void *path)

@@ -1,6 +1,6 @@
 /* Where only the scheduling is tested, a script stands in for the program. It copies one real
  * job's results, and so takes no time. */
-#include "IO/csv.h"
+#include "IO/Tables/csv.h"
 #include "lab.h"
 
 #include <glib/gstdio.h>

@@ -2,7 +2,7 @@
 #ifndef TG_TESTING_DICOM_FIXTURES_H
 #define TG_TESTING_DICOM_FIXTURES_H
 
-#include "IO/dicom_elements.h"
+#include "IO/Dicom/elements.h"
 #include "testing.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "IO/dicom_write.h"
+#include "IO/Dicom/write.h"
 #include "dicom_fixtures.h"
 
 #include <glib/gstdio.h>

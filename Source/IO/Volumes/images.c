@@ -1,0 +1,188 @@
+/* Files whose pixels ITK or libtiff decodes, in child processes. */
+#include "Core/libraries.h"
+#include "IO/Volumes/catalogue.h"
+#include "IO/Volumes/tiff_file.h"
+#include "IO/input.h"
+#include "IO/isolate.h"
+
+#include <stdatomic.h>
+
+typedef struct loading {
+    const char *const *paths;
+    size_t count;
+    size_t shares; /* tasks that divide up each file's slices */
+    tgw_image first;
+    tg_volume *volume;
+    atomic_bool misfit;
+} loading;
+
+/* ITK makes up the pixels that a BMP file lacks. */
+static tg_status check_bmp(const char *path)
+{
+    int32_t header[8];
+    int64_t size;
+    TG_TRY(tg__file_size(&size, path));
+    TG_TRY(tg__file_read(header, path, 2, sizeof header));
+    bool is_plain = header[3] >= 40 && header[7] == 0;
+    double row_bytes = 4 * ceil((double)header[4] * (header[6] >> 16) / 32);
+    double needed = is_plain ? header[2] + row_bytes * fabs((double)header[5]) : header[0];
+    return needed > (double)size ? tg__cut_short() : TG_OK;
+}
+
+static tg_status ask_itk(tgw_image *image, void *pixels, const char *path)
+{
+    tgw_image_format format;
+    tg__image_format(&format, path);
+    if (format == TGW_BMP)
+        TG_TRY(check_bmp(path));
+    if (TG_CALL(TG__ITK, tgw_image_read, image, pixels, path, format) == TG_OK)
+        return TG_OK;
+    g_autofree char *text = g_strndup(tg_last_error(), strcspn(tg_last_error(), "\n"));
+    const char *cause = strstr(text, "): ");
+    return tg__fail(TG_ERROR_INPUT,
+                    "the file is damaged, cut short or of an unusual kind (%.200s); save it again",
+                    cause ? cause + 3 : text);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__tiff, tg__tiff_close)
+
+static bool is_tiff(const char *path)
+{
+    tgw_image_format format;
+    return tg__image_format(&format, path) && format == TGW_TIFF;
+}
+
+static tg_status open_image(tg__tiff **tiff, tgw_image *image, const char *path)
+{
+    return is_tiff(path) ? tg__tiff_open(tiff, image, path) : ask_itk(image, NULL, path);
+}
+
+static tg_status send_header(size_t index, void *payload)
+{
+    g_autoptr(tg__tiff) tiff = NULL;
+    tgw_image image;
+    TG_TRY(open_image(&tiff, &image, ((loading *)payload)->paths[index]));
+    tg__reply(&image, sizeof image);
+    return TG_OK;
+}
+
+static tg_status receive_header(size_t index G_GNUC_UNUSED, size_t part G_GNUC_UNUSED, void *bytes,
+                                size_t size, void *payload)
+{
+    memcpy(&((loading *)payload)->first, bytes, size);
+    return TG_OK;
+}
+
+/* Keeps the first channel, if the colour channels all agree. A second or fourth is opacity. */
+static tg_status keep_grey(char *pixels, size_t count, int channels, size_t size)
+{
+    for (size_t i = 0; channels > 1 && i < count; i++) {
+        const char *pixel = pixels + i * channels * size;
+        bool is_grey = size == 1 ? channels < 3 || (pixel[0] == pixel[1] && pixel[0] == pixel[2])
+                                 : channels < 3 || memcmp(pixel, pixel + size, 2 * size) == 0;
+        if (!is_grey)
+            return tg__fail(TG_ERROR_INPUT, "it is in colour; save it with one value a voxel");
+        for (size_t byte = 0; byte < size; byte++)
+            pixels[i * size + byte] = pixel[byte];
+    }
+    return TG_OK;
+}
+
+static tg_status check_like_first(const tgw_image *image, const loading *job, const char *path)
+{
+    const int64_t *size = image->grid.size, *usual = job->first.grid.size;
+    if (memcmp(size, usual, sizeof image->grid.size) != 0 || image->scalar != job->first.scalar)
+        return tg__fail(TG_ERROR_INPUT,
+                        "its size or depth differs from the first slice's (%d x %d against %d x "
+                        "%d); move it out of the folder",
+                        (int)size[0], (int)size[1], (int)usual[0], (int)usual[1]);
+    tgw_image_format format;
+    tg__image_format(&format, path);
+    if (image->channels > 4 || (format < TGW_TIFF && image->channels == 2))
+        return tg__fail(TG_ERROR_INPUT, "it has %d layers; save the one to measure by itself",
+                        image->channels);
+    return tg__check_grid(&image->grid, tgw_scalar_bytes(image->scalar) * image->channels);
+}
+
+/* Counted over all the files. */
+static int64_t first_slice(const loading *job, size_t task)
+{
+    return job->first.grid.size[2] * (int64_t)task / (int64_t)job->shares;
+}
+
+static tg_status send_slices(size_t task, void *payload)
+{
+    const loading *job = payload;
+    const char *path = job->paths[task / job->shares];
+    g_autoptr(tg__tiff) tiff = NULL;
+    tgw_image image;
+    TG_TRY(open_image(&tiff, &image, path));
+    TG_TRY(check_like_first(&image, job, path));
+    size_t bytes = tgw_scalar_bytes(image.scalar), count = image.grid.size[0] * image.grid.size[1];
+    g_autofree char *pixels = NULL;
+    TG_ALLOCATE(pixels, count * bytes * image.channels * (tiff ? 1 : image.grid.size[2]));
+    if (!tiff)
+        TG_TRY(ask_itk(&image, pixels, path));
+    size_t share = task % job->shares;
+    for (int64_t k = first_slice(job, share); k < first_slice(job, share + 1); k++) {
+        char *slice = tiff ? pixels : pixels + k * count * bytes * image.channels;
+        if (tiff)
+            TG_TRY(tg__tiff_page(slice, tiff, k));
+        TG_TRY(keep_grey(slice, count, image.channels, bytes));
+        tg__reply(slice, count * bytes);
+    }
+    return TG_OK;
+}
+
+static tg_status receive_slice(size_t task, size_t part, void *bytes, size_t size G_GNUC_UNUSED,
+                               void *payload)
+{
+    loading *job = payload;
+    tg__encoding encoding = tg__plain_encoding(job->first.scalar);
+    int64_t count = job->first.grid.size[0] * job->first.grid.size[1];
+    int64_t slice = first_slice(job, task) + (int64_t)part;
+    if (!tg__voxels_decode(job->volume, slice * count, count, bytes, &encoding))
+        job->misfit = true;
+    return TG_OK;
+}
+
+/* A lone file is named by the caller. */
+static tg_status name_the_file(size_t index, tg_status status, void *payload)
+{
+    const loading *job = payload;
+    g_autofree char *name = g_path_get_basename(job->paths[index / job->shares]);
+    return job->count > 1 ? tg__blame(status, name) : status;
+}
+
+tg_status tg__image_header(tgw_image *out, const char *path)
+{
+    loading job = {.paths = &path};
+    TG_TRY(tg__library_load(TG__ITK));
+    TG_TRY(tg__isolate(&(tg__isolation){NULL, 1, send_header, receive_header, NULL, &job}));
+    *out = job.first;
+    return TG_OK;
+}
+
+tg_status tg__images_read(tg_volume **out, const char *const *paths, size_t count,
+                          const tg_grid *grid)
+{
+    loading job = {.paths = paths, .count = count, .shares = 1};
+    TG_TRY(name_the_file(0, tg__image_header(&job.first, *paths), &job));
+    if (count == 1 && is_tiff(*paths))
+        job.shares = MIN(job.first.grid.size[2], 4 * tg__threads());
+    tg_grid whole = *grid;
+    memcpy(whole.size, job.first.grid.size, sizeof whole.size);
+    whole.size[2] *= (int64_t)count;
+    tg__encoding encoding = tg__plain_encoding(job.first.scalar);
+    for (tg_voxel_type type = tg__likely_type(&encoding); !*out; type = tg__wider_type(type)) {
+        g_autoptr(tg_volume) volume = NULL;
+        TG_TRY(tg__voxels_new(&volume, &whole, type));
+        job.volume = volume;
+        job.misfit = false;
+        TG_TRY(tg__isolate(&(tg__isolation){"reading", count * job.shares, send_slices,
+                                            receive_slice, name_the_file, &job}));
+        if (!job.misfit)
+            *out = g_steal_pointer(&volume);
+    }
+    return TG_OK;
+}

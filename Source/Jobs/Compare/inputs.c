@@ -1,0 +1,214 @@
+/* Which files are compared: from folders, from a manifest, or from a batch's output. */
+#include "Jobs/Compare/compare.h"
+
+#include "IO/Tables/csv.h"
+#include "IO/cases.h"
+
+/* Where `name` stands among `names`; it is added if it is new. */
+static guint place_of(GPtrArray *names, const char *name)
+{
+    guint place = names->len;
+    if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, &place))
+        g_ptr_array_add(names, g_strdup(name));
+    return place;
+}
+
+/* Column 0 is the reference's, and algorithm a has column a + 1. */
+static char **path_slot(tg__contest *contest, const char *case_name, size_t column)
+{
+    guint place = place_of(contest->cases, case_name);
+    if (place == contest->paths->len) {
+        GPtrArray *row = g_ptr_array_new_with_free_func(g_free);
+        g_ptr_array_set_size(row, TG__MOST_ALGORITHMS + 1);
+        g_ptr_array_add(contest->paths, row);
+    }
+    return (char **)&((GPtrArray *)contest->paths->pdata[place])->pdata[column];
+}
+
+static tg_status check_counts(size_t cases, size_t algorithms)
+{
+    if (cases > TG__MOST_CASES || algorithms > TG__MOST_ALGORITHMS)
+        return tg__fail(TG_ERROR_INPUT, "a comparison takes at most %d cases and %d algorithms",
+                        TG__MOST_CASES, TG__MOST_ALGORITHMS);
+    return TG_OK;
+}
+
+static tg_status add_folder(tg__contest *contest, const char *folder, size_t column,
+                            GHashTable *references)
+{
+    g_autoptr(GHashTable) files = NULL;
+    g_autoptr(GPtrArray) names = NULL;
+    TG_TRY(tg__cases_list(&files, &names, folder, TG__OBJECT_FILES));
+    TG_TRY(tg__blame(check_counts(names->len, 0), folder));
+    guint strays = 0;
+    for (guint i = 0; i < names->len; i++) {
+        const char *name = names->pdata[i];
+        if (!references || g_hash_table_contains(references, name)) {
+            *path_slot(contest, name, column) = g_strdup(g_hash_table_lookup(files, name));
+            continue;
+        }
+        strays++;
+        g_ptr_array_add(
+            contest->unmatched,
+            g_strdup_printf("%s: %s", (char *)contest->algorithms->pdata[column - 1], name));
+    }
+    if (strays && strays == names->len)
+        return tg__fail(TG_ERROR_INPUT,
+                        "%s: no file is named as a reference is ('%s' against '%s'); rename them, "
+                        "or pair them in a manifest",
+                        folder, (char *)names->pdata[0], (char *)contest->cases->pdata[0]);
+    if (strays)
+        tg__notice("%u results of %s have no reference and are not scored", strays,
+                   (char *)contest->algorithms->pdata[column - 1]);
+    return TG_OK;
+}
+
+static tg_status need_cases(const tg__contest *contest, const char *place)
+{
+    if (!contest->cases->len)
+        return tg__fail(TG_ERROR_INPUT,
+                        "%s: there are no masks or meshes here; give a folder with "
+                        "a file for each case",
+                        place);
+    return TG_OK;
+}
+
+tg_status tg__contest_from_folders(tg__contest *contest)
+{
+    const tg_compare_options *options = contest->options;
+    TG_TRY(check_counts(0, options->algorithm_count));
+    g_autoptr(GHashTable) references = NULL;
+    if (!contest->consensus) {
+        TG_TRY(add_folder(contest, options->reference, 0, NULL));
+        TG_TRY(need_cases(contest, options->reference));
+        references = g_hash_table_new(g_str_hash, g_str_equal);
+        for (guint c = 0; c < contest->cases->len; c++)
+            g_hash_table_add(references, contest->cases->pdata[c]);
+    }
+    for (size_t a = 0; a < options->algorithm_count; a++) {
+        const char *name = options->algorithms[a].name;
+        if (!name || !*name || !g_utf8_validate(name, -1, NULL) ||
+            place_of(contest->algorithms, name) != a)
+            return tg__fail(TG_ERROR_ARGUMENT, "each algorithm needs a name of its own, in UTF-8");
+        TG_TRY(add_folder(contest, options->algorithms[a].folder, a + 1, references));
+    }
+    return need_cases(contest, options->algorithms->folder);
+}
+
+static tg_status add_manifest_row(tg__contest *contest, const tg__csv *table, size_t row,
+                                  const int columns[3], const char *folder)
+{
+    const char *name = tg__csv_cell(table, row, columns[0]);
+    const char *algorithm = tg__csv_cell(table, row, columns[1]);
+    const char *path = tg__csv_cell(table, row, columns[2]);
+    size_t line = tg__csv_line(table, row);
+    if (!*name || !*algorithm)
+        return tg__fail(TG_ERROR_INPUT, "row %zu needs a case and an algorithm", line);
+    bool is_reference = g_ascii_strcasecmp(algorithm, "reference") == 0;
+    size_t column = is_reference ? 0 : place_of(contest->algorithms, algorithm) + 1;
+    TG_TRY(check_counts(contest->cases->len, contest->algorithms->len));
+    char **slot = path_slot(contest, name, column);
+    if (*slot)
+        return tg__fail(TG_ERROR_INPUT, "row %zu gives '%s' a second file for case '%s'; keep one",
+                        line, algorithm, name);
+    *slot = g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(folder, path, NULL);
+    if (!*path || (!is_reference && !g_file_test(*slot, G_FILE_TEST_EXISTS)))
+        g_clear_pointer(slot, g_free);
+    return TG_OK;
+}
+
+tg_status tg__contest_from_manifest(tg__contest *contest, const char *path)
+{
+    static const char *const headings[] = {"case", "algorithm", "path", NULL};
+    g_autoptr(tg__csv) table = NULL;
+    TG_TRY(tg__csv_read(&table, path, headings));
+    int columns[3];
+    for (int i = 0; i < 3; i++)
+        if ((columns[i] = tg__csv_column(table, headings[i])) < 0)
+            return tg__fail(TG_ERROR_INPUT,
+                            "%s: a manifest has the columns case, algorithm and path", path);
+    g_autofree char *folder = g_path_get_dirname(path);
+    for (size_t row = 0; row < table->rows->len; row++)
+        TG_TRY(tg__blame(add_manifest_row(contest, table, row, columns, folder), path));
+    if (!contest->algorithms->len)
+        return tg__fail(TG_ERROR_INPUT, "%s: no row names an algorithm other than 'reference'",
+                        path);
+    for (guint c = 0; !contest->consensus && c < contest->cases->len; c++)
+        if (!((GPtrArray *)contest->paths->pdata[c])->pdata[0])
+            return tg__fail(TG_ERROR_INPUT,
+                            "%s: case '%s' has no row for the algorithm 'reference'; add one, or "
+                            "use --reference consensus",
+                            path, (char *)contest->cases->pdata[c]);
+    return TG_OK;
+}
+
+/* The job's `methods`, or an empty object if it failed. */
+static tg_status read_job(json_t **out, const char *folder, const char *name, const char *status)
+{
+    g_autofree char *path = g_build_filename(folder, name, "results.json", NULL);
+    if (strcmp(status, "error") == 0 || !g_file_test(path, G_FILE_TEST_EXISTS)) {
+        *out = json_object();
+        return TG_OK;
+    }
+    g_autoptr(json_t) results = json_load_file(path, 0, NULL);
+    if (json_integer_value(json_object_get(results, "format")) > 1)
+        return tg__fail(TG_ERROR_INPUT,
+                        "%s: its format is newer than this release reads; update "
+                        "Tomogauge",
+                        path);
+    *out = json_incref(json_object_get(results, "methods"));
+    if (!json_is_object(*out))
+        return tg__fail(TG_ERROR_INPUT, "%s: the results are damaged; run the batch again", path);
+    return TG_OK;
+}
+
+static tg_status read_jobs(json_t *jobs, tg__contest *contest, const char *folder)
+{
+    g_autofree char *summary = g_build_filename(folder, "summary.csv", NULL);
+    if (!g_file_test(summary, G_FILE_TEST_EXISTS))
+        return tg__fail(TG_ERROR_INPUT,
+                        "%s: there is no summary.csv, so this is no finished batch; for folders of "
+                        "masks use --reference and --algorithm",
+                        folder);
+    g_autoptr(tg__csv) table = NULL;
+    TG_TRY(tg__csv_read(&table, summary, (const char *[]){"name", NULL}));
+    for (size_t row = 0; row < table->rows->len; row++) {
+        const char *name = tg__csv_cell(table, row, tg__csv_column(table, "name")), *method;
+        name += name[0] == '\'' && name[1] && strchr("=+-@", name[1]); /* a spreadsheet's guard */
+        if (!*name || place_of(contest->cases, name) < json_array_size(jobs))
+            continue;
+        g_autoptr(json_t) methods = NULL;
+        TG_TRY(read_job(&methods, folder, name,
+                        tg__csv_cell(table, row, tg__csv_column(table, "status"))));
+        json_array_append(jobs, methods);
+        json_t *metrics;
+        json_object_foreach(methods, method, metrics) place_of(contest->algorithms, method);
+        TG_TRY(tg__blame(check_counts(contest->cases->len, contest->algorithms->len), summary));
+    }
+    return TG_OK;
+}
+
+tg_status tg__contest_from_batch(tg__contest *contest, const char *folder)
+{
+    const tg_compare_options *options = contest->options;
+    if (contest->consensus || options->label_count || options->every_label)
+        return tg__fail(TG_ERROR_ARGUMENT,
+                        "a batch is already measured: it has no labels to choose "
+                        "and needs no consensus");
+    g_autoptr(json_t) jobs = json_array();
+    TG_TRY(read_jobs(jobs, contest, folder));
+    if (!contest->algorithms->len)
+        return tg__fail(TG_ERROR_INPUT, "%s: no job of this batch has results", folder);
+    TG_TRY(tg__contest_add_organ(contest, g_strdup("all"), 0));
+    for (guint c = 0; c < contest->cases->len; c++)
+        for (guint a = 0; a < contest->algorithms->len; a++) {
+            json_t *metrics =
+                json_object_get(json_array_get(jobs, c), contest->algorithms->pdata[a]);
+            tg__outcome *outcome = tg__outcome_at(contest, contest->organs, c, a);
+            tg__outcome_set(outcome, metrics ? TG__MEASURED : TG__MISSING, metrics);
+            if (metrics && isnan(outcome->values[TG__MEAN_DISTANCE]))
+                outcome->state = TG__EMPTY;
+            contest->organs->present[c] = true;
+        }
+    return TG_OK;
+}

@@ -1,0 +1,182 @@
+/* An evaluation from files and to files. */
+#include "Jobs/Evaluate/evaluation.h"
+
+#include "IO/Dicom/write.h"
+
+static json_t *results_of(const tg_evaluation *e)
+{
+    json_t *results = tg__results_new("evaluate"),
+           *provenance = json_object_get(results, "provenance");
+    json_object_update_new(provenance, json_deep_copy(e->inputs));
+    tg__withhold_identifiers(provenance, e->findings.scan->identifiers);
+    tg__json_add_findings(results, &e->findings);
+    json_object_set_new(results, "seconds", json_copy(e->seconds));
+    return results;
+}
+
+char *tg_evaluation_json(const tg_evaluation *evaluation)
+{
+    g_autoptr(json_t) results = results_of(evaluation);
+    return tg__json_dump(results);
+}
+
+/* With NaN where it was not measured. */
+static tg_status write_deviation(tg__output *output, const char *name, const tg_mesh *samples,
+                                 const tg__deviation *deviation)
+{
+    g_autofree float *values = NULL;
+    TG_ALLOCATE(values, samples->vertex_count);
+    for (size_t v = 0; v < samples->vertex_count; v++)
+        values[v] =
+            v < deviation->count && deviation->areas_mm2[v] > 0 ? deviation->distances_mm[v] : NAN;
+    return tg__vtp_write(samples, &(tg__array){.name = "deviation_mm", .values = values}, 1,
+                         tg__output_path(output, name));
+}
+
+static tg_status write_mask(tg__output *output, const char *name, const tg__mask *mask)
+{
+    g_autoptr(tg_volume) volume = NULL;
+    g_autofree char *file = g_strconcat("masks/", name, ".nrrd", NULL);
+    TG_TRY(tg__mask_to_volume(&volume, mask));
+    return tg__volume_write(volume, tg__output_path(output, file));
+}
+
+static tg_status write_saved(tg__output *output, const tg_evaluation *e)
+{
+    const tg_evaluate_options *options = &e->findings.options;
+    for (size_t i = 0; i < options->method_count; i++) {
+        const tg__trial *measured = e->trials[i].measured;
+        const char *name = tg_method_name(options->methods[i]);
+        g_autofree char *file = g_strconcat("surfaces/", name, ".vtp", NULL);
+        if (options->save & TG_SAVE_MASKS)
+            TG_TRY(write_mask(output, name, e->trials[i].segmented->mask));
+        if (options->save & TG_SAVE_SURFACES && measured->surface)
+            TG_TRY(write_deviation(output, file, measured->surface->samples, &measured->of_part));
+    }
+    if (options->save & TG_SAVE_MASKS && e->footprint.inside)
+        TG_TRY(write_mask(output, "reference", e->footprint.inside));
+    if (options->save & TG_SAVE_MASKS)
+        TG_TRY(write_mask(output, "foreign", e->trials[0].foreign));
+    if (options->save & TG_SAVE_SURFACES)
+        TG_TRY(write_deviation(output, "surfaces/reference.vtp", e->reference->samples,
+                               &e->trials[0].of_reference));
+    return TG_OK;
+}
+
+static tg_status write_dicom(tg__output *output, const tg__trial *trial,
+                             const tg_dicom_source *source)
+{
+    g_autoptr(tg_volume) mask = NULL;
+    TG_TRY(tg__mask_to_volume(&mask, trial->segmented->mask));
+    TG_TRY(tg__dicom_write_segmentation(mask, source,
+                                        tg__output_path(output, "dicom/segmentation.dcm")));
+    if (!trial->surface)
+        return TG_OK;
+    return tg__dicom_write_surface(trial->surface->mesh, source,
+                                   tg__output_path(output, "dicom/surface.dcm"));
+}
+
+enum chore {
+    SAVED_FILES,
+    SCAN_HASH,
+    FIRST_PICTURE
+};
+
+typedef struct writing {
+    const tg_evaluation *e;
+    tg__output *output;
+    tg__illustrator *illustrator;
+    tg__hash scan_hash;
+    json_t *results;
+} writing;
+
+static tg_status do_chore(size_t chore, void *payload)
+{
+    writing *job = payload;
+    if (chore >= FIRST_PICTURE)
+        return tg__illustrator_run(job->illustrator, chore - FIRST_PICTURE);
+    if (chore == SAVED_FILES)
+        return write_saved(job->output, job->e);
+    job->scan_hash = tg__hash_volume(job->e->findings.scan);
+    return TG_OK;
+}
+
+static tg_status write_page_or_surface(size_t task, void *payload)
+{
+    const writing *job = payload;
+    const tg__trial *first = &job->e->trials[0];
+    if (task == 0)
+        return tg__write_evaluation_page(job->output, &job->e->findings,
+                                         tg__illustrator_result(job->illustrator), job->results);
+    if (!first->surface)
+        return TG_OK;
+    return write_deviation(job->output, "surface.vtp", first->surface->samples, &first->of_part);
+}
+
+static tg_status write_all(tg__output *output, const tg_evaluation *e)
+{
+    double start = tg__seconds();
+    g_autoptr(tg__illustrator) illustrator = NULL;
+    size_t pictures;
+    TG_TRY(tg__illustrator_new(&illustrator, &pictures, e));
+    writing job = {e, output, .illustrator = illustrator};
+    TG_TRY(tg__parallel("writing", FIRST_PICTURE + pictures, do_chore, &job));
+    TG_TRY(tg__transform_write(&e->findings.alignment.reference_to_scan,
+                               tg__output_path(output, "reference_to_scan.tfm")));
+    g_autoptr(json_t) results = results_of(e);
+    json_object_set_new(json_object_get(results, "provenance"), "scan_xxh128",
+                        json_string(job.scan_hash.text));
+    TG_TRY(tg__write_evaluation_tables(output, results));
+    job.results = results;
+    TG_TRY(tg__parallel(NULL, 2, write_page_or_surface, &job));
+    tg__json_set_number(json_object_get(results, "seconds"), "write", tg__seconds() - start);
+    TG_TRY(tg__results_write(output, results));
+    return tg__output_commit(output);
+}
+
+tg_status tg_evaluation_write(const tg_evaluation *evaluation, const char *folder)
+{
+    g_autoptr(tg__output) output = NULL;
+    if (evaluation->findings.options.save & TG_SAVE_DICOM)
+        return tg__fail(TG_ERROR_ARGUMENT,
+                        "DICOM results need the scan's files; use tg_evaluate_files");
+    TG_TRY(tg__output_folder(&output, folder, "evaluate"));
+    return tg__blame(write_all(output, evaluation), folder);
+}
+
+static void record_name(json_t *inputs, const char *key, const char *path)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    json_object_set_new(inputs, key, tg__json_text(name));
+}
+
+tg_status tg_evaluate_files(tg_evaluation **out, const char *scan_path, const char *reference_path,
+                            const char *folder, const tg_evaluate_options *options)
+{
+    *out = NULL;
+    g_autoptr(tg_evaluation) e = NULL;
+    g_autoptr(tg__output) output = NULL;
+    g_autoptr(tg_mesh) reference = NULL;
+    tg__hash hash;
+    TG_TRY(tg__evaluation_new(&e, options));
+    TG_TRY(tg__output_folder(&output, folder, "evaluate"));
+    TG_TRY(tg_mesh_read(&reference, reference_path, e->findings.options.read));
+    TG_TRY(tg__hash_file(&hash, reference_path));
+    tg__evaluation_lap(e, "read_reference");
+    g_autoptr(tg_dicom_source) source = NULL;
+    if (e->findings.options.save & TG_SAVE_DICOM)
+        TG_TRY(tg_dicom_source_open(&source, scan_path, e->findings.options.read));
+    TG_TRY(tg_volume_read(&e->owned_scan, scan_path, e->findings.options.read));
+    tg__evaluation_lap(e, "read_scan");
+    record_name(e->inputs, "scan", scan_path);
+    record_name(e->inputs, "reference", reference_path);
+    json_object_set_new(e->inputs, "reference_xxh128", json_string(hash.text));
+    TG_TRY(tg__blame(tg__evaluation_measure(e, e->owned_scan, g_steal_pointer(&reference)),
+                     scan_path));
+    TG_TRY(tg__evaluation_inspect(e));
+    if (source)
+        TG_TRY(write_dicom(output, &e->trials[0], source));
+    TG_TRY(tg__blame(write_all(output, e), folder));
+    *out = g_steal_pointer(&e);
+    return TG_OK;
+}

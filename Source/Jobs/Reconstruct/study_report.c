@@ -1,0 +1,237 @@
+#include "Jobs/Reconstruct/study.h"
+
+#include "Core/order.h"
+
+typedef struct writing {
+    tg__output *output;
+    tg__page *page;
+    json_t *results;
+    const tg__fold *folds;
+    const tg_database *database;
+} writing;
+
+static double total_mm(const tg__errors *errors)
+{
+    return (errors->mean_mm[0] + errors->mean_mm[1]) / 2;
+}
+
+/* The mean over the folds of the errors that `first` is in the first fold. */
+static tg__errors mean_errors(const writing *w, const tg__errors *first)
+{
+    tg__errors mean = {0};
+    for (size_t s = 0; s < w->database->count; s++) {
+        const tg__errors *own = (const tg__errors *)((const char *)first + s * sizeof *w->folds);
+        for (int inner = 0; inner < 2; inner++) {
+            mean.mean_mm[inner] += own->mean_mm[inner] / (double)w->database->count;
+            mean.covered[inner] += own->covered[inner] / (double)w->database->count;
+        }
+    }
+    return mean;
+}
+
+static json_t *json_of_errors(const tg__errors *errors)
+{
+    json_t *entry = json_object();
+    tg__json_set_number(entry, "outer_mm", errors->mean_mm[0]);
+    tg__json_set_number(entry, "inner_mm", errors->mean_mm[1]);
+    tg__json_set_number(entry, "total_mm", total_mm(errors));
+    if (!isnan(errors->covered[0])) {
+        tg__json_set_number(entry, "outer_coverage", errors->covered[0]);
+        tg__json_set_number(entry, "inner_coverage", errors->covered[1]);
+        tg__json_set_number(entry, "coverage", (errors->covered[0] + errors->covered[1]) / 2);
+    }
+    return entry;
+}
+
+static void add_error_cells(tg__table *table, const tg__errors *errors)
+{
+    tg__table_cells(table, "fff", errors->mean_mm[0], errors->mean_mm[1], total_mm(errors));
+}
+
+static tg_status write_methods(tg_reconstruct_scores *out, const writing *w)
+{
+    const char *no_groups = "needs a database with groups of at least 4 subjects";
+    g_autoptr(tg__table) table =
+        tg__table_new("method", "description", "outer_mm", "inner_mm", "total_mm", NULL);
+    g_autoptr(tg__table) each =
+        tg__table_new("subject", "method", "outer_mm", "inner_mm", "total_mm", NULL);
+    json_t *methods = json_object(), *names = json_array(), *bars[2] = {json_array(), json_array()};
+    json_object_set_new(w->results, "methods", methods);
+    for (size_t m = 0; m < TG_RECONSTRUCT_METHOD_COUNT; m++) {
+        const char *name = tg_reconstruct_methods()[m];
+        tg__errors mean = mean_errors(w, &w->folds->methods[m]);
+        out->outer_mm[m] = mean.mean_mm[0];
+        out->inner_mm[m] = mean.mean_mm[1];
+        bool ran = !isnan(total_mm(&mean));
+        json_object_set_new(methods, name, json_of_errors(&mean));
+        tg__table_row(table, "ss", name, ran ? tg__method_at(m)->summary : no_groups);
+        add_error_cells(table, &mean);
+        if (!ran) {
+            json_object_set_new(json_object_get(methods, name), "undefined",
+                                json_string(no_groups));
+            continue;
+        }
+        json_array_append_new(names, json_string(name));
+        for (int inner = 0; inner < 2; inner++)
+            json_array_append_new(bars[inner], tg__json_number(mean.mean_mm[inner]));
+        for (size_t s = 0; s < w->database->count; s++) {
+            tg__table_row(each, "ss", w->database->names->pdata[s], name);
+            add_error_cells(each, &w->folds[s].methods[m]);
+        }
+    }
+    tg__page_section(w->page, "Methods");
+    tg__page_text(w->page,
+                  "Mean distance from the true surfaces' vertices to the fitted surfaces, from 23 "
+                  "simulated points (M16bs) with 1 mm of noise and a tilt of a few degrees. The "
+                  "millimetres belong to this cohort: they cannot be compared with the 7.64 mm "
+                  "published for another.");
+    tg__page_table(w->page, table);
+    json_t *plot = tg__plot_new("Error by method", "", "mm");
+    tg__plot_add(plot, "skin", "bars", json_incref(names), bars[0]);
+    tg__plot_add(plot, "organs", "bars", names, bars[1]);
+    tg__page_widget(w->page, "plot", plot, NULL);
+    TG_TRY(tg__table_write(w->output, "methods.csv", table));
+    return tg__table_write(w->output, "subjects.csv", each);
+}
+
+static void plot_uncertainty(const writing *w)
+{
+    json_t *plot = tg__plot_new("The posterior's error against what it expected, by subject",
+                                "expected mean error (mm)", "mean error (mm)");
+    for (int inner = 0; inner < 2; inner++) {
+        json_t *expected = json_array(), *found = json_array();
+        for (const tg__fold *fold = w->folds; fold < w->folds + w->database->count; fold++) {
+            const tg__anatomy *fitted = fold->fitted;
+            size_t ends[] = {0, fitted->parts[0].vertex_count,
+                             fitted->point_count - fitted->landmark_count};
+            double sum = 0;
+            for (size_t v = ends[inner]; v < ends[inner + 1]; v++)
+                sum += fold->sd_mm[v] / (double)(ends[inner + 1] - ends[inner]);
+            json_array_append_new(expected, tg__json_number(sum * sqrt(2 / G_PI)));
+            json_array_append_new(found, tg__json_number(fold->methods[0].mean_mm[inner]));
+        }
+        tg__plot_add(plot, inner ? "organs" : "skin", "points", expected, found);
+    }
+    tg__page_widget(w->page, "plot", plot, NULL);
+}
+
+static tg_status write_point_sets(const writing *w)
+{
+    g_autoptr(tg__table) table = tg__table_new("point_set", "method", "alpha", "outer_mm",
+                                               "inner_mm", "total_mm", "coverage", NULL);
+    g_autoptr(tg__table) shown = tg__table_new("set", "layout", NULL);
+    int alphas = w->database->landmark_names->len ? TG__ALPHAS : 1;
+    for (int a = 0; a < alphas; a++)
+        tg__table_cells(shown, "o", json_sprintf("7AA, alpha %g", TG__STUDY_ALPHAS[a]));
+    tg__table_cells(shown, "ss", "posterior", "coverage");
+    json_t *sets = json_object();
+    json_object_set_new(w->results, "point_sets", sets);
+    for (int set = 0; set < TG__POINT_SETS; set++) {
+        g_autofree char *name = tg__layout_name(set / TG__EXTRA_CHOICES, set % TG__EXTRA_CHOICES);
+        json_t *affine = json_array();
+        tg__table_row(shown, "ss", name, tg__layout_summary(set / TG__EXTRA_CHOICES));
+        for (int a = 0; a <= alphas; a++) {
+            bool posterior = a == alphas;
+            tg__errors mean =
+                mean_errors(w, &w->folds->point_sets[set][posterior ? TG__SET_POSTERIOR : a]);
+            double alpha = posterior ? NAN : TG__STUDY_ALPHAS[a];
+            double coverage = (mean.covered[0] + mean.covered[1]) / 2;
+            tg__table_row(table, "ssf", name, posterior ? "posterior" : "7AA", alpha);
+            add_error_cells(table, &mean);
+            tg__table_cells(table, "f", coverage);
+            tg__table_cells(shown, posterior ? "ff" : "f", total_mm(&mean), coverage);
+            json_t *entry = json_of_errors(&mean);
+            if (posterior) {
+                json_object_set_new(sets, name,
+                                    json_pack("{so so}", "7AA", affine, "posterior", entry));
+            } else {
+                tg__json_set_number(entry, "alpha", alpha);
+                json_array_append_new(affine, entry);
+            }
+        }
+    }
+    tg__page_section(w->page, "Point sets");
+    tg__page_text(w->page,
+                  "Total error in mm. b adds 3 points on the back, and s adds 4 on the "
+                  "shoulders.%s",
+                  alphas > 1 ? "" : " Alpha needs a database with landmarks.");
+    tg__page_table(w->page, shown);
+    return tg__table_write(w->output, "point_sets.csv", table);
+}
+
+/* Positive where the fit lies outside the truth. */
+static tg_status signed_errors(float *out, const tg__anatomy *fitted, const tg__anatomy *truth)
+{
+    g_autofree tg__hit *hits = NULL;
+    TG_ALLOCATE(hits, fitted->point_count);
+    for (size_t p = 0; p < fitted->part_count; p++) {
+        const tg_mesh *part = &fitted->parts[p];
+        g_autoptr(tg__search) search = NULL;
+        TG_TRY(tg__search_new(&search, &truth->parts[p]));
+        TG_TRY(
+            tg__search_closest(hits, search, part->vertices, NULL, part->vertex_count, INFINITY));
+        for (size_t v = 0; v < part->vertex_count; v++)
+            out[tg__part_start(fitted, p) + v] = hits[v].distance;
+    }
+    return TG_OK;
+}
+
+static tg_status show_extremes(const writing *w)
+{
+    size_t extremes[2] = {0, 0};
+    for (size_t s = 0; s < w->database->count; s++)
+        for (int worst = 0; worst < 2; worst++)
+            if ((total_mm(w->folds[s].methods) > total_mm(w->folds[extremes[worst]].methods)) ==
+                worst)
+                extremes[worst] = s;
+    double reach_mm = ceil(2 * total_mm(w->folds[extremes[1]].methods));
+    g_autoptr(json_t) scenes = json_array();
+    for (int worst = 0; worst < 2; worst++) {
+        const tg__fold *fold = &w->folds[extremes[worst]];
+        g_autofree float *errors = NULL;
+        TG_ALLOCATE_ZEROS(errors, fold->fitted->point_count);
+        TG_TRY(signed_errors(errors, fold->fitted, w->database->subjects[extremes[worst]]));
+        g_autoptr(json_t) balls = json_array();
+        tg__add_balls(balls, (float(*)[3])fold->digitised.points, fold->digitised.count,
+                      "digitised", "#1b2430");
+        for (int sd = 0; sd < 2; sd++) {
+            g_autofree char *title =
+                g_strdup_printf("%s (%s, %.3g mm), %s", worst ? "Worst" : "Best",
+                                (char *)w->database->names->pdata[extremes[worst]],
+                                total_mm(fold->methods), sd ? "uncertainty" : "error");
+            tg__colour_scale scale = {sd ? TG__SEQUENTIAL : TG__DIVERGING, sd ? 0 : -reach_mm,
+                                      reach_mm};
+            tg__add_anatomy_scenes(scenes, title,
+                                   sd ? "Standard deviation" : "Outside the true surface",
+                                   fold->fitted, sd ? fold->sd_mm : errors, &scale, balls);
+        }
+    }
+    tg__page_section(w->page, "The posterior's best and worst subjects");
+    tg__page_widget(w->page, "view", json_pack("{sO}", "scenes", scenes), NULL);
+    return TG_OK;
+}
+
+tg_status tg__study_write(tg_reconstruct_scores *out, tg__output *output, const tg__fold *folds,
+                          const tg_database *database, double seconds)
+{
+    g_autoptr(json_t) results = tg__results_new("reconstruct study");
+    g_autoptr(tg__page) page =
+        tg__page_new("Reconstruction study", "Each subject reconstructed from the others");
+    writing w = {output, page, results, folds, database};
+    tg__errors posterior = mean_errors(&w, folds->methods);
+    out->outer_coverage = posterior.covered[0];
+    out->inner_coverage = posterior.covered[1];
+    json_object_set_new(results, "subjects", json_integer((json_int_t)database->count));
+    tg__page_figure(page, "Subjects", "%zu", database->count);
+    tg__page_figure(page, "Posterior's total error", "%.3g mm", total_mm(&posterior));
+    tg__page_figure(page, "Skin within its 95% interval", "%.1f%%", 100 * posterior.covered[0]);
+    tg__page_figure(page, "Organs within theirs", "%.1f%%", 100 * posterior.covered[1]);
+    TG_TRY(write_methods(out, &w));
+    plot_uncertainty(&w);
+    TG_TRY(show_extremes(&w));
+    if (!isnan(total_mm(folds->point_sets[0])))
+        TG_TRY(write_point_sets(&w));
+    json_object_set_new(results, "seconds", json_pack("{sf}", "total", seconds));
+    TG_TRY(tg__results_write(output, results));
+    return tg__page_write(output, page, results);
+}

@@ -1,0 +1,137 @@
+/* Options, and the work on one shape: reading it, and mapping it to the sphere. */
+#include "Jobs/Shape/files.h"
+
+#include "IO/input.h"
+#include "Report/json.h"
+
+void tg_shape_options_init(tg_shape_options *options)
+{
+    *options = (tg_shape_options){
+        .version = TG_SHAPE_OPTIONS_VERSION, .iterations = 1200, .landmarks = 642};
+}
+
+tg_status tg__shape_options(tg_shape_options *out, const tg_shape_options *given)
+{
+    tg_shape_options_init(out);
+    if (!given)
+        return TG_OK;
+    TG_TRY(tg__check_version(given->version, TG_SHAPE_OPTIONS_VERSION, "tg_shape_options"));
+    *out = *given;
+    if (out->iterations < 0)
+        return tg__fail(TG_ERROR_ARGUMENT, "--iterations takes 0 or more, not %d", out->iterations);
+    if (!(out->model_radius_voxels >= 0 && out->model_radius_voxels <= 1e6))
+        return tg__fail(TG_ERROR_ARGUMENT,
+                        "--model-radius takes the shapes' radius in voxels, not %g",
+                        out->model_radius_voxels);
+    if ((unsigned)out->features > TG_SHAPE_FEATURE_FILES || (out->features_only && !out->features))
+        return tg__fail(TG_ERROR_ARGUMENT,
+                        "say which features with --features curvature or --features files");
+    return TG_OK;
+}
+
+tg_status tg__specimen_of_source(tg__specimen *out, tg__shape_source *source, const char *path,
+                                 const tg_shape_options *options, bool for_model)
+{
+    if (!for_model)
+        g_clear_pointer(&source->sphere, g_free);
+    TG_TRY(tg__blame(
+        tg__specimen_prepare(out, source, options->label, for_model || !options->conformal), path));
+    out->refused_given_map = source->sphere && !out->kept_given_map;
+    return options->features == TG_SHAPE_CURVATURE ? tg__specimen_add_curvature(out) : TG_OK;
+}
+
+tg_status tg__specimen_read(tg__specimen *out, const char *path, const tg_shape_options *options,
+                            bool for_model)
+{
+    g_auto(tg__shape_source) source = {0};
+    TG_TRY(tg__shape_source_read(&source, path, options));
+    return tg__specimen_of_source(out, &source, path, options, for_model);
+}
+
+char *tg__repairs_text(const tg__repairs *repairs)
+{
+    const size_t counts[] = {repairs->pieces, repairs->cavities, repairs->holes, repairs->handles};
+    static const char *const names[][2] = {{"stray piece", "stray pieces"},
+                                           {"cavity", "cavities"},
+                                           {"hole", "holes"},
+                                           {"handle", "handles"}};
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
+        if (counts[i])
+            g_string_append_printf(text, "%s%zu %s", text->len ? ", " : "", counts[i],
+                                   names[i][counts[i] > 1]);
+    if (repairs->changed && !text->len)
+        g_string_append(text, "touching sheets or unused vertices");
+    return g_string_free(text, false);
+}
+
+char *tg__specimen_file_name(const tg__specimen *subject, const char *path)
+{
+    g_autofree char *base = g_path_get_basename(path);
+    if (!subject->identifiers)
+        return g_steal_pointer(&base);
+    g_autoptr(json_t) quoted = json_pack("{so}", "scan", tg__json_text(base));
+    tg__withhold_identifiers(quoted, subject->identifiers);
+    return g_strdup(json_string_value(json_object_get(quoted, "scan")));
+}
+
+void tg__specimen_notices(const tg__specimen *subject, const char *path)
+{
+    g_autofree char *name = tg__specimen_file_name(subject, path),
+                    *text = tg__repairs_text(&subject->repairs);
+    if (*text)
+        tg__notice("%s: repaired %s; the surface moved %.2g mm at most, %.2g mm on average", name,
+                   text, subject->repairs.largest_move_mm, subject->repairs.mean_move_mm);
+    if (subject->refused_given_map)
+        tg__notice("%s: its .par map is folded or no longer fits, so a new one was made", name);
+}
+
+float tg__sphere_angle(tg__vec direction, bool longitude)
+{
+    double angle = longitude ? atan2(direction.y, direction.x) : acos(CLAMP(direction.z, -1, 1));
+    return (float)(angle * 180 / G_PI);
+}
+
+static tg_status write_map(const tg__specimen *subject, const char *staged)
+{
+    if (tg__has_extension(staged, ".pts"))
+        return tg__paper_files_write(subject, staged);
+    size_t count = subject->mesh->vertex_count;
+    g_autoptr(tg_mesh) sphere = NULL;
+    g_autofree float *angles = NULL;
+    TG_TRY(tg_mesh_copy(&sphere, subject->mesh));
+    TG_ALLOCATE(angles, 2 * count);
+    for (size_t v = 0; v < count; v++) {
+        tg__store(sphere->vertices[v], subject->sphere[v]);
+        angles[v] = tg__sphere_angle(subject->sphere[v], false);
+        angles[count + v] = tg__sphere_angle(subject->sphere[v], true);
+    }
+    if (!tg__has_extension(staged, ".vtp"))
+        return tg__mesh_write(sphere, staged);
+    tg__array arrays[] = {
+        {.name = "phi_degrees", .values = angles},
+        {.name = "theta_degrees", .values = angles + count},
+        {"sphere", subject->sphere, .components = 3, .is_double = true},
+        {"features", subject->features, .components = (int)subject->feature_count}};
+    return tg__vtp_write(subject->mesh, arrays, subject->features ? 4 : 3, staged);
+}
+
+tg_status tg_shape_parameterize(tg_shape_map_summary *summary, const char *input, const char *path,
+                                const tg_shape_options *given)
+{
+    tg_shape_options options;
+    g_auto(tg__specimen) subject = {0};
+    g_autoptr(tg__output) output = NULL;
+    const char *staged;
+    TG_TRY(tg__shape_options(&options, given));
+    if (!tg__has_extension(path, ".pts") && !tg_path_is_mesh(path))
+        return tg__fail(TG_ERROR_ARGUMENT, "%s: name a .vtp, a .pts or another mesh file", path);
+    TG_TRY(tg__output_file(&output, &staged, path));
+    TG_TRY(tg__specimen_read(&subject, input, &options, false));
+    tg__specimen_notices(&subject, input);
+    TG_TRY(tg__blame(write_map(&subject, staged), path));
+    if (summary)
+        *summary = (tg_shape_map_summary){subject.mesh->vertex_count, subject.distortion.angle,
+                                          subject.distortion.area};
+    return tg__output_commit(output);
+}

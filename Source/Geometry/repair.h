@@ -4,6 +4,10 @@
 
 #include "Geometry/mesh.h"
 
+enum {
+    TG__MOST_TRIANGLES = 200000000
+};
+
 /* All the steps below. Whatever takes a mesh from outside calls this once; a mesh that has been
  * through it is left as it is. Fails if no triangle is left. */
 tg_status tg__mesh_repair(tg_mesh **mesh);

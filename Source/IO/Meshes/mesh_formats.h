@@ -6,10 +6,6 @@
 #include "IO/files.h"
 #include "IO/text.h"
 
-enum {
-    TG__MOST_TRIANGLES = 200000000
-};
-
 /* A file, and what its parser found in it besides triangles. */
 typedef struct tg__mesh_file {
     const char *path;

@@ -19,9 +19,13 @@ enum exit_status {
 
 /* Shared options that a command takes, beyond --threads, --quiet and --help. */
 enum command_traits {
-    READS_VOLUMES = 1, /* --spacing, --series */
+    READS_VOLUMES = 1, /* those of tg_read_options, but for the next */
     READS_MESHES = 2,  /* --reference-units */
     NEEDS_OUT = 4      /* --out, required */
+};
+
+enum {
+    MOST_TABLES = 3
 };
 
 typedef struct invocation {
@@ -29,6 +33,8 @@ typedef struct invocation {
     int argument_count;
     const char *out;
     tg_read_options read;
+    void *options[MOST_TABLES]; /* the filled struct of each of the command's tables */
+    GPtrArray *given; /* the library's options as they were typed: "name=value", or "name" */
     bool quiet;
 } invocation;
 
@@ -39,7 +45,8 @@ typedef struct command {
     const char *example; /* a whole command line */
     int least_arguments, most_arguments;
     unsigned traits;
-    const GOptionEntry *options;           /* may be NULL */
+    const tg_option_table *(*tables[MOST_TABLES])(void); /* the library's options that it takes */
+    const GOptionEntry *options;                         /* its own; may be NULL */
     const GOptionEntry *shared_options[3]; /* tables that other commands use too, or NULL */
     void (*set_defaults)(void);            /* called before the options are parsed; may be NULL */
     int (*run)(const invocation *call);    /* returns an exit_status */
@@ -100,6 +107,7 @@ void console_clear(void);
 void print_metrics_heading(const char *first_column);
 void print_metrics_row(const char *name, const tg_metrics *metrics);
 
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg_settings, tg_settings_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg_volume, tg_volume_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg_mesh, tg_mesh_free)
 

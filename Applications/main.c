@@ -96,33 +96,56 @@ static void watch_signals(void)
 
 static int threads;
 static gboolean quiet;
-static char *spacing, *units, *out, **arguments;
+static char *out, **arguments;
+static tg_settings *settings;
+static GPtrArray *given;
 
-static bool parse_read_options(tg_read_options *read)
+static gboolean set_option(const char *flag, const char *text, void *data, GError **error)
 {
-    static const char *const unit_names[] = {"mm", "um", "cm", "m", "inches", "inch", "in", NULL};
-    static const double unit_mm[] = {1, 1e-3, 10, 1000, 25.4, 25.4, 25.4};
-    int unit = parse_choice("--reference-units", units, unit_names);
-    if (unit < 0)
-        return false;
-    read->mesh_unit_mm = units ? unit_mm[unit] : 0;
-    if (!spacing)
-        return true;
-    double *mm = read->spacing_mm;
-    int count = parse_numbers(mm, 1, 3, "--spacing", spacing);
-    if (count == 1)
-        mm[1] = mm[2] = mm[0];
-    bool positive = mm[0] > 0 && mm[1] > 0 && mm[2] > 0;
-    if (count > 0 && !positive)
-        usage_error("--spacing takes one positive size in mm, or three as X,Y,Z, not '%s'",
-                    spacing);
-    return count > 0 && positive;
+    (void)data, (void)error;
+    const char *name = flag + strlen("--");
+    g_ptr_array_add(given, g_strjoin("=", name, text, NULL));
+    return tg_settings_set(settings, name, text) == TG_OK;
+}
+
+static bool is_own_option(const command *chosen, const char *name)
+{
+    for (const GOptionEntry *own = chosen->options; own && own->long_name; own++)
+        if (strcmp(own->long_name, name) == 0)
+            return true;
+    return false;
+}
+
+/* Those of the settings' options that the command takes. */
+static GOptionEntry *library_entries(const command *chosen)
+{
+    g_autoptr(tg_settings) reading = tg_settings_new();
+    tg_settings_add(reading, tg_read_option_table());
+    GArray *entries = g_array_new(true, true, sizeof(GOptionEntry));
+    const tg_option *option, *of_readers;
+    for (size_t i = 0; (option = tg_settings_option(settings, i)); i++) {
+        unsigned needs = 0;
+        for (size_t r = 0; (of_readers = tg_settings_option(reading, r)); r++)
+            if (of_readers->help == option->help)
+                needs = strcmp(option->name, "reference-units") == 0 ? READS_MESHES : READS_VOLUMES;
+        GOptionEntry entry = OPTION(option->name, G_OPTION_ARG_CALLBACK, (void *)set_option,
+                                    option->value, option->help);
+        entry.flags = option->value ? G_OPTION_FLAG_FILENAME : G_OPTION_FLAG_NO_ARG;
+        if ((chosen->traits & needs) == needs && !is_own_option(chosen, option->name))
+            g_array_append_val(entries, entry);
+    }
+    return (GOptionEntry *)g_array_free(entries, false);
 }
 
 static int run_command(const command *chosen, int argc, char **argv)
 {
     invocation call = {0};
-    tg_read_options_init(&call.read);
+    call.given = given = g_ptr_array_new();
+    settings = tg_settings_new();
+    for (size_t i = 0; i < MOST_TABLES && chosen->tables[i]; i++)
+        call.options[i] = tg_settings_add(settings, chosen->tables[i]());
+    const tg_read_options *read = tg_settings_add(settings, tg_read_option_table());
+    g_autofree GOptionEntry *of_library = library_entries(chosen);
     const GOptionEntry *tables[] = {
         chosen->traits & NEEDS_OUT
             ? (GOptionEntry[]){OPTION_TEXT("out", &out, "PATH", "Where the result goes"),
@@ -132,18 +155,7 @@ static int run_command(const command *chosen, int argc, char **argv)
         chosen->shared_options[0],
         chosen->shared_options[1],
         chosen->shared_options[2],
-        chosen->traits & READS_VOLUMES
-            ? (GOptionEntry[]){OPTION_TEXT("spacing", &spacing, "MM",
-                                           "Voxel size, or X,Y,Z, in place of the file's"),
-                               OPTION_INT("series", &call.read.series, "N",
-                                          "Which volume of several, as 'info' numbers them"),
-                               OPTIONS_END}
-            : NULL,
-        chosen->traits & READS_MESHES
-            ? (GOptionEntry[]){OPTION_TEXT("reference-units", &units, "UNIT",
-                                           "The mesh's unit: mm, um, cm, m or inches"),
-                               OPTIONS_END}
-            : NULL,
+        of_library,
         (GOptionEntry[]){
             OPTION_INT("threads", &threads, "N", "Threads to use (default: every core)"),
             OPTION_FLAG("quiet", &quiet, "No progress and no notes"),
@@ -178,17 +190,20 @@ static int run_command(const command *chosen, int argc, char **argv)
         return usage_error("say where the result goes with --out");
     if (threads < 0 || threads > 1024)
         return usage_error("--threads takes 1 to 1024, not %d", threads);
-    if (!parse_read_options(&call.read))
-        return EXIT_USAGE;
     if (threads)
         tg_set_threads(threads);
     console_begin(quiet);
+    tg_status status = tg_settings_apply(settings);
+    if (status != TG_OK)
+        return status == TG_ERROR_ARGUMENT ? usage_error("%s", tg_last_error()) : exit_for(status);
+    call.read = *read;
     return chosen->run(&call);
 }
 
 static int run_program(int argc, char **argv)
 {
     g_set_prgname("tomogauge");
+    tg_set_option_style(TG_OPTIONS_AS_FLAGS);
     console_begin(true);
     if (argc < 2) {
         list_commands(stderr, "");

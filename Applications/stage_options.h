@@ -4,16 +4,9 @@
 
 #include "command.h"
 
-extern const GOptionEntry segment_option_table[], smoothing_option_table[], align_option_table[];
+extern const GOptionEntry smoothing_option_table[];
 
-/* What the options point to lives until the program ends. */
-int parse_segment_options(tg_segment_options *options);
 int parse_smoothing_options(tg_smoothing *kind, int *iterations);
-int parse_align_options(tg_align_options *options);
-
-/* NULL text chooses the refined method, or the threshold if one is given. -1 after a usage error.
- */
-int parse_method(const char *option, const char *text, const tg_segment_options *options);
 
 /* A mesh file as it is; of a volume the surface of `label`, or with -1 of its segmentation. */
 int read_surface(tg_mesh **out, const char *path, const tg_read_options *read, int64_t label,

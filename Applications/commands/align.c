@@ -24,18 +24,17 @@ static int run(const invocation *call)
     if (ffd_grid && !moved_path && !tg_path_is_mesh(call->out))
         return usage_error(
             "a pose cannot hold a deformation: give --ffd a mesh as --out or --moved");
-    tg_segment_options segment;
-    tg_align_options options;
-    PARSE(parse_segment_options(&segment));
-    PARSE(parse_align_options(&options));
+    const tg_align_options *options = call->options[0];
+    const tg_segment_options *segment = call->options[1];
+    tg_method method;
+    CHECK(tg_method_choose(&method, NULL, segment));
     g_autoptr(tg_mesh) reference = NULL, scanned = NULL;
     tg_read_options read = call->read;
     CHECK(tg_mesh_read(&reference, reference_path, &read));
     read.mesh_unit_mm = 0;
-    PARSE(read_surface(&scanned, call->arguments[0], &read, -1, parse_method("", NULL, &segment),
-                       &segment));
+    PARSE(read_surface(&scanned, call->arguments[0], &read, -1, method, segment));
     tg_alignment found;
-    CHECK(tg_align(&found, reference, scanned, &options));
+    CHECK(tg_align(&found, reference, scanned, options));
     tg_mesh_transform(reference, &found.reference_to_scan);
     if (ffd_grid)
         CHECK(deform(reference, scanned));
@@ -69,5 +68,5 @@ const command align_command = {
             OPTION_INT("ffd", &ffd_grid, "N",
                        "Then deform it, with N control points along its length, such as 16"),
             OPTIONS_END},
-    .shared_options = {align_option_table, segment_option_table},
+    .tables = {tg_align_option_table, tg_segment_option_table},
     .run = run};

@@ -17,24 +17,16 @@ static int parse_memory(double *megabytes)
     return EXIT_DONE;
 }
 
-static GStrv list_defaults(const tg_read_options *read)
+static GStrv list_defaults(const invocation *call)
 {
-    static const char *const units[] = {"um", "mm", "cm", "inches", "m"};
-    static const double unit_mm[] = {1e-3, 1, 10, 25.4, 1000};
     GPtrArray *list = g_ptr_array_new();
     const char *plain[][2] = {
         {"tolerance=", tolerance}, {"methods=", methods}, {"reference=", reference}};
     for (size_t i = 0; i < G_N_ELEMENTS(plain); i++)
         if (plain[i][1])
             g_ptr_array_add(list, g_strconcat(plain[i][0], plain[i][1], NULL));
-    const double *mm = read->spacing_mm;
-    if (mm[0] > 0)
-        g_ptr_array_add(list, g_strdup_printf("spacing=%.15g %.15g %.15g", mm[0], mm[1], mm[2]));
-    if (read->series)
-        g_ptr_array_add(list, g_strdup_printf("series=%d", read->series));
-    for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
-        if (read->mesh_unit_mm == unit_mm[i])
-            g_ptr_array_add(list, g_strconcat("reference-units=", units[i], NULL));
+    for (guint i = 0; i < call->given->len; i++)
+        g_ptr_array_add(list, g_strdup(call->given->pdata[i]));
     for (char **setting = settings; setting && *setting; setting++)
         g_ptr_array_add(list, g_strdup(*setting));
     g_ptr_array_add(list, NULL);
@@ -85,7 +77,7 @@ static int run(const invocation *call)
     if (memory && parse_memory(&options.memory_mb) != EXIT_DONE)
         return EXIT_USAGE;
     g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-    g_auto(GStrv) defaults = list_defaults(&call->read);
+    g_auto(GStrv) defaults = list_defaults(call);
     options.program = program;
     options.defaults = (const char *const *)defaults;
     options.most_jobs = most_jobs;

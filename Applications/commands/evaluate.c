@@ -1,50 +1,10 @@
 #include "stage_options.h"
 
-static char *reference, *methods, *save, *title;
-static double tolerance_mm = NAN, pass_area = 99, percentile = 99;
-static gboolean budget;
+static char *reference;
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg_evaluation, tg_evaluation_free)
 
-static int parse_methods(tg_evaluate_options *options)
-{
-    if (!methods) {
-        /* A threshold or a model that the user gives is what the user wants judged. */
-        if (isnan(options->segment->threshold) && !options->segment->classifier)
-            return EXIT_DONE;
-        memmove(options->methods + 1, options->methods,
-                options->method_count++ * sizeof *options->methods);
-        options->methods[0] =
-            options->segment->classifier ? TG_METHOD_CLASSIFIER : TG_METHOD_THRESHOLD;
-        return EXIT_DONE;
-    }
-    g_auto(GStrv) names = g_strsplit(methods, ",", TG_MOST_METHODS);
-    for (options->method_count = 0; names[options->method_count]; options->method_count++) {
-        int method =
-            parse_method("--methods", g_strstrip(names[options->method_count]), options->segment);
-        if (method < 0)
-            return EXIT_USAGE;
-        options->methods[options->method_count] = method;
-    }
-    return EXIT_DONE;
-}
-
-static int parse_save(unsigned *flags)
-{
-    static const char *const kinds[] = {"masks", "surfaces", "dicom", "all", NULL};
-    static const unsigned flags_of_kind[] = {TG_SAVE_MASKS, TG_SAVE_SURFACES, TG_SAVE_DICOM,
-                                             TG_SAVE_MASKS | TG_SAVE_SURFACES};
-    g_auto(GStrv) names = g_strsplit(save ? save : "", ",", -1);
-    for (char **name = names; *name; name++) {
-        int kind = parse_choice("--save", *name, kinds);
-        if (kind < 0)
-            return EXIT_USAGE;
-        *flags |= flags_of_kind[kind];
-    }
-    return EXIT_DONE;
-}
-
-static int print_result(const tg_evaluation *evaluation, const char *folder)
+static int print_result(const tg_evaluation *evaluation, const char *folder, double tolerance_mm)
 {
     static const int exits[] = {EXIT_DONE, EXIT_DONE, EXIT_VERDICT_FAIL, EXIT_INCONCLUSIVE};
     const tg_verdict *verdict = tg_evaluation_verdict(evaluation);
@@ -72,26 +32,10 @@ static int run(const invocation *call)
 {
     if (!reference)
         return usage_error("say which mesh is right with --reference");
-    tg_segment_options segment;
-    tg_align_options align;
-    tg_evaluate_options options;
-    tg_evaluate_options_init(&options);
-    options.read = &call->read;
-    options.segment = &segment;
-    options.align = &align;
-    options.tolerance_mm = tolerance_mm;
-    options.pass_share = pass_area / 100;
-    options.percentile = percentile;
-    options.budget = budget;
-    options.title = title;
-    PARSE(parse_segment_options(&segment));
-    PARSE(parse_methods(&options));
-    PARSE(parse_smoothing_options(&options.smoothing, &options.smoothing_iterations));
-    PARSE(parse_save(&options.save));
-    PARSE(parse_align_options(&align));
+    const tg_evaluate_options *options = call->options[0];
     g_autoptr(tg_evaluation) evaluation = NULL;
-    CHECK(tg_evaluate_files(&evaluation, call->arguments[0], reference, call->out, &options));
-    return print_result(evaluation, call->out);
+    CHECK(tg_evaluate_files(&evaluation, call->arguments[0], reference, call->out, options));
+    return print_result(evaluation, call->out, options->tolerance_mm);
 }
 
 const command evaluate_command = {
@@ -104,20 +48,6 @@ const command evaluate_command = {
     .traits = READS_VOLUMES | READS_MESHES | NEEDS_OUT,
     .options =
         (const GOptionEntry[]){
-            OPTION_TEXT("reference", &reference, "MESH", "What the part should be"),
-            OPTION_REAL("tolerance", &tolerance_mm, "MM", "Give a verdict at this tolerance"),
-            OPTION_REAL("pass-area", &pass_area, "PERCENT",
-                        "The area that must be within it (default: 99)"),
-            OPTION_TEXT("methods", &methods, "LIST",
-                        "Of refined, otsu, gmm, region-growing (the default four), threshold and "
-                        "classifier; "
-                        "the first is judged"),
-            OPTION_FLAG("budget", &budget, "Also find where the error comes from"),
-            OPTION_REAL("percentile", &percentile, "P",
-                        "A further Hausdorff percentile (default: 99)"),
-            OPTION_TEXT(
-                "save", &save, "LIST",
-                "Also write masks, surfaces, all (those two) or dicom (which names the patient)"),
-            OPTION_TEXT("title", &title, "TEXT", "The report's title"), OPTIONS_END},
-    .shared_options = {align_option_table, segment_option_table, smoothing_option_table},
+            OPTION_TEXT("reference", &reference, "MESH", "What the part should be"), OPTIONS_END},
+    .tables = {tg_evaluate_option_table},
     .run = run};

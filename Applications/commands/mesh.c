@@ -6,18 +6,16 @@ static gint64 label = -1;
 
 static int run(const invocation *call)
 {
-    tg_segment_options options;
+    const tg_segment_options *options = call->options[0];
     tg_smoothing smoothing;
     int iterations;
-    PARSE(parse_segment_options(&options));
     PARSE(parse_smoothing_options(&smoothing, &iterations));
-    int method = parse_method("--method", method_name, &options);
-    if (method < 0)
-        return EXIT_USAGE;
+    tg_method method;
+    CHECK(tg_method_choose(&method, method_name, options));
     if (triangles < 0)
         return usage_error("--triangles takes a count, not %d", triangles);
     g_autoptr(tg_mesh) mesh = NULL, fewer = NULL;
-    PARSE(read_surface(&mesh, call->arguments[0], &call->read, label, method, &options));
+    PARSE(read_surface(&mesh, call->arguments[0], &call->read, label, method, options));
     CHECK(tg_mesh_smooth(mesh, smoothing, iterations));
     if (triangles)
         CHECK(tg_mesh_decimate(&fewer, mesh, triangles));
@@ -47,5 +45,6 @@ const command mesh_command = {
             OPTION("label", G_OPTION_ARG_INT64, &label, "N",
                    "The input is labels: mesh this one, or with 0 all"),
             OPTION_INT("triangles", &triangles, "N", "Decimate to about N triangles"), OPTIONS_END},
-    .shared_options = {smoothing_option_table, segment_option_table},
+    .shared_options = {smoothing_option_table},
+    .tables = {tg_segment_option_table},
     .run = run};

@@ -16,18 +16,16 @@ static int write_classes(const invocation *call, const tg_volume *scan, tg_metho
 
 static int run(const invocation *call)
 {
-    tg_segment_options options;
-    PARSE(parse_segment_options(&options));
-    int method = parse_method("--method", method_name, &options);
-    if (method < 0)
-        return EXIT_USAGE;
+    const tg_segment_options *options = call->options[0];
+    tg_method method;
+    CHECK(tg_method_choose(&method, method_name, options));
     g_autoptr(tg_volume) scan = NULL, mask = NULL;
     g_autoptr(tg_segmentation) segmentation = NULL;
     CHECK(tg_volume_read(&scan, call->arguments[0], &call->read));
-    if (options.classes > 2 && !options.material &&
+    if (options->classes > 2 && !options->material &&
         (method == TG_METHOD_OTSU || method == TG_METHOD_GMM))
-        return write_classes(call, scan, method, &options);
-    CHECK_FOR(call->arguments[0], tg_segment(&segmentation, scan, method, &options));
+        return write_classes(call, scan, method, options);
+    CHECK_FOR(call->arguments[0], tg_segment(&segmentation, scan, method, options));
     CHECK(tg_segmentation_mask(&mask, segmentation));
     CHECK(tg_volume_write(mask, call->out));
     g_print("%s: ", tg_method_name(method));
@@ -50,5 +48,5 @@ const command segment_command = {
             OPTION_TEXT("method", &method_name, "NAME",
                         "refined (default), otsu, gmm, region-growing, threshold or classifier"),
             OPTIONS_END},
-    .shared_options = {segment_option_table},
+    .tables = {tg_segment_option_table},
     .run = run};

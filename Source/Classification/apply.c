@@ -1,6 +1,7 @@
 /* A slab of slices at a time: votes first, tile by tile, then their smoothing and the decision. */
 #include "Classification/apply.h"
 
+#include "Core/options.h"
 #include "Geometry/bodies.h"
 
 enum {
@@ -324,7 +325,7 @@ tg_status tg__mark_connected(bool *connected, const tg_classifier *classifier,
                              const int64_t *labels, size_t count)
 {
     for (size_t i = 0, k; i < count; i++) {
-        TG_TRY(tg__blame(tg__class_of_label(&k, classifier, labels[i]), "--connected"));
+        TG_TRY(tg__blame(tg__class_of_label(&k, classifier, labels[i]), tg__worded("--connected")));
         connected[k] = true;
     }
     if (!memchr(connected, false, classifier->facts.class_count))
@@ -380,8 +381,9 @@ tg_status tg__classify_object(tg_volume **out, const tg_classifier *classifier,
     deciding d = {classifier, &scan->grid, .result = &unused};
     size_t chosen;
     if (label || tg__class_of_label(&chosen, classifier, 0) != TG_OK)
-        TG_TRY(tg__blame(tg__class_of_label(&chosen, classifier, label),
-                         label ? "--model-label" : "say which is the object with --model-label"));
+        TG_TRY(tg__blame(
+            tg__class_of_label(&chosen, classifier, label),
+            tg__worded(label ? "--model-label" : "say which is the object with --model-label")));
     for (size_t k = 0; k < classifier->facts.class_count; k++)
         d.in_object[k] = label ? k == chosen : k != chosen;
     TG_TRY(tg__volume_new_unset(&lead, &scan->grid, TG_INT16));

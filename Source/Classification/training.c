@@ -1,4 +1,5 @@
 #include "Classification/training.h"
+#include "Core/options.h"
 
 enum {
     KEPT_VOXELS = 128 << 20, /* up to so many, the examples stay in memory throughout */
@@ -152,7 +153,9 @@ static tg_status take_census(course *c)
             TG_ERROR_INPUT,
             "the labels hold %zu class%s, and a classifier needs two; label the background too%s",
             c->census.class_count, c->census.class_count ? "" : "es",
-            c->options->has_unlabelled ? ", with a value other than that of --unlabelled" : "");
+            c->options->has_unlabelled
+                ? tg__worded(", with a value other than that of --unlabelled")
+                : "");
     tg_classifier *classifier = c->classifier;
     classifier->facts.class_count = c->census.class_count;
     memcpy(classifier->facts.labels, c->census.labels, sizeof c->census.labels);

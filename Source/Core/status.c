@@ -1,4 +1,4 @@
-#include "Core/core.h"
+#include "Core/options.h"
 
 static GPrivate last_error = G_PRIVATE_INIT(g_free);
 static GPrivate command_line = G_PRIVATE_INIT(g_free);
@@ -20,7 +20,7 @@ void tg__set_error(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_private_replace(&last_error, g_strdup_vprintf(format, arguments));
+    g_private_replace(&last_error, g_strdup_vprintf(tg__worded(format), arguments));
     va_end(arguments);
 }
 
@@ -51,7 +51,7 @@ void tg__notice(const char *format, ...)
         return;
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    g_autofree char *message = g_strdup_vprintf(tg__worded(format), arguments);
     va_end(arguments);
     notice_callback(message, notice_payload);
 }

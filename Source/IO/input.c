@@ -10,30 +10,6 @@ enum {
     MOST_FILES = 1000000
 };
 
-void tg_read_options_init(tg_read_options *options)
-{
-    *options = (tg_read_options){.version = TG_READ_OPTIONS_VERSION};
-}
-
-tg_status tg__read_options(tg_read_options *out, const tg_read_options *given)
-{
-    tg_read_options_init(out);
-    if (!given)
-        return TG_OK;
-    TG_TRY(tg__check_version(given->version, TG_READ_OPTIONS_VERSION, "tg_read_options"));
-    *out = *given;
-    for (int axis = 0; axis < 3; axis++) {
-        double size = out->spacing_mm[axis];
-        if (!(size >= 0 && isfinite(size)) || (size > 0) != (out->spacing_mm[0] > 0))
-            return tg__fail(TG_ERROR_ARGUMENT, "--spacing needs a positive size on every axis");
-    }
-    if (out->series < 0)
-        return tg__fail(TG_ERROR_ARGUMENT, "--series counts from 1");
-    if (!(out->mesh_unit_mm >= 0 && isfinite(out->mesh_unit_mm)))
-        return tg__fail(TG_ERROR_ARGUMENT, "a mesh's unit must be a positive length");
-    return TG_OK;
-}
-
 bool tg__has_extension(const char *path, const char *extension)
 {
     size_t length = strlen(path), wanted = strlen(extension);

@@ -1,6 +1,7 @@
 #include "Registration/align.h"
 
 #include "Core/libraries.h"
+#include "Core/options.h"
 #include "VTK/transforms.h"
 
 enum {
@@ -9,18 +10,6 @@ enum {
     VTK_ITERATIONS = 50,
     MESH_POINTS = 60000
 };
-
-const char *tg_alignment_name(tg_alignment_kind kind)
-{
-    static const char *const names[] = {"auto", "pca", "icp", "landmarks", "given", "none"};
-    return (size_t)kind < G_N_ELEMENTS(names) ? names[kind] : NULL;
-}
-
-void tg_align_options_init(tg_align_options *options)
-{
-    *options =
-        (tg_align_options){TG_ALIGN_OPTIONS_VERSION, .reference_to_scan = tg_transform_identity()};
-}
 
 static bool is_rigid(const tg_transform *t)
 {
@@ -34,9 +23,6 @@ static bool is_rigid(const tg_transform *t)
 
 tg_status tg__check_align_options(const tg_align_options *options)
 {
-    TG_TRY(tg__check_version(options->version, TG_ALIGN_OPTIONS_VERSION, "tg_align_options"));
-    if (!tg_alignment_name(options->kind))
-        return tg__fail(TG_ERROR_ARGUMENT, "there is no alignment %d", options->kind);
     if (options->kind == TG_ALIGN_LANDMARKS && !(options->reference_points && options->scan_points))
         return tg__fail(TG_ERROR_ARGUMENT,
                         "landmarks need both --reference-points and --scan-points");
@@ -201,9 +187,9 @@ tg_status tg__describe_placement(tg_alignment *out, const tg__placement *placeme
 tg_status tg_align(tg_alignment *out, const tg_mesh *reference, const tg_mesh *scanned,
                    const tg_align_options *options)
 {
-    tg_align_options defaults;
-    tg_align_options_init(&defaults);
-    options = options ? options : &defaults;
+    tg_align_options copy;
+    TG_TRY(tg__options_copy(&copy, options, tg_align_option_table()));
+    options = &copy;
     TG_TRY(tg__check_align_options(options));
     g_autoptr(tg__search) search = NULL;
     g_autoptr(tg__target) target = NULL;

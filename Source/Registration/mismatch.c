@@ -1,4 +1,5 @@
 /* Why a reference does not fit. The scan is changed instead of the reference, which is ready. */
+#include "Core/options.h"
 #include "Registration/align.h"
 
 static const double GOOD_FIT = 0.6;
@@ -84,9 +85,10 @@ char *tg_alignment_diagnosis(const tg_alignment *alignment)
                         "scanned surface. Check that the two files belong together.");
     for (size_t i = 0; alignment->mismatch == TG_MISMATCH_UNITS && i < G_N_ELEMENTS(units); i++)
         if (units[i].mm == alignment->reference_unit_mm)
-            return units[i].name ? g_strdup_printf("The reference seems to be in %s: it fits at %g "
-                                                   "times its size. Give --reference-units %s.",
-                                                   units[i].name, units[i].mm, units[i].option)
+            return units[i].name ? g_strdup_printf(
+                                       tg__worded("The reference seems to be in %s: it fits at %g "
+                                                  "times its size. Give --reference-units %s."),
+                                       units[i].name, units[i].mm, units[i].option)
                                  : g_strdup_printf("The reference is %g times too large. Check its "
                                                    "units and the scan's voxel size.",
                                                    1 / units[i].mm);

@@ -10,16 +10,8 @@ enum {
     MOST_MORPHOLOGY_VOXELS = 100
 };
 
-const char *tg_method_name(tg_method method)
-{
-    static const char *const names[] = {"refined",        "otsu",      "gmm",
-                                        "region-growing", "threshold", "classifier"};
-    return (size_t)method < G_N_ELEMENTS(names) ? names[method] : NULL;
-}
-
 tg_status tg__check_segment_options(const tg_segment_options *o, tg_method method)
 {
-    TG_TRY(tg__check_version(o->version, TG_SEGMENT_OPTIONS_VERSION, "tg_segment_options"));
     if (!tg_method_name(method))
         return tg__fail(TG_ERROR_ARGUMENT, "there is no method %d", method);
     if (isinf(o->threshold) || (method == TG_METHOD_THRESHOLD && isnan(o->threshold)))

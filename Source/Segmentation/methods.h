@@ -23,6 +23,9 @@ typedef struct tg__segmented {
     tg__mask *mask;
 } tg__segmented;
 
+/* In the order of tg_method, and NULL-ended. */
+extern const char *const TG__METHOD_NAMES[];
+
 tg_status tg__check_segment_options(const tg_segment_options *options, tg_method method);
 
 /* `level_shift` moves the level into the material, as a share of the contrast. Region growing

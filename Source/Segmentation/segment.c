@@ -1,4 +1,5 @@
 /* Segmentation without a reference. */
+#include "Core/options.h"
 #include "Segmentation/methods.h"
 
 struct tg_segmentation {
@@ -9,17 +10,10 @@ struct tg_segmentation {
 };
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg_segmentation, tg_segmentation_free)
 
-void tg_segment_options_init(tg_segment_options *options)
-{
-    *options = (tg_segment_options){.version = TG_SEGMENT_OPTIONS_VERSION, .threshold = NAN};
-}
-
 static tg_status begin(tg_segmentation *s, const tg_volume *scan, tg_method method,
                        const tg_segment_options *options)
 {
-    tg_segment_options_init(&s->options);
-    if (options)
-        s->options = *options;
+    TG_TRY(tg__options_copy(&s->options, options, tg_segment_option_table()));
     TG_TRY(tg__check_segment_options(&s->options, method));
     return tg__scan_new(&s->scan, scan, &s->options);
 }

@@ -1,5 +1,6 @@
 #include "IO/Volumes/catalogue.h"
 
+#include "Core/options.h"
 #include "IO/Dicom/dicom.h"
 #include "IO/input.h"
 
@@ -146,7 +147,7 @@ static void append_list(GString *text, const GPtrArray *entries)
         if (entry->reason)
             g_string_append_printf(text, "\n  left out: %s: %s", entry->title, entry->reason);
         else
-            g_string_append_printf(text, "\n  --series %u: %s", i + 1, entry->title);
+            g_string_append_printf(text, tg__worded("\n  --series %u: %s"), i + 1, entry->title);
         g_string_append_printf(text, " (%s)", entry->path);
     }
     if (entries->len > MOST_LISTED)
@@ -198,7 +199,8 @@ tg_status tg__entry_load(tg_volume **out, const tg__entry *entry, tg__request *r
     const double *given = request->options.spacing_mm;
     if (given[0] > 0) {
         memcpy(volume->grid.spacing_mm, given, sizeof volume->grid.spacing_mm);
-        tg__volume_note(volume, "the voxel size, %g x %g x %g mm, was given with --spacing",
+        tg__volume_note(volume,
+                        tg__worded("the voxel size, %g x %g x %g mm, was given with --spacing"),
                         given[0], given[1], given[2]);
     }
     *out = g_steal_pointer(&volume);
@@ -216,7 +218,7 @@ tg_status tg_volume_read(tg_volume **out, const char *path, const tg_read_option
     TG_TRY(tg__catalogue_choose(&chosen, catalogue, request.options.series));
     TG_TRY(tg__entry_load(out, chosen, &request));
     for (char **note = (*out)->notes; note && *note; note++)
-        if (!strstr(*note, "given with --spacing"))
+        if (!strstr(*note, tg__worded("given with --spacing")))
             tg__notice("%s: %s", path, *note);
     for (guint i = 0; i < catalogue->left_out->len; i++) {
         const tg__entry *entry = catalogue->left_out->pdata[i];

@@ -1,5 +1,6 @@
 /* One job. Its record is written before it starts, and its old results are removed before that, so
  * whole results beside a matching record are always that record's, wherever a run was killed. */
+#include "Core/options.h"
 #include "IO/Volumes/catalogue.h"
 #include "IO/input.h"
 #include "Jobs/Batch/batch.h"
@@ -208,9 +209,11 @@ static tg_status run_worker(int *outcome, int messages, char **arguments, tg__jo
 static tg_status worker_failure(int outcome, int messages)
 {
     if (WIFSIGNALED(outcome))
-        return tg__fail(
-            TG_ERROR_INPUT, "it crashed or was killed (%s)%s", g_strsignal(WTERMSIG(outcome)),
-            WTERMSIG(outcome) == SIGKILL ? "; if memory ran out, lower --memory or --jobs" : "");
+        return tg__fail(TG_ERROR_INPUT, "it crashed or was killed (%s)%s",
+                        g_strsignal(WTERMSIG(outcome)),
+                        WTERMSIG(outcome) == SIGKILL
+                            ? tg__worded("; if memory ran out, lower --memory or --jobs")
+                            : "");
     char text[2048] = "";
     if (pread(messages, text, sizeof text - 1, 0) <= 0)
         return tg__fail(TG_ERROR_INPUT, "it ended with status %d and no results",

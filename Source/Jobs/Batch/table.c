@@ -1,43 +1,27 @@
-/* The table of jobs. Its columns are whatever options the program's `evaluate` lists. */
+/* The table of jobs. Its columns are `evaluate`'s options. */
+#include "Core/options.h"
 #include "IO/Tables/csv.h"
 #include "Jobs/Batch/batch.h"
+#include "tomogauge/evaluate.h"
 
 enum {
     MOST_JOBS = 100000,
     MOST_NAME_BYTES = 200
 };
 
-typedef enum column_kind {
-    IGNORED,
-    FLAG,
-    TEXT,
-    NUMBERS,
-    PATH
-} column_kind;
-
-static tg_status list_options(GHashTable *kinds, const char *program)
+/* The columns by name, each a tg_option that `settings` holds. */
+static GHashTable *list_columns(tg_settings *settings)
 {
-    g_autofree char *help = NULL;
-    TG_TRY(tg__run_program(&help, (const char *[]){program, "evaluate", "--help", NULL}));
-    g_autoptr(GRegex) option =
-        g_regex_new("^  --([a-z-]+)=?(\\S*)", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(option, help, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
-        g_autofree char *value = g_match_info_fetch(match, 2);
-        column_kind kind =
-            !*value                                                          ? FLAG
-            : g_strv_contains((const char *[]){"FILE", "MESH", NULL}, value) ? PATH
-            : g_strv_contains((const char *[]){"TEXT", "LIST", "HOW", "UNIT", NULL}, value)
-                ? TEXT
-                : NUMBERS;
-        g_hash_table_insert(kinds, g_match_info_fetch(match, 1), GINT_TO_POINTER(kind));
-    }
-    g_hash_table_insert(kinds, g_strdup("scan"), GINT_TO_POINTER(PATH));
-    const char *own[] = {"out", "threads", "quiet"};
-    for (size_t i = 0; i < G_N_ELEMENTS(own); i++)
-        g_hash_table_remove(kinds, own[i]);
-    return TG_OK;
+    static const tg_option INPUTS[] = {{"scan", .kind = TG_OPTION_PATH},
+                                       {"reference", .kind = TG_OPTION_PATH}};
+    GHashTable *columns = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < G_N_ELEMENTS(INPUTS); i++)
+        g_hash_table_insert(columns, (void *)INPUTS[i].name, (void *)&INPUTS[i]);
+    tg_settings_add(settings, tg_evaluate_option_table());
+    const tg_option *option;
+    for (size_t i = 0; (option = tg_settings_option(settings, i)); i++)
+        g_hash_table_insert(columns, (void *)option->name, (void *)option);
+    return columns;
 }
 
 static bool within_edits(const char *a, const char *b, int edits)
@@ -51,11 +35,11 @@ static bool within_edits(const char *a, const char *b, int edits)
 }
 
 /* The option that a column names, or NULL for one of the user's own. A near miss is an error. */
-static tg_status match_column(const char **out, GHashTable *kinds, const char *title)
+static tg_status match_column(const char **out, GHashTable *columns, const char *title)
 {
     const char *near = NULL;
     GHashTableIter options;
-    g_hash_table_iter_init(&options, kinds);
+    g_hash_table_iter_init(&options, columns);
     for (char *option; g_hash_table_iter_next(&options, (void **)&option, NULL);) {
         *out = option;
         if (tg__csv_title_is(title, option))
@@ -104,28 +88,34 @@ static tg_status plain_numbers(char **out, const char *cell, char separator)
 
 typedef struct reading {
     const tg__csv *table;
-    GHashTable *kinds;
+    GHashTable *columns;
     const char **options; /* of each column */
     const char *const *defaults;
     char *base, *working_folder;
 } reading;
 
+static const tg_option *column_named(const reading *in, const char *name)
+{
+    return g_hash_table_lookup(in->columns, name);
+}
+
 static tg_status add_cell(tg__job *job, const reading *in, const char *option, const char *cell,
                           const char *base)
 {
-    column_kind kind = GPOINTER_TO_INT(g_hash_table_lookup(in->kinds, option));
+    tg_option_kind kind = column_named(in, option)->kind;
     g_autofree char *value = NULL, *word = g_ascii_strdown(cell, -1);
-    if (kind == FLAG && g_strv_contains((const char *[]){"no", "n", "false", "0", NULL}, word))
+    if (kind == TG_OPTION_FLAG &&
+        g_strv_contains((const char *[]){"no", "n", "false", "0", NULL}, word))
         return TG_OK;
-    if (kind == FLAG &&
+    if (kind == TG_OPTION_FLAG &&
         !g_strv_contains((const char *[]){"yes", "y", "true", "1", "x", NULL}, word))
         return tg__fail(TG_ERROR_INPUT, "%s: '%s' is neither yes nor no; correct it", option, cell);
-    if (kind == NUMBERS)
+    if (kind == TG_OPTION_NUMBERS)
         TG_TRY(tg__blame(plain_numbers(&value, cell, in->table->separator), option));
-    else if (kind != FLAG)
-        value = kind == PATH ? resolve_path(cell, base)
-                             : g_strdup(strcmp(option, "title") ? word : cell);
-    tg__job_add_setting(job, option, value, kind == PATH);
+    else if (kind != TG_OPTION_FLAG)
+        value = kind == TG_OPTION_PATH ? resolve_path(cell, base)
+                                       : g_strdup(kind == TG_OPTION_WORDS ? word : cell);
+    tg__job_add_setting(job, option, value, kind == TG_OPTION_PATH);
     return TG_OK;
 }
 
@@ -150,7 +140,7 @@ static tg_status read_row(tg__job *job, const reading *in, size_t row)
         const char *cell = tg__csv_cell(in->table, row, column), *option = in->options[column];
         if (!option || !*cell)
             continue;
-        if (!g_hash_table_add(given, (void *)option) && strcmp(option, "seed") != 0)
+        if (!g_hash_table_add(given, (void *)option) && !column_named(in, option)->repeats)
             return tg__fail(TG_ERROR_INPUT, "there are two columns for %s; remove one", option);
         TG_TRY(add_cell(job, in, option, cell, in->base));
     }
@@ -180,7 +170,7 @@ static tg_status read_header(reading *in)
                         MOST_JOBS);
     for (int column = 0; table->header[column]; column++) {
         const char *title = table->header[column];
-        TG_TRY(match_column(&in->options[column], in->kinds, title));
+        TG_TRY(match_column(&in->options[column], in->columns, title));
         if (!in->options[column] && *title && strcmp(title, "name") != 0)
             tg__notice("the column '%s' is no option of a job, and is ignored", title);
     }
@@ -207,19 +197,19 @@ static tg_status read_rows(tg__batch *batch, reading *in)
 tg_status tg__batch_read_table(tg__batch *batch, const char *path, const char *const *defaults)
 {
     g_autoptr(tg__csv) table = NULL;
-    g_autoptr(GHashTable) kinds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(tg_settings) settings = tg_settings_new();
+    g_autoptr(GHashTable) columns = list_columns(settings);
     TG_TRY(tg__csv_read(&table, path, (const char *[]){"scan", NULL}));
-    TG_TRY(list_options(kinds, batch->program));
     for (const char *const *entry = defaults; entry && *entry; entry++) {
         g_autofree char *option = g_strndup(*entry, strcspn(*entry, "="));
-        if (!g_hash_table_contains(kinds, option))
-            return tg__fail(TG_ERROR_ARGUMENT,
-                            "'%s' is no option of a job; see 'tomogauge evaluate --help'", option);
+        if (!g_hash_table_contains(columns, option))
+            return tg__fail(TG_ERROR_ARGUMENT, "'%s' is no option of a job; give one of evaluate's",
+                            option);
     }
     g_autofree char *folder = g_path_get_dirname(path), *working = g_get_current_dir();
     g_autofree char *base = realpath(folder, NULL);
     g_autofree const char **options =
         g_new0(const char *, table->header ? g_strv_length(table->header) : 1);
-    reading in = {table, kinds, options, defaults, base ? base : folder, working};
+    reading in = {table, columns, options, defaults, base ? base : folder, working};
     return tg__blame(read_rows(batch, &in), path);
 }

@@ -1,6 +1,7 @@
 /* Cases are read, measured and let go one by one; only their numbers stay. */
 #include "Jobs/Compare/compare.h"
 
+#include "Core/options.h"
 #include "Geometry/labels.h"
 #include "IO/files.h"
 #include "IO/input.h"
@@ -306,6 +307,6 @@ tg_status tg__contest_measure(tg__contest *contest)
         if (memchr(contest->organs[n].present, true, contest->cases->len))
             return TG_OK;
     return tg__fail(TG_ERROR_INPUT, "every reference is empty%s",
-                    contest->options->label_count ? " of that label; check --label"
+                    contest->options->label_count ? tg__worded(" of that label; check --label")
                                                   : "; check the folder");
 }

@@ -1,56 +1,14 @@
 #include "Jobs/Evaluate/evaluation.h"
 
-void tg_evaluate_options_init(tg_evaluate_options *options)
-{
-    *options = (tg_evaluate_options){
-        .version = TG_EVALUATE_OPTIONS_VERSION,
-        .methods = {TG_METHOD_REFINED, TG_METHOD_OTSU, TG_METHOD_GMM, TG_METHOD_REGION_GROWING},
-        .method_count = 4,
-        .tolerance_mm = NAN,
-        .pass_share = 0.99,
-        .percentile = 99};
-}
-
-static tg_status check_options(const tg_evaluate_options *o)
-{
-    TG_TRY(tg__check_tolerance(o->tolerance_mm, o->percentile));
-    TG_TRY(tg__check_smoothing(o->smoothing_iterations));
-    if (!(o->pass_share >= 0.5 && o->pass_share <= 1))
-        return tg__fail(TG_ERROR_ARGUMENT, "--pass-area takes a percentage from 50 to 100, not %g",
-                        100 * o->pass_share);
-    if (o->method_count < 1 || o->method_count > TG_MOST_METHODS)
-        return tg__fail(TG_ERROR_ARGUMENT, "--methods takes 1 to %d methods", TG_MOST_METHODS);
-    for (size_t i = 0; i < o->method_count; i++) {
-        TG_TRY(tg__check_segment_options(o->segment, o->methods[i]));
-        for (size_t earlier = 0; earlier < i; earlier++)
-            if (o->methods[earlier] == o->methods[i])
-                return tg__fail(TG_ERROR_ARGUMENT, "--methods lists %s twice",
-                                tg_method_name(o->methods[i]));
-    }
-    return tg__check_align_options(o->align);
-}
-
 tg_status tg__evaluation_new(tg_evaluation **out, const tg_evaluate_options *options)
 {
     *out = NULL;
     g_autoptr(tg_evaluation) e = g_new0(tg_evaluation, 1);
     tg__findings *f = &e->findings;
-    tg_evaluate_options_init(&f->options);
-    tg_segment_options_init(&f->segment);
-    tg_align_options_init(&f->align);
-    if (options) {
-        TG_TRY(tg__check_version(options->version, TG_EVALUATE_OPTIONS_VERSION,
-                                 "tg_evaluate_options"));
-        f->options = *options;
-        f->segment = options->segment ? *options->segment : f->segment;
-        f->align = options->align ? *options->align : f->align;
-    }
-    f->options.title = g_strdup(f->options.title);
-    f->segment.seeds_mm =
-        g_memdup2(f->segment.seeds_mm, f->segment.seed_count * sizeof *f->segment.seeds_mm);
-    f->options.segment = &f->segment;
-    f->options.align = &f->align;
-    TG_TRY(check_options(&f->options));
+    TG_TRY(tg__evaluate_options_resolve(&e->options, options));
+    f->options = *e->options;
+    f->segment = *e->options->segment;
+    f->align = *e->options->align;
     e->inputs = json_object();
     e->seconds = json_object();
     e->clock = tg__seconds();
@@ -137,8 +95,7 @@ void tg_evaluation_free(tg_evaluation *e)
     if (!e)
         return;
     tg__findings *f = &e->findings;
-    g_free((char *)f->options.title);
-    g_free((void *)f->segment.seeds_mm);
+    tg__evaluate_options_free(e->options);
     g_strfreev(f->verdict.reasons);
     g_clear_pointer(&f->patches, g_array_unref);
     g_clear_pointer(&f->voids, g_array_unref);

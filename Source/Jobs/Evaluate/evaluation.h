@@ -2,6 +2,7 @@
 #ifndef TG_STUDIES_EVALUATION_H
 #define TG_STUDIES_EVALUATION_H
 
+#include "Jobs/Evaluate/options.h"
 #include "Registration/align.h"
 #include "Report/evaluation.h"
 #include "Segmentation/foreign.h"
@@ -20,6 +21,7 @@ typedef struct tg__trial {
 } tg__trial;
 
 struct tg_evaluation {
+    tg_evaluate_options *options;
     tg__findings findings;
     tg_volume *owned_scan;
     tg__scan *scan;

@@ -1,4 +1,5 @@
 /* One method: its part, the surface of that, and the distances that may be trusted. */
+#include "Core/options.h"
 #include "Jobs/Evaluate/evaluation.h"
 
 /* A mask with this many times the faces that the scan's edges account for is noise. */
@@ -117,7 +118,7 @@ tg_status tg__trial_measure(tg__trial *trial, tg_evaluation *e, tg_smoothing smo
     if ((double)tg__mask_count_faces(part) >
         MAX(NOISE_FACES * tg__cloud_area(e->edges->cloud) / face_mm2, ALWAYS_MESHED_FACES)) {
         metrics->surface =
-            tg__no_surface_metrics("this method's mask is mostly noise; try --denoise");
+            tg__no_surface_metrics(tg__worded("this method's mask is mostly noise; try --denoise"));
         return TG_OK;
     }
     tg__evaluation_lap(e, "overlap");

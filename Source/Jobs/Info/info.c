@@ -1,5 +1,6 @@
 #include "tomogauge/info.h"
 
+#include "Core/options.h"
 #include "IO/Volumes/catalogue.h"
 #include "IO/input.h"
 #include "Report/json.h"
@@ -100,7 +101,7 @@ static void describe_grid(json_t *json, GString *text, const tg_grid *grid, bool
         add_line(text, "extent", "%g x %g x %g mm", spacing[0] * (double)size[0],
                  spacing[1] * (double)size[1], spacing[2] * (double)size[2]);
     } else {
-        const char *why = "no reliable voxel size is stated; give it with --spacing";
+        const char *why = tg__worded("no reliable voxel size is stated; give it with --spacing");
         json_object_set_new(json, "spacing_mm_reason", json_string(why));
         add_line(text, "voxel size", "unknown: %s", why);
     }
@@ -172,7 +173,7 @@ static tg_status describe_volumes(description *out, const char *path,
         if (only && entry != only)
             continue;
         g_autofree char *heading = catalogue->volumes->len > 1
-                                       ? g_strdup_printf("--series %u", i + 1)
+                                       ? g_strdup_printf(tg__worded("--series %u"), i + 1)
                                        : g_strdup("Volume");
         json_t *json = begin_entry(volumes, out->text, heading, entry);
         json_object_set_new(json, "series", json_integer(i + 1));

@@ -1,5 +1,6 @@
 #include "Jobs/Shape/study.h"
 
+#include "Core/options.h"
 #include "Core/order.h"
 
 enum {
@@ -173,9 +174,9 @@ static tg_status set_aside_failures(tg__shape_study *study)
         study->skipped++;
     }
     if (study->skipped && (!study->options.skip_unusable || study->count < 2))
-        return tg__fail(TG_ERROR_INPUT, "%zu of %zu shapes cannot be used%s:%s", study->skipped,
-                        all, study->count < 2 ? "" : " (--skip-unusable leaves them out)",
-                        reasons->str);
+        return tg__fail(
+            TG_ERROR_INPUT, "%zu of %zu shapes cannot be used%s:%s", study->skipped, all,
+            study->count < 2 ? "" : tg__worded(" (--skip-unusable leaves them out)"), reasons->str);
     if (study->skipped)
         tg__notice("%zu of %zu shapes are left out:%s", study->skipped, all, reasons->str);
     for (size_t i = 0; i < study->count; i++) {

@@ -26,7 +26,10 @@ typedef struct tg_align_options {
     const tg_points *reference_points, *scan_points; /* for TG_ALIGN_LANDMARKS */
 } tg_align_options;
 
+const tg_option_table *tg_align_option_table(void);
 void tg_align_options_init(tg_align_options *options);
+#define tg_align_options_init(options)                                                             \
+    tg_options_init(options, TG_ALIGN_OPTIONS_VERSION, tg_align_option_table())
 
 typedef enum tg_mismatch {
     TG_MISMATCH_NONE,

@@ -18,7 +18,7 @@ enum {
         4 /* the first method's mask and surface, as in dicom.h; for tg_evaluate_files */
 };
 
-#define TG_EVALUATE_OPTIONS_VERSION 1
+#define TG_EVALUATE_OPTIONS_VERSION 2
 typedef struct tg_evaluate_options {
     unsigned version;
     /* The first gives the verdict. Default: refined, otsu, gmm, region growing. */
@@ -36,9 +36,19 @@ typedef struct tg_evaluate_options {
     const tg_read_options *read;
     const tg_segment_options *segment;
     const tg_align_options *align;
+    /* Version 2. */
+    bool partial;          /* judge what was scanned, however little of the reference */
+    bool excerpt;          /* the reference was cut from the scanned anatomy */
+    const tg_mesh *ignore; /* leave out what lies in it; in the reference's frame; borrowed */
+    double accuracy_mm;    /* a surface scanner's stated accuracy; default 0 */
+    double max_pore_mm, max_porosity_percent, min_wall_mm; /* limits; NaN (default): none */
+    bool outer;                                            /* judge the outside only */
 } tg_evaluate_options;
 
+const tg_option_table *tg_evaluate_option_table(void);
 void tg_evaluate_options_init(tg_evaluate_options *options);
+#define tg_evaluate_options_init(options)                                                          \
+    tg_options_init(options, TG_EVALUATE_OPTIONS_VERSION, tg_evaluate_option_table())
 
 typedef struct tg_method_result {
     tg_method method;

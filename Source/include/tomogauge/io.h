@@ -3,6 +3,7 @@
 #define TOMOGAUGE_IO_H
 
 #include "tomogauge/mesh.h"
+#include "tomogauge/options.h"
 #include "tomogauge/volume.h"
 
 TG_BEGIN_DECLS
@@ -15,7 +16,10 @@ typedef struct tg_read_options {
     double mesh_unit_mm;  /* millimetres in a mesh's unit; 0 (default): the file's own, or 1 */
 } tg_read_options;
 
+const tg_option_table *tg_read_option_table(void);
 void tg_read_options_init(tg_read_options *options);
+#define tg_read_options_init(options)                                                              \
+    tg_options_init(options, TG_READ_OPTIONS_VERSION, tg_read_option_table())
 
 /* `path` is a file, or a folder of DICOM files or slice images. */
 tg_status tg_volume_read(tg_volume **out, const char *path, const tg_read_options *options);

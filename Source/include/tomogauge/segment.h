@@ -43,7 +43,14 @@ typedef struct tg_segment_options {
     int64_t classifier_label;        /* its object; 0 (default): all non-zero labels */
 } tg_segment_options;
 
+const tg_option_table *tg_segment_option_table(void);
 void tg_segment_options_init(tg_segment_options *options);
+#define tg_segment_options_init(options)                                                           \
+    tg_options_init(options, TG_SEGMENT_OPTIONS_VERSION, tg_segment_option_table())
+
+/* The method called `name`; with NULL, the one that a classifier, seeds or a threshold among the
+ * options calls for, or else the refined one. */
+tg_status tg_method_choose(tg_method *out, const char *name, const tg_segment_options *options);
 
 typedef struct tg_segmentation tg_segmentation;
 

@@ -15,6 +15,7 @@
 #include "tomogauge/io.h"
 #include "tomogauge/mesh.h"
 #include "tomogauge/metrics.h"
+#include "tomogauge/options.h"
 #include "tomogauge/phantom.h"
 #include "tomogauge/reconstruct.h"
 #include "tomogauge/render.h"

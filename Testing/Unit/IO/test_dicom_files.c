@@ -157,7 +157,7 @@ TEST(several_volumes_are_listed_and_can_be_chosen)
 {
     write_dicom_fixture("two/a", (dicom_fixture){4, .series = 2});
     write_dicom_fixture("two/b", (dicom_fixture){5, .series = 7});
-    assert_volume_refused("two", "--series 2: CT series number 7, 24 x 20 x 5");
+    assert_volume_refused("two", "`series` 2: CT series number 7, 24 x 20 x 5");
     tg_read_options options = options_with(0, 2);
     g_autoptr(tg_volume) chosen = read_volume("two", &options),
                          by_slice = read_volume("two/b/3.dcm", NULL);

@@ -149,7 +149,7 @@ TEST(without_positions_the_next_tag_is_used_and_named)
 TEST(no_spacing_is_ever_invented)
 {
     write_dicom_fixture("bare", (dicom_fixture){.step.z = 0.5, .without_positions = true});
-    assert_volume_refused("bare", "--spacing");
+    assert_volume_refused("bare", "`spacing`");
     tg_read_options options = options_with(0.5, 0);
     g_autoptr(tg_volume) volume = read_volume("bare", &options);
     assert_between(fixture_error(volume), 0, 0.5);

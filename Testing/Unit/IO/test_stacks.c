@@ -118,7 +118,7 @@ TEST(slices_are_stacked_in_natural_order_as_grey)
     const char *folders[] = {"rgb", "palette", "png", "tiff"};
     for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
         assert_greys(folders[i], 12, 0.02, 0.02);
-        assert_volume_refused(folders[i], "--spacing");
+        assert_volume_refused(folders[i], "`spacing`");
     }
 }
 

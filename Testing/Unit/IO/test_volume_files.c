@@ -109,10 +109,10 @@ TEST(other_encodings_and_types_keep_their_values)
 
 TEST(a_missing_voxel_size_is_asked_for)
 {
-    assert_volume_refused(nrrd(TWO_BYTES "# nothing more", "AB"), "--spacing");
+    assert_volume_refused(nrrd(TWO_BYTES "# nothing more", "AB"), "`spacing`");
     write_text("t.mha",
                "NDims = 3\nDimSize = 1 1 2\nElementType = MET_UCHAR\nElementDataFile = LOCAL\nAB");
-    assert_volume_refused("t.mha", "--spacing");
+    assert_volume_refused("t.mha", "`spacing`");
     tg_read_options options = options_with(0.02, 0);
     g_autoptr(tg_volume) volume = read_volume("t.mha", &options);
     assert_near(volume->grid.spacing_mm[2], 0.02, 0);

@@ -84,9 +84,9 @@ TEST(a_wrong_reference_fails_and_is_named_for_what_it_is)
         tg__vec factors;
         const char *says;
     } changes[] = {{{{-1, 1, 1}}, "mirror image"},
-                   {{{1 / 25.4, 1 / 25.4, 1 / 25.4}}, "--reference-units inches"},
-                   {{{1e-3, 1e-3, 1e-3}}, "--reference-units m."},
-                   {{{1e3, 1e3, 1e3}}, "--reference-units um"}};
+                   {{{1 / 25.4, 1 / 25.4, 1 / 25.4}}, "`reference_units` inches"},
+                   {{{1e-3, 1e-3, 1e-3}}, "`reference_units` m."},
+                   {{{1e3, 1e3, 1e3}}, "`reference_units` um"}};
     for (size_t i = 0; i < G_N_ELEMENTS(changes); i++) {
         g_autoptr(tg_mesh) wrong = NULL;
         tg_transform change = tg__scaling(changes[i].factors);

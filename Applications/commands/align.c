@@ -24,18 +24,14 @@ static int run(const invocation *call)
     if (ffd_grid && !moved_path && !tg_path_is_mesh(call->out))
         return usage_error(
             "a pose cannot hold a deformation: give --ffd a mesh as --out or --moved");
-    const tg_align_options *options = call->options[0];
-    const tg_segment_options *segment = call->options[1];
-    tg_method method;
-    CHECK(tg_method_choose(&method, NULL, segment));
-    g_autoptr(tg_mesh) reference = NULL, scanned = NULL;
-    tg_read_options read = call->read;
-    CHECK(tg_mesh_read(&reference, reference_path, &read));
-    read.mesh_unit_mm = 0;
-    PARSE(read_surface(&scanned, call->arguments[0], &read, -1, method, segment));
     tg_alignment found;
-    CHECK(tg_align(&found, reference, scanned, options));
-    tg_mesh_transform(reference, &found.reference_to_scan);
+    tg_mesh *surfaces[2] = {0};
+    bool moves = moved_path || tg_path_is_mesh(call->out);
+    CHECK(tg_align_files(&found, moves ? surfaces : NULL, call->arguments[0], reference_path,
+                         call->options[0], call->options[1], &call->read));
+    g_autoptr(tg_mesh) scanned = surfaces[0], reference = surfaces[1];
+    if (moves)
+        tg_mesh_transform(reference, &found.reference_to_scan);
     if (ffd_grid)
         CHECK(deform(reference, scanned));
     if (moved_path)
@@ -55,15 +51,16 @@ static int run(const invocation *call)
 
 const command align_command = {
     .name = "align",
-    .usage = "SCAN --reference MESH --out POSE.tfm",
-    .summary = "Find the pose that puts a mesh on a scan, a mask or another mesh",
+    .usage = "MEASURED --reference NOMINAL --out POSE.tfm",
+    .summary = "Find the pose that puts a reference on a scan, mesh, point cloud or mask",
     .example = "tomogauge align scanned.stl --reference part.stl --out pose.tfm --moved placed.stl",
     .least_arguments = 1,
     .most_arguments = 1,
     .traits = READS_VOLUMES | READS_MESHES | NEEDS_OUT,
     .options =
         (const GOptionEntry[]){
-            OPTION_TEXT("reference", &reference_path, "MESH", "The mesh that moves"),
+            OPTION_TEXT("reference", &reference_path, "NOMINAL",
+                        "The mesh, mask or scan that moves"),
             OPTION_TEXT("moved", &moved_path, "MESH", "Also write it where it lands"),
             OPTION_INT("ffd", &ffd_grid, "N",
                        "Then deform it, with N control points along its length, such as 16"),

@@ -13,7 +13,8 @@ static int print_result(const tg_evaluation *evaluation, const char *folder, dou
     for (size_t i = 0; (method = tg_evaluation_method(evaluation, i)); i++)
         print_metrics_row(tg_method_name(method->method), &method->metrics);
     method = tg_evaluation_method(evaluation, 0);
-    g_print("\nUncertainty: %.4f mm\n", verdict->uncertainty_mm);
+    g_print("\nUncertainty: %.4f mm (median)\nCoverage: %.1f%% of the reference\n",
+            verdict->uncertainty_mm, 100 * tg_evaluation_coverage(evaluation));
     if (method->foreign_volume_mm3 > 0 || method->unmeasured_area_mm2 > 0)
         g_print("Left out: %.4g mm3 foreign, %.4g mm2 unmeasured\n", method->foreign_volume_mm3,
                 method->unmeasured_area_mm2);
@@ -31,7 +32,7 @@ static int print_result(const tg_evaluation *evaluation, const char *folder, dou
 static int run(const invocation *call)
 {
     if (!reference)
-        return usage_error("say which mesh is right with --reference");
+        return usage_error("say what the part should be with --reference");
     const tg_evaluate_options *options = call->options[0];
     g_autoptr(tg_evaluation) evaluation = NULL;
     CHECK(tg_evaluate_files(&evaluation, call->arguments[0], reference, call->out, options));
@@ -40,14 +41,15 @@ static int run(const invocation *call)
 
 const command evaluate_command = {
     .name = "evaluate",
-    .usage = "SCAN --reference MESH --out DIR",
-    .summary = "Segment a scan, align its reference and report the accuracy",
+    .usage = "MEASURED --reference NOMINAL --out DIR",
+    .summary = "Judge a scan, mesh, point cloud or mask against its reference",
     .example = "tomogauge evaluate scan/ --reference part.stl --tolerance 0.1 --out result",
     .least_arguments = 1,
     .most_arguments = 1,
     .traits = READS_VOLUMES | READS_MESHES | NEEDS_OUT,
     .options =
-        (const GOptionEntry[]){
-            OPTION_TEXT("reference", &reference, "MESH", "What the part should be"), OPTIONS_END},
+        (const GOptionEntry[]){OPTION_TEXT("reference", &reference, "NOMINAL",
+                                           "What the part should be: a mesh, a mask or a scan"),
+                               OPTIONS_END},
     .tables = {tg_evaluate_option_table},
     .run = run};

@@ -137,3 +137,17 @@ size_t tg__edges_used(const tg__edges *edges, uint32_t least, uint32_t most)
         count += edges->uses[edge] - least <= most - least;
     return count;
 }
+
+tg_status tg__mesh_border(bool **out, const tg_mesh *mesh)
+{
+    *out = NULL;
+    g_autoptr(tg__edges) edges = NULL;
+    TG_TRY(tg__edges_find(&edges, mesh));
+    if (edges->is_closed)
+        return TG_OK;
+    TG_ALLOCATE_ZEROS(*out, mesh->vertex_count);
+    for (size_t edge = 0; edge < edges->count; edge++)
+        if (edges->uses[edge] == 1)
+            (*out)[edges->ends[edge][0]] = (*out)[edges->ends[edge][1]] = true;
+    return TG_OK;
+}

@@ -81,6 +81,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__edges, tg__edges_free)
 /* How many edges have from `least` to `most` sides on them. */
 size_t tg__edges_used(const tg__edges *edges, uint32_t least, uint32_t most);
 
+/* For each vertex, whether an edge with one side ends there. NULL for a closed mesh. */
+tg_status tg__mesh_border(bool **out, const tg_mesh *mesh);
+
 /* Numbers each triangle's shell from 0: the triangles that edges join it to. Returns how many. */
 size_t tg__mesh_shells(uint32_t *shell_of_triangle, const tg_mesh *mesh, const tg__edges *edges);
 

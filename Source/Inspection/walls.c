@@ -1,4 +1,4 @@
-#include "Inspection/inspection.h"
+#include "Inspection/walls.h"
 
 static int largest_first(const void *a, const void *b)
 {

@@ -7,9 +7,13 @@
 enum {
     JUDGED_POINTS = 8000,
     VTK_POINTS = 2000,
-    VTK_ITERATIONS = 50,
-    MESH_POINTS = 60000
+    VTK_ITERATIONS = 50
 };
+
+/* The width of a streak or a patch of shading. */
+static const double SHARED_ERROR_VOXELS = 10;
+/* Prints shrink and warp by up to this share of their diagonal, and are still the same part. */
+static const double LIKENESS_SHARE = 0.015;
 
 static bool is_rigid(const tg_transform *t)
 {
@@ -67,7 +71,7 @@ static tg_status align_by_landmarks(tg_transform *to_reference, const tg_points 
             "%zu of the %zu scan and %zu reference landmarks pair up; give at least three pairs, "
             "not on a line, with the same names or in the same order",
             pairs, scan->count, reference->count);
-    return tg__rigid_fit(to_reference, from, to, pairs, false);
+    return TG_CALL(TG__VTK, tgw_landmark_transform, to_reference, from[0], to[0], pairs);
 }
 
 /* VTK's ICP rejects nothing, so it is given only points near the reference. */
@@ -94,7 +98,7 @@ static tg_status align_by_vtk(tg__pose *pose, const tg__target *target, tg__sour
 
 double tg__likeness_mm(const tg__target *target, double voxel_mm)
 {
-    return MAX(0.015 * target->diagonal_mm, 2 * voxel_mm);
+    return MAX(LIKENESS_SHARE * target->diagonal_mm, 2 * voxel_mm);
 }
 
 tg_status tg__judge_fit(tg__placement *placement, const tg__target *target, tg__source source)
@@ -122,8 +126,8 @@ tg_status tg__place(tg__placement *out, const tg__target *target, tg__source sou
     return tg__judge_fit(out, target, source);
 }
 
-tg_status tg__settle(tg__placement *placement, const tg__target *target, tg__source source,
-                     const tg_align_options *options)
+static tg_status settle(tg__placement *placement, const tg__target *target, tg__source source,
+                        const tg_align_options *options)
 {
     if (!placement->rough_count)
         return TG_OK;
@@ -162,7 +166,7 @@ tg_status tg__align_by_axes(tg__placement *placement, float (*reference)[3], siz
     tg_transform reference_frame, scanned_frame, move;
     TG_TRY(axis_landmarks(to, &reference_frame, reference, reference_count, NULL));
     TG_TRY(axis_landmarks(from, &scanned_frame, scanned, scanned_count, &reference_frame));
-    TG_TRY(tg__rigid_fit(&move, from, to, 7, false));
+    TG_TRY(TG_CALL(TG__VTK, tgw_landmark_transform, &move, from[0], to[0], 7));
     /* The landmarks give the turn; the centres give the shift. */
     move = tg__then(move,
                     tg__translation(tg__sub(tg__load(to[0]), tg__apply(&move, tg__load(from[0])))));
@@ -170,13 +174,18 @@ tg_status tg__align_by_axes(tg__placement *placement, float (*reference)[3], siz
     return TG_OK;
 }
 
-tg_status tg__describe_placement(tg_alignment *out, const tg__placement *placement,
-                                 const tg__target *target, tg__source source)
+static tg_status describe(tg_alignment *out, const tg__placement *placement,
+                          const tg__target *target, tg__source source)
 {
     tg__pose pose = placement->pose;
     *out = (tg_alignment){tg__inverse(pose.to_reference), .residual_mm = pose.spread_mm,
                           .reference_unit_mm = NAN};
-    out->pose_error_mm = 2 * pose.spread_mm * sqrt(6.0 / (double)MAX(pose.matched, 6));
+    /* Six unknowns from so many independent errors: neighbouring points share theirs. */
+    double matched_mm2 =
+        tg__cloud_area(source.cloud) * (double)pose.matched / (double)source.cloud->count;
+    double independent =
+        fmin((double)pose.matched, matched_mm2 / pow(SHARED_ERROR_VOXELS * source.voxel_mm, 2));
+    out->pose_error_mm = 2 * pose.spread_mm * sqrt(6 / fmax(independent, 6));
     pose.spread_mm = fmax(pose.spread_mm, source.voxel_mm / 10);
     g_autoptr(tg__cloud) some = NULL;
     TG_TRY(tg__cloud_sample(&some, source.cloud, NULL, 2 * JUDGED_POINTS));
@@ -184,38 +193,25 @@ tg_status tg__describe_placement(tg_alignment *out, const tg__placement *placeme
     return tg__count_free_rotations(&out->free_rotations, target, source.voxel_mm);
 }
 
-tg_status tg_align(tg_alignment *out, const tg_mesh *reference, const tg_mesh *scanned,
-                   const tg_align_options *options)
+static tg_status align_by_surface_axes(tg__placement *placement, const tg__target *target,
+                                       tg__source source)
 {
-    tg_align_options copy;
-    TG_TRY(tg__options_copy(&copy, options, tg_align_option_table()));
-    options = &copy;
-    TG_TRY(tg__check_align_options(options));
-    g_autoptr(tg__search) search = NULL;
-    g_autoptr(tg__target) target = NULL;
-    g_autoptr(tg__cloud) cloud = NULL, posed = NULL;
-    TG_TRY(tg__search_new(&search, reference));
-    TG_TRY(tg__target_new(&target, search));
-    TG_TRY(tg__cloud_of_mesh(&cloud, scanned, MESH_POINTS));
-    if (!cloud->count)
-        return tg__fail(TG_ERROR_INPUT,
-                        "the surface to align to has no area; export it again as triangles");
-    /* A mesh has no voxels; half the spacing of its samples stands in for their size. */
-    tg__source source = {cloud, sqrtf(cloud->areas[0]) / 2};
-    tg__placement placement;
-    TG_TRY(tg__place(&placement, target, source, options));
-    TG_TRY(tg__settle(&placement, target, source, options));
-    if (options->kind == TG_ALIGN_PCA) {
-        tg_transform to_scan = tg__inverse(placement.pose.to_reference);
-        TG_TRY(tg__cloud_of_mesh(&posed, reference, MESH_POINTS));
-        tg__cloud_transform(posed, &to_scan);
-        TG_TRY(tg__align_by_axes(&placement, posed->points, posed->count, cloud->points,
-                                 cloud->count));
-    }
-    TG_TRY(tg__describe_placement(out, &placement, target, source));
-    TG_TRY(tg__find_mismatch(out, &placement, target, source));
-    double overlap = placement.fit * MAX(target->area_mm2 / tg__cloud_area(cloud), 1);
-    if (!out->mismatch && options->kind <= TG_ALIGN_VTK_ICP && overlap < 0.4)
-        out->mismatch = TG_MISMATCH_OTHER_PART;
-    return TG_OK;
+    g_autoptr(tg__cloud) posed = NULL;
+    tg_transform to_scan = tg__inverse(placement->pose.to_reference);
+    TG_TRY(tg__cloud_sample(&posed, target->cloud, NULL, target->cloud->count));
+    tg__cloud_transform(posed, &to_scan);
+    return tg__align_by_axes(placement, posed->points, posed->count, source.cloud->points,
+                             source.cloud->count);
+}
+
+tg_status tg__finish_alignment(tg_alignment *out, tg__placement *placement,
+                               const tg__target *target, tg__source source,
+                               const tg_align_options *options, tg__axis_fit by_axes)
+{
+    TG_TRY(settle(placement, target, source, options));
+    if (options->kind == TG_ALIGN_PCA)
+        TG_TRY(by_axes.run ? by_axes.run(placement, by_axes.payload)
+                           : align_by_surface_axes(placement, target, source));
+    TG_TRY(describe(out, placement, target, source));
+    return tg__find_mismatch(out, placement, target, source);
 }

@@ -10,9 +10,17 @@ tg_status tg__check_align_options(const tg_align_options *options);
 tg_status tg__place(tg__placement *out, const tg__target *target, tg__source source,
                     const tg_align_options *options);
 
-/* The final pose; for TG_ALIGN_PCA, the one that tg__align_by_axes then starts from. */
-tg_status tg__settle(tg__placement *placement, const tg__target *target, tg__source source,
-                     const tg_align_options *options);
+/* How to lay the principal axes on each other, for TG_ALIGN_PCA. With none, the surfaces' serve. */
+typedef struct tg__axis_fit {
+    tg_status (*run)(tg__placement *placement, const void *payload);
+    const void *payload;
+} tg__axis_fit;
+
+/* The final pose from the first, its uncertainty and scale, and what is wrong with the reference.
+ */
+tg_status tg__finish_alignment(tg_alignment *out, tg__placement *placement,
+                               const tg__target *target, tg__source source,
+                               const tg_align_options *options, tg__axis_fit by_axes);
 
 /* Sets the placement's fit. */
 tg_status tg__judge_fit(tg__placement *placement, const tg__target *target, tg__source source);
@@ -22,15 +30,12 @@ tg_status tg__judge_fit(tg__placement *placement, const tg__target *target, tg__
 tg_status tg__align_by_axes(tg__placement *placement, float (*reference)[3], size_t reference_count,
                             float (*scanned)[3], size_t scanned_count);
 
-tg_status tg__describe_placement(tg_alignment *out, const tg__placement *placement,
-                                 const tg__target *target, tg__source source);
-
 /* Tries the reference mirrored and in other units, and sets `mismatch` if one clearly fits better.
  */
 tg_status tg__find_mismatch(tg_alignment *alignment, const tg__placement *placement,
                             const tg__target *target, tg__source source);
 
-/* How far apart two surfaces may be and still be the same part. */
+/* How far apart two surfaces may be and still look alike. It guides the search, never a verdict. */
 double tg__likeness_mm(const tg__target *target, double voxel_mm);
 
 #endif

@@ -1,3 +1,5 @@
+/* Point-to-plane ICP (Chen and Medioni, 1992) with Tukey's weights, annealed. An even offset of the
+ * surface is fitted beside the pose, so that a part which is too large all over is centred. */
 #include "Registration/rigid.h"
 
 #include "Core/order.h"
@@ -13,6 +15,18 @@ enum {
 static const double CUTOFF = 4.7;
 /* The spread is read at this share of the area, so a quarter of it may be wrong by any amount. */
 static const double SPREAD_SHARE = 0.75, SPREAD_SHARE_SD = 1.15;
+
+/* The spread shrinks by this factor at most in a step, down to this many voxels. */
+static const double ANNEALING = 0.6, LEAST_SPREAD_VOXELS = 0.01;
+/* Relative to a direction that the planes hold fully: keeps one that they leave free still. */
+static const double POSE_DAMPING = 1e-5, STRETCH_DAMPING = 1e-7;
+/* A plane stands for its triangle over a slide of this many voxels. */
+static const double PLANE_VOXELS = 0.25;
+/* A match further off than this share of the diagonal is with some other face. */
+static const double MOST_REACH_SHARE = 1.0 / 12;
+/* Blur rounds an edge over this many voxels. A surface that falls away from its tangent plane by
+ * more than this share of that distance has an edge there. */
+static const double ROUNDED_VOXELS = 2.5, EDGE_FALL = 0.25;
 
 /* The cloud at a pose, and the reference's plane under each point. */
 typedef struct matches {
@@ -94,7 +108,8 @@ static void narrow_spread(tg__pose *pose, const matches *m, double voxel_mm)
 {
     double spread =
         tg__quantile(m->sizes, m->moved->areas, m->moved->count, SPREAD_SHARE) / SPREAD_SHARE_SD;
-    pose->spread_mm = fmax(fmax(spread, 0.6 * pose->spread_mm), voxel_mm / 100);
+    pose->spread_mm =
+        fmax(fmax(spread, ANNEALING * pose->spread_mm), LEAST_SPREAD_VOXELS * voxel_mm);
 }
 
 /* One weighted fit. Returns in `travel_mm` about how far it moved the points. */
@@ -103,7 +118,7 @@ static tg_status refit(tg__pose *pose, double *travel_mm, matches *m, const tg__
 {
     double solution[TG__WITH_STRETCH];
     tg__plane_fit fit = fit_matches(TG__WITH_OFFSET, m, pose, target);
-    TG_TRY(tg__plane_fit_solve(solution, &fit, 1e-5));
+    TG_TRY(tg__plane_fit_solve(solution, &fit, POSE_DAMPING));
     tg_transform move = tg__plane_fit_move(&fit, solution);
     pose->to_reference = tg__then(pose->to_reference, move);
     pose->offset_mm += solution[TG__RIGID];
@@ -123,10 +138,11 @@ static tg_status refit(tg__pose *pose, double *travel_mm, matches *m, const tg__
 
 static double reach_of(const tg__pose *pose, const tg__target *target, double voxel_mm)
 {
-    return MAX(MIN(1.3 * CUTOFF * pose->spread_mm, target->diagonal_mm / 12), 2 * voxel_mm);
+    return MAX(MIN(1.3 * CUTOFF * pose->spread_mm, MOST_REACH_SHARE * target->diagonal_mm),
+               2 * voxel_mm);
 }
 
-tg_status tg__polish(tg__pose *pose, const tg__target *target, tg__source source, int rounds)
+tg_status tg__refine_pose(tg__pose *pose, const tg__target *target, tg__source source, int rounds)
 {
     for (int round = 0; round < rounds; round++) {
         g_auto(matches) m = {0};
@@ -134,8 +150,7 @@ tg_status tg__polish(tg__pose *pose, const tg__target *target, tg__source source
         TG_TRY(match(&m, pose, target, source.cloud, reach_of(pose, target, source.voxel_mm)));
         for (int n = 0; n < REFITS; n++)
             TG_TRY(refit(pose, &travel_mm, &m, target, source.voxel_mm));
-        /* A plane holds for a slide of a fraction of a voxel. */
-        if (travel_mm < source.voxel_mm / 4 && pose->spread_mm > 0.7 * spread_before)
+        if (travel_mm < PLANE_VOXELS * source.voxel_mm && pose->spread_mm > 0.7 * spread_before)
             break;
     }
     return TG_OK;
@@ -172,6 +187,36 @@ tg_status tg__explained_area(double *area, const tg__pose *pose, const tg__targe
     return TG_OK;
 }
 
+/* Rounded edges would pass for an offset and a stretch that cancel. */
+static tg_status drop_edges(matches *m, const tg__target *target, double reach_mm)
+{
+    size_t count = m->moved->count;
+    g_autofree float(*around)[3] = NULL;
+    g_autofree tg__hit *hits = NULL;
+    TG_ALLOCATE(around, 4 * count);
+    TG_ALLOCATE(hits, 4 * count);
+    for (size_t i = 0; i < count; i++) {
+        tg__vec normal = tg__load(m->moved->normals[i]), across = tg__perpendicular(normal);
+        tg__vec tangents[] = {across, tg__cross(normal, across)};
+        tg__vec on_it = tg__step(tg__load(m->moved->points[i]), normal,
+                                 m->moved->areas[i] > 0 ? -m->distances[i] : 0);
+        for (int n = 0; n < 4; n++)
+            tg__store(around[4 * i + n],
+                      tg__step(on_it, tangents[n / 2], n % 2 ? reach_mm : -reach_mm));
+    }
+    TG_TRY(tg__search_closest(hits, target->search, around, NULL, 4 * count, EDGE_FALL * reach_mm));
+    size_t clear = 0;
+    for (size_t i = 0; i < count; i++) {
+        for (int n = 1; n < 4; n++)
+            hits[4 * i].distance += hits[4 * i + n].distance;
+        clear += isfinite(hits[4 * i].distance);
+    }
+    /* A lattice is all edges. */
+    for (size_t i = 0; clear > count / 10 && i < count; i++)
+        m->moved->areas[i] *= isfinite(hits[4 * i].distance) != 0;
+    return TG_OK;
+}
+
 tg_status tg__estimate_scale(double scale[3], const tg__pose *pose, const tg__target *target,
                              tg__source source)
 {
@@ -180,14 +225,12 @@ tg_status tg__estimate_scale(double scale[3], const tg__pose *pose, const tg__ta
                                                           target->diagonal_mm / 100 / CUTOFF)};
     g_auto(matches) m = {0};
     TG_TRY(match(&m, &wide, target, source.cloud, reach_of(&wide, target, source.voxel_mm)));
+    TG_TRY(drop_edges(&m, target, ROUNDED_VOXELS * source.voxel_mm + fabs(pose->offset_mm)));
     scale[0] = scale[1] = scale[2] = 1;
     for (int round = 0; round < STRETCH_ROUNDS; round++) {
         double solution[TG__WITH_STRETCH], row[TG__WITH_STRETCH];
         tg__plane_fit fit = fit_matches(TG__WITH_STRETCH, &m, &wide, target);
-        /* Rounded edges would pass for a layer and a stretch that cancel; they are shed first. */
-        if (round < STRETCH_ROUNDS - 2)
-            fit.sums[TG__RIGID][TG__RIGID] *= 1.1;
-        TG_TRY(tg__plane_fit_solve(solution, &fit, 1e-7));
+        TG_TRY(tg__plane_fit_solve(solution, &fit, STRETCH_DAMPING));
         for (size_t i = 0; i < m.moved->count; i++) {
             tg__plane_fit_row(row, &fit, tg__load(m.moved->points[i]),
                               tg__load(m.moved->normals[i]));

@@ -2,7 +2,15 @@
 #include "Core/options.h"
 #include "Registration/align.h"
 
+/* The share of the reference on the scan that makes a change of it believable. */
 static const double GOOD_FIT = 0.6;
+/* Units are tried that give the reference from this share of the scan's area up to this multiple.
+ */
+static const double LEAST_AREA_SHARE = 0.05, MOST_AREA_SHARE = 4;
+/* In square voxels: the smallest feature that tells left from right. */
+static const double LEAST_FEATURE = 20;
+/* The mirror image must explain these shares of what strays, and of what it leaves unexplained. */
+static const double OF_STRAYS = 0.4, OF_UNEXPLAINED = 0.25;
 
 static const struct {
     double mm;
@@ -27,7 +35,7 @@ static tg_status try_units(tg_alignment *alignment, double fit, const tg__target
     double area = tg__cloud_area(source.cloud);
     for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
         double share = target->area_mm2 * units[i].mm * units[i].mm / area;
-        if (share < 0.05 || share > 4)
+        if (share < LEAST_AREA_SHARE || share > MOST_AREA_SHARE)
             continue;
         tg__placement scaled;
         g_autoptr(tg__cloud) cloud = NULL;
@@ -56,9 +64,9 @@ static tg_status try_mirror(tg_alignment *alignment, const tg__placement *placem
     double slack = MAX(0.6 * source.voxel_mm, 2 * mirrored.pose.spread_mm), as_given, as_mirrored;
     TG_TRY(tg__explained_area(&as_given, &placement->pose, target, source.cloud, slack));
     TG_TRY(tg__explained_area(&as_mirrored, &mirrored.pose, target, cloud, slack));
-    if (as_mirrored - as_given >
-            MAX(0.4 * placement->stray_mm2, 20 * source.voxel_mm * source.voxel_mm) &&
-        as_mirrored - as_given > 0.25 * (target->area_mm2 - as_mirrored))
+    if (as_mirrored - as_given > MAX(OF_STRAYS * placement->stray_mm2,
+                                     LEAST_FEATURE * source.voxel_mm * source.voxel_mm) &&
+        as_mirrored - as_given > OF_UNEXPLAINED * (target->area_mm2 - as_mirrored))
         alignment->mismatch = TG_MISMATCH_MIRRORED;
     return TG_OK;
 }
@@ -66,10 +74,12 @@ static tg_status try_mirror(tg_alignment *alignment, const tg__placement *placem
 tg_status tg__find_mismatch(tg_alignment *alignment, const tg__placement *placement,
                             const tg__target *target, tg__source source)
 {
-    bool is_close = placement->pose.spread_mm < source.voxel_mm / 5 && placement->fit > 0.9;
-    if (!is_close || placement->fit * target->area_mm2 < 0.05 * tg__cloud_area(source.cloud))
+    bool is_close = tg__is_tight(&placement->pose, source) && placement->fit > 0.9;
+    if (!is_close ||
+        placement->fit * target->area_mm2 < LEAST_AREA_SHARE * tg__cloud_area(source.cloud))
         TG_TRY(try_units(alignment, placement->fit, target, source));
-    bool is_clean = is_close && placement->stray_mm2 < 20 * source.voxel_mm * source.voxel_mm;
+    bool is_clean =
+        is_close && placement->stray_mm2 < LEAST_FEATURE * source.voxel_mm * source.voxel_mm;
     if (alignment->mismatch || is_clean || !placement->rough_count)
         return TG_OK;
     return try_mirror(alignment, placement, target, source);

@@ -2,7 +2,8 @@
 
 #include "Eigen/dense.h"
 
-/* A layer and a stretch look alike on a sphere or a box; this much leaning decides for the stretch.
+/* An offset and a stretch look alike on a sphere or a box; this much leaning decides for the
+ * stretch.
  */
 static const double OFFSET_DAMPING = 2e-3;
 

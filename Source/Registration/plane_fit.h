@@ -4,7 +4,7 @@
 
 #include "Geometry/transform.h"
 
-/* The unknowns, in order: a turn (3), a shift (3), an even layer of excess material, and a stretch
+/* The unknowns, in order: a turn (3), a shift (3), an even offset of the surface, and a stretch
  * along each axis (3). A fit takes the first so many. All are in millimetres at `radius`. */
 enum {
     TG__RIGID = 6,

@@ -30,10 +30,16 @@ typedef struct tg__source {
 typedef struct tg__pose {
     tg_transform to_reference;
     double score;     /* higher is better; comparable within one step only */
-    double offset_mm; /* an even layer of excess material, which must not pull the pose */
+    double offset_mm; /* an even offset of the surface, which must not pull the pose */
     double spread_mm; /* of the distances about that */
     size_t matched;   /* points that count in the fit */
 } tg__pose;
+
+/* As close a fit as the noise of a good scan allows. */
+static inline bool tg__is_tight(const tg__pose *pose, tg__source source)
+{
+    return pose->spread_mm < source.voxel_mm / 5;
+}
 
 #define TG__ROUGH_POSES 64
 
@@ -42,7 +48,7 @@ tg_status tg__rough_poses(GArray **out, const tg__target *target, tg__source sou
 int tg__compare_poses(const void *a, const void *b);
 
 /* Robust point-to-plane ICP, for up to `rounds` searches. */
-tg_status tg__polish(tg__pose *pose, const tg__target *target, tg__source source, int rounds);
+tg_status tg__refine_pose(tg__pose *pose, const tg__target *target, tg__source source, int rounds);
 
 /* Each point's distance from the reference, less the offset; infinite if over `reach_mm`. */
 tg_status tg__misfits(float *out, const tg__pose *pose, const tg__target *target,

@@ -2,9 +2,11 @@
 #ifndef TG_REPORT_EVALUATION_H
 #define TG_REPORT_EVALUATION_H
 
-#include "Inspection/inspection.h"
+#include "Inspection/patches.h"
+#include "Inspection/walls.h"
 #include "Report/page.h"
 #include "Segmentation/histogram.h"
+#include "tomogauge/evaluate.h"
 
 #define TG__PLOT_BINS 120
 #define TG__NUDGES 7
@@ -41,23 +43,37 @@ typedef struct tg__budget {
 typedef struct tg__map {
     tg_mesh *mesh;
     float *deviations_mm, *thicknesses_mm;
+    float *uncertainties_mm; /* of the first method; else NULL */
 } tg__map;
 
-typedef struct tg__findings {
-    tg_evaluate_options options; /* its pointers lead to the copies below */
-    tg_segment_options segment;
-    tg_align_options align;
+/* One copy of the part in the scan. */
+typedef struct tg__part {
+    tg_alignment alignment;
+    tg__vec centre; /* in the scan */
+    tg_surface_metrics surface;
+    double coverage;
+    tg_verdict verdict;
+} tg__part;
 
-    const tg_volume *scan;
+typedef struct tg__findings {
+    tg_evaluate_options options;
+    const char *measured_kind; /* "scan", "mask", "mesh" or "points" */
+    const tg_volume *scan;     /* NULL for the last two, which lack the next two lines */
     double background, material, noise_sd, edge_width_mm;
     bool dark, has_padding;
     tg_mesh_facts reference;
     size_t reference_triangles;
+    bool reference_is_scanned;
+
+    GArray *parts;      /* of tg__part; all that follows the verdict is of the first */
+    tg_verdict verdict; /* of them all */
     tg_alignment alignment;
     tg_method_result methods[TG_MOST_METHODS];
-    tg_verdict verdict;
 
     /* Of the first method. */
+    double coverage, foreign_area_mm2;
+    const GArray *cuts;    /* of tg__cut, for an excerpt; else NULL */
+    double best_threshold; /* for an excerpt of a scan; else NaN */
     double patch_limit_mm;
     GArray *patches, *voids, *reference_voids;
     tg__walls walls, reference_walls;

@@ -17,8 +17,8 @@ static json_t *json_of_texts(char *const *texts)
 static json_t *json_of_settings(const tg__findings *f)
 {
     const tg_evaluate_options *o = &f->options;
-    const tg_segment_options *s = &f->segment;
-    json_t *settings = json_pack("{s[] ss}", "methods", "align", tg_alignment_name(f->align.kind));
+    const tg_segment_options *s = o->segment;
+    json_t *settings = json_pack("{s[] ss}", "methods", "align", tg_alignment_name(o->align->kind));
     for (size_t i = 0; i < o->method_count; i++)
         json_array_append_new(json_object_get(settings, "methods"),
                               json_string(tg_method_name(o->methods[i])));
@@ -31,6 +31,11 @@ static json_t *json_of_settings(const tg__findings *f)
         const char *key;
         double value;
     } changes[] = {
+        {"partial", o->partial},
+        {"excerpt", o->excerpt},
+        {"ignore", o->ignore != NULL},
+        {"outer", o->outer},
+        {"accuracy_mm", o->accuracy_mm},
         {"classes", s->classes},
         {"material", s->material},
         {"dark", s->dark},
@@ -57,6 +62,9 @@ static json_t *json_of_settings(const tg__findings *f)
 
 static json_t *json_of_scan(const tg__findings *f)
 {
+    if (!f->scan)
+        return json_pack("{ss sf}", "kind", f->measured_kind, "foreign_area_mm2",
+                         f->foreign_area_mm2);
     const tg_grid *grid = &f->scan->grid;
     int interpolated = 0;
     for (int64_t z = 0; f->scan->slice_is_interpolated && z < grid->size[2]; z++)
@@ -66,6 +74,7 @@ static json_t *json_of_scan(const tg__findings *f)
                   (json_int_t)grid->size[1], (json_int_t)grid->size[2], "spacing_mm",
                   tg__json_numbers(grid->spacing_mm, 3), "has_padding", f->has_padding,
                   "interpolated_slices", interpolated, "notes", json_of_texts(f->scan->notes));
+    json_object_set_new(scan, "kind", json_string(f->measured_kind));
     TG_SET_FIELD(scan, f->scan, tilt_degrees);
     TG_SET_FIELD(scan, f, background);
     TG_SET_FIELD(scan, f, material);
@@ -111,12 +120,56 @@ static json_t *json_of_method(const tg_method_result *m)
     return object;
 }
 
+static json_t *json_of_place(tg__vec place, const tg__findings *f)
+{
+    tg_transform to_reference = tg__inverse(f->alignment.reference_to_scan);
+    return json_pack("{so so}", "place_mm", tg__json_numbers(place.at, 3), "reference_place_mm",
+                     tg__json_numbers(tg__apply(&to_reference, place).at, 3));
+}
+
+static json_t *json_of_parts(const GArray *parts)
+{
+    json_t *list = json_array();
+    for (guint i = 0; i < parts->len; i++) {
+        const tg__part *p = &g_array_index(parts, tg__part, i);
+        json_t *object = json_pack(
+            "{so so so so so so}", "verdict", tg__json_text(tg_verdict_name(p->verdict.kind)),
+            "verdict_reasons", json_of_texts(p->verdict.reasons), "diagnosis",
+            json_of_diagnosis(&p->alignment), "centre_mm", tg__json_numbers(p->centre.at, 3),
+            "alignment", json_of_alignment(&p->alignment), "surface",
+            tg__json_surface_metrics(&p->surface));
+        TG_SET_FIELD(object, p, coverage);
+        TG_SET_FIELD(object, &p->verdict, uncertainty_mm);
+        json_array_append_new(list, object);
+    }
+    return list;
+}
+
+static json_t *json_of_excerpt(const tg__findings *f)
+{
+    if (!f->cuts)
+        return json_null();
+    json_t *list = json_array();
+    tg_transform to_reference = tg__inverse(f->alignment.reference_to_scan);
+    for (guint i = 0; i < f->cuts->len; i++) {
+        const tg__cut *cut = &g_array_index(f->cuts, tg__cut, i);
+        json_t *object = json_of_place(cut->centre, f);
+        json_object_set_new(
+            object, "direction",
+            tg__json_numbers(tg__apply_to_direction(&to_reference, cut->normal).at, 3));
+        TG_SET_FIELD(object, cut, area_mm2);
+        json_array_append_new(list, object);
+    }
+    return json_pack("{so so}", "cuts", list, "best_threshold", tg__json_number(f->best_threshold));
+}
+
 static json_t *json_of_patches(const tg__findings *f)
 {
     json_t *list = json_array();
     for (guint i = 0; i < f->patches->len; i++) {
         const tg__patch *patch = &g_array_index(f->patches, tg__patch, i);
-        json_t *object = json_pack("{so}", "place_mm", tg__json_numbers(patch->place.at, 3));
+        json_t *object = json_of_place(patch->place, f);
+        TG_SET_FIELD(object, patch, uncertainty_mm);
         TG_SET_FIELD(object, patch, peak_mm);
         TG_SET_FIELD(object, patch, area_mm2);
         TG_SET_FIELD(object, patch, width_mm);
@@ -193,6 +246,12 @@ static json_t *json_of_notes(const tg__findings *f)
                 "Specificity means little here: the reference fills %.2g%% of the field, so a mask "
                 "of twice its volume would still score %.3f.",
                 100 * share, 1 - share / (1 - share)));
+    if (!isnan(f->best_threshold))
+        json_array_append_new(
+            notes,
+            json_sprintf("The scan fits the model best at a threshold of %.4g. The model has "
+                         "%u flat cuts, which are no errors.",
+                         f->best_threshold, f->cuts->len));
     if (f->dark)
         json_array_append_new(notes,
                               json_string("The reference matches something darker than its "
@@ -225,6 +284,9 @@ void tg__json_add_findings(json_t *results, const tg__findings *f)
          json_pack("{so so so so}", "total_mm", tg__json_number(v->uncertainty_mm), "noise_mm",
                    tg__json_number(v->noise_mm), "level_mm", tg__json_number(v->level_mm),
                    "pose_mm", tg__json_number(v->pose_mm))},
+        {"coverage", tg__json_number(f->coverage)},
+        {"parts", json_of_parts(f->parts)},
+        {"excerpt", json_of_excerpt(f)},
         {"notes", json_of_notes(f)},
         {"scan", json_of_scan(f)},
         {"reference", json_pack("{sI sb sf so}", "triangles", (json_int_t)f->reference_triangles,

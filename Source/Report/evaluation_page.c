@@ -45,7 +45,9 @@ static void add_verdict(tg__page *page, const tg__findings *f, json_t *results)
               MIN(surface->test_within_tolerance, surface->reference_within_tolerance));
     if (!isnan(first->metrics.voxel.dice))
         tg__page_figure(page, "Dice", "%.4f", first->metrics.voxel.dice);
-    add_share(page, "Volume difference", "+", first->volume_mm3 / f->reference.volume_mm3 - 1);
+    if (f->coverage > f->options.pass_share && !f->cuts)
+        add_share(page, "Volume difference", "+", first->volume_mm3 / f->reference.volume_mm3 - 1);
+    add_share(page, "Coverage", "", f->coverage);
     add_length(page, "Uncertainty U", "", f->verdict.uncertainty_mm);
     if (first->unmeasured_area_mm2 > 0 || first->foreign_volume_mm3 > 0)
         tg__page_text(page,
@@ -185,7 +187,10 @@ static void add_methods(tg__page *page, const tg__findings *f, const tg__illustr
     tg__plot_mark(deviations, "", -f->options.tolerance_mm);
     tg__page_section(page, "Methods side by side");
     tg__page_widget(page, "plot", deviations, NULL);
-    tg__page_widget(page, "plot", greys, NULL);
+    if (f->scan)
+        tg__page_widget(page, "plot", greys, NULL);
+    else
+        json_decref(greys);
     g_autoptr(tg__table) table = tg__metrics_by_method(results);
     tg__page_table(page, table);
     for (size_t i = 0; i < f->options.method_count; i++) {
@@ -292,14 +297,17 @@ static void add_conditions(tg__page *page, const tg__findings *f, json_t *result
     for (int axis = 0; axis < 3; axis++)
         shrinkage[axis] = rint(1e5 * (a->scale[axis] - 1)) / 1e3 + 0.0;
     g_autoptr(tg__table) table = tg__table_new("Item", "Value", NULL);
-    tg__table_row(table, "so", "Voxels", json_incref(json_object_get(scan, "size")));
-    tg__table_row(table, "so", "Voxel size (mm)", json_incref(json_object_get(scan, "spacing_mm")));
-    tg__table_row(table, "so", "Background, material (grey values)",
-                  tg__json_numbers((double[]){f->background, f->material}, 2));
-    tg__table_row(
-        table, "so", "Contrast, noise SD",
-        json_pack("[Oo]", json_object_get(scan, "contrast"), tg__json_number(f->noise_sd)));
-    tg__table_row(table, "sf", "Edge width (mm)", f->edge_width_mm);
+    if (f->scan) {
+        tg__table_row(table, "so", "Voxels", json_incref(json_object_get(scan, "size")));
+        tg__table_row(table, "so", "Voxel size (mm)",
+                      json_incref(json_object_get(scan, "spacing_mm")));
+        tg__table_row(table, "so", "Background, material (grey values)",
+                      tg__json_numbers((double[]){f->background, f->material}, 2));
+        tg__table_row(
+            table, "so", "Contrast, noise SD",
+            json_pack("[Oo]", json_object_get(scan, "contrast"), tg__json_number(f->noise_sd)));
+        tg__table_row(table, "sf", "Edge width (mm)", f->edge_width_mm);
+    }
     tg__table_row(table, "so", "U from noise, level, pose (mm)",
                   tg__json_numbers((double[]){v->noise_mm, v->level_mm, v->pose_mm}, 3));
     tg__table_row(table, "so", "Reference: area (mm²), volume (mm³)",
@@ -308,7 +316,7 @@ static void add_conditions(tg__page *page, const tg__findings *f, json_t *result
                   tg__json_numbers(shrinkage, 3));
     tg__table_row(table, "so", "Reference to scan", tg__json_transform(&a->reference_to_scan));
     tg__table_row(table, "si", "Free rotations", a->free_rotations);
-    for (char **note = f->scan->notes; note && *note; note++)
+    for (char **note = f->scan ? f->scan->notes : NULL; note && *note; note++)
         tg__table_row(table, "ss", "On reading the scan", *note);
     tg__page_section(page, "Scan and alignment");
     tg__page_table(page, table);
@@ -329,7 +337,8 @@ tg_status tg__write_evaluation_page(tg__output *output, const tg__findings *f,
     add_verdict(page, f, results);
     add_maps(page, f, shown);
     add_patches(page, f);
-    add_sections(page, f, shown);
+    if (f->scan)
+        add_sections(page, f, shown);
     if (f->options.budget)
         add_budget(page, &f->budget);
     add_walls(page, f, shown, results);

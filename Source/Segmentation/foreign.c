@@ -7,22 +7,22 @@ enum {
 };
 static const double ENGULFED_SHARE = 0.6;
 
-tg_status tg__footprint_find(tg__footprint *out, const tg_mesh *mesh, const tg_mesh *samples,
-                             bool closed, const tg__scan *scan, double reach_mm)
+tg_status tg__footprint_find(tg__footprint *out, const tg_mesh *solid, const tg_mesh *samples,
+                             const tg__scan *scan, double reach_mm)
 {
     const tg_grid *grid = scan->grid;
     *out = (tg__footprint){
         .reach = (int)fmin(LEAST_REACH + fmax(reach_mm, 0) / tg__voxel_size_mm(grid), MOST_REACH)};
-    if (closed)
-        TG_TRY(tg__voxelise(&out->inside, mesh, grid));
-    TG_TRY(closed ? tg__mask_copy(&out->body, out->inside) : tg__mask_new(&out->body, grid));
+    if (solid)
+        TG_TRY(tg__voxelise(&out->inside, solid, grid));
+    TG_TRY(solid ? tg__mask_copy(&out->body, out->inside) : tg__mask_new(&out->body, grid));
     tg_transform to_index = tg__mm_to_index(grid);
     for (size_t v = 0; v < samples->vertex_count; v++) {
         int64_t voxel[3];
         if (tg__nearest_voxel(voxel, grid, tg__apply(&to_index, tg__load(samples->vertices[v])).at))
             tg__row_fill(tg__mask_row(out->body, voxel[1], voxel[2]), voxel[0], voxel[0] + 1);
     }
-    if (closed && scan->outside)
+    if (solid && scan->outside)
         tg__mask_combine(out->inside, TG__AND_NOT, scan->outside);
     TG_TRY(tg__mask_copy(&out->near, out->body));
     return tg__mask_dilate(out->near, out->reach, true);

@@ -13,10 +13,12 @@ typedef struct tg__footprint {
     int reach;
 } tg__footprint;
 
-/* `samples` are the mesh's surface with vertices a few voxels apart at most. */
-tg_status tg__footprint_find(tg__footprint *out, const tg_mesh *mesh, const tg_mesh *samples,
-                             bool closed, const tg__scan *scan, double reach_mm);
+/* `solid` is NULL for an open reference. `samples` are the surface, with vertices a few voxels
+ * apart at most. */
+tg_status tg__footprint_find(tg__footprint *out, const tg_mesh *solid, const tg_mesh *samples,
+                             const tg__scan *scan, double reach_mm);
 void tg__footprint_clear(tg__footprint *footprint);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tg__footprint, tg__footprint_clear)
 
 /* Moves from `mask` to `foreign` the bodies that are detached and away from the reference, and any
  * excess that runs on to the edge of the field. `touched` gets the voxels around such a holder, or

@@ -12,7 +12,7 @@ enum {
 
 tg_status tg__check_segment_options(const tg_segment_options *o, tg_method method)
 {
-    if (!tg_method_name(method))
+    if ((unsigned)method >= TG_METHOD_SURFACE)
         return tg__fail(TG_ERROR_ARGUMENT, "there is no method %d", method);
     if (isinf(o->threshold) || (method == TG_METHOD_THRESHOLD && isnan(o->threshold)))
         return tg__fail(TG_ERROR_ARGUMENT,
@@ -38,6 +38,9 @@ tg_status tg__fail_for_no_material(const tg__scan *scan, const tg_segment_option
 {
     double least = tg__histogram_quantile(&scan->histogram, 0),
            most = tg__histogram_quantile(&scan->histogram, 1);
+    if (options->seed_count)
+        return tg__fail(TG_ERROR_INPUT, "a seed is not in the material; give --seed a place inside "
+                                        "it, in the scan's LPS millimetres");
     if (!isnan(options->threshold))
         return tg__fail(TG_ERROR_INPUT,
                         "the segmentation is empty: there is no edge at %g; give a --threshold "
@@ -188,9 +191,10 @@ static tg_status clean_mask(tg__segmented *s, const tg__mask *wanted)
     if (s->subject.scan->outside)
         tg__mask_combine(s->mask, TG__AND_NOT, s->subject.scan->outside);
     /* Finding seeds means finding the bodies, so there is then nothing left to grow. */
-    if (s->method == TG_METHOD_REGION_GROWING)
-        TG_TRY(options->seed_count ? grow_from_seeds(&s->mask, options)
-                                   : tg__keep_bodies(s->mask, wanted));
+    if (options->seed_count)
+        TG_TRY(grow_from_seeds(&s->mask, options));
+    else if (s->method == TG_METHOD_REGION_GROWING)
+        TG_TRY(tg__keep_bodies(s->mask, wanted));
     if (options->largest_only)
         TG_TRY(tg__keep_bodies(s->mask, NULL));
     return options->fill_holes ? tg__mask_fill_holes(s->mask) : TG_OK;
@@ -244,6 +248,40 @@ tg_status tg__segment(tg__segmented **out, tg__subject subject, tg_method method
     return TG_OK;
 }
 
+tg_status tg__keep_seeded_edges(tg__subject subject)
+{
+    const int reach_voxels = 2; /* from an edge point to its body, past noise */
+    g_autoptr(tg__segmented) seeded = NULL;
+    tg__cloud *cloud = subject.edges->cloud;
+    size_t count = cloud->count;
+    tg_status status = tg__segment(&seeded, subject, TG_METHOD_OTSU, 0, NULL);
+    cloud->count = 0;
+    if (status != TG_OK)
+        return status == TG_ERROR_INPUT ? TG_OK : status;
+    TG_TRY(tg__mask_dilate(seeded->mask, reach_voxels, true));
+    tg_transform to_index = tg__mm_to_index(subject.scan->grid);
+    for (size_t i = 0; i < count; i++) {
+        tg__vec point = tg__load(cloud->points[i]), at = tg__apply(&to_index, point);
+        if (tg__mask_get(seeded->mask, lround(at.x), lround(at.y), lround(at.z)))
+            tg__cloud_add(cloud, point, tg__load(cloud->normals[i]), cloud->areas[i]);
+    }
+    return TG_OK;
+}
+
+tg_status tg__survey_first_edges(tg__edge_survey **out, const tg__scan *scan,
+                                 const tg_segment_options *options, bool thorough)
+{
+    g_autoptr(GArray) boundaries = NULL;
+    TG_TRY(tg__list_boundaries(&boundaries, scan, options));
+    for (guint i = 0; i < boundaries->len; i++) {
+        TG_TRY(tg__survey_edges(out, scan, g_array_index(boundaries, tg__boundary, i), thorough));
+        if ((*out)->cloud->count)
+            return TG_OK;
+        g_clear_pointer(out, tg__edge_survey_free);
+    }
+    return tg__fail_for_no_material(scan, options);
+}
+
 void tg__segmented_free(tg__segmented *segmented)
 {
     if (!segmented)
@@ -271,9 +309,10 @@ static double mean_blur_mm(tg__subject subject, const double more_voxels[3])
     return sqrt(variance / 3);
 }
 
-double tg__blur_mm(tg__subject subject)
+double tg__edge_width_mm(tg__subject subject)
 {
-    return mean_blur_mm(subject, (double[3]){0});
+    const double sigmas = 2.563;
+    return sigmas * mean_blur_mm(subject, (double[3]){0});
 }
 
 double tg__surface_blur_mm(const tg__segmented *s)

@@ -42,10 +42,19 @@ tg_status tg__segmented_surface(tg_mesh **out, const tg__segmented *segmented);
 void tg__surface_sensitivity(double *noise_mm, double *per_contrast_mm,
                              const tg__segmented *segmented);
 
-/* The edge's sigma in millimetres, as a mean over the axes: in the scan, and as a method sees it.
- */
-double tg__blur_mm(tg__subject subject);
+/* The distance over which an edge of the scan rises from 10% to 90%, as a mean over the axes. */
+double tg__edge_width_mm(tg__subject subject);
+
+/* The edge's sigma as a method sees it. */
 double tg__surface_blur_mm(const tg__segmented *segmented);
+
+/* Drops from the survey's cloud the points of bodies that hold no seed; all, if a seed lies in
+ * none. */
+tg_status tg__keep_seeded_edges(tg__subject subject);
+
+/* The survey of the first boundary that has any edges. */
+tg_status tg__survey_first_edges(tg__edge_survey **out, const tg__scan *scan,
+                                 const tg_segment_options *options, bool thorough);
 
 /* The error for a scan in which no boundary was found. */
 tg_status tg__fail_for_no_material(const tg__scan *scan, const tg_segment_options *options);

@@ -7,6 +7,8 @@ const char *const TG__METHOD_NAMES[] = {"refined",   "otsu",       "gmm", "regio
 
 const char *tg_method_name(tg_method method)
 {
+    if (method == TG_METHOD_SURFACE)
+        return "surface";
     return (size_t)method < G_N_ELEMENTS(TG__METHOD_NAMES) ? TG__METHOD_NAMES[method] : NULL;
 }
 
@@ -43,8 +45,8 @@ static const tg__option_row ROWS[] = {
     {"material", "K", "Class K and those above it are material, counting from 0", FIELD(material)},
     {"dark", NULL, "The object is darker than its surroundings", FIELD(dark)},
     {"gmm-sd", "K", "Put gmm's level K SD short of the material's mean", FIELD(gmm_sd)},
-    {"seed", "X,Y,Z", "A seed for region growing, in mm; may be repeated", .repeats = true,
-     .parse = parse_seed},
+    {"seed", "X,Y,Z", "Keep only the body that holds this place, in mm; may be repeated",
+     .repeats = true, .parse = parse_seed},
     {"region", "X,Y,Z,X,Y,Z", "Opposite corners of a region of interest, in mm",
      .parse = parse_region},
     {"denoise", "MM", "First smooth the scan by a Gaussian of this sigma", FIELD(denoise_mm)},

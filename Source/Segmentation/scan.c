@@ -200,6 +200,32 @@ static tg_status denoise(tg__scan *scan, double sigma_mm)
     return survey(&scan->histogram, &scan->noise, scan, scan->volume, (int[]){1, 1, 1});
 }
 
+bool tg__holds_labels(const tg_volume *volume)
+{
+    enum {
+        CHUNK = 4096,
+        ENOUGH_RUNS = 20000
+    };
+    /* Even a scan with no noise has a lone grey voxel at each edge: half of its runs. */
+    const double most_lone_share = 0.4;
+    float values[CHUNK], last = 0, before = 0;
+    int64_t all = tg__grid_voxels(&volume->grid), runs = 0, lone = 0, zeros = 0;
+    for (int64_t first = 0; first < all && runs < ENOUGH_RUNS; first += CHUNK) {
+        int64_t count = MIN(CHUNK, all - first);
+        tg__volume_load(values, volume, first, count);
+        for (int64_t i = 0; i < count; before = last, last = values[i++]) {
+            zeros += values[i] == 0;
+            if (values[i] == last)
+                continue;
+            if (values[i] < 0 || values[i] != floorf(values[i]))
+                return false;
+            runs++;
+            lone += last != before;
+        }
+    }
+    return zeros && (double)lone < most_lone_share * (double)runs;
+}
+
 tg_status tg__scan_new(tg__scan **out, const tg_volume *volume, const tg_segment_options *options)
 {
     *out = NULL;

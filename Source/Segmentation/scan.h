@@ -28,6 +28,9 @@ typedef struct tg__scan {
     tg_volume *owned_volume, *owned_overview;
 } tg__scan;
 
+/* Whether the volume is a mask: whole numbers from zero up, in runs, where a scan has noise. */
+bool tg__holds_labels(const tg_volume *volume);
+
 /* Borrows `volume`. */
 tg_status tg__scan_new(tg__scan **out, const tg_volume *volume, const tg_segment_options *options);
 void tg__scan_free(tg__scan *scan);

@@ -18,21 +18,6 @@ static tg_status begin(tg_segmentation *s, const tg_volume *scan, tg_method meth
     return tg__scan_new(&s->scan, scan, &s->options);
 }
 
-/* Of the first boundary that has any. */
-static tg_status find_edges(tg_segmentation *s, tg_method method)
-{
-    g_autoptr(GArray) boundaries = NULL;
-    TG_TRY(tg__list_boundaries(&boundaries, s->scan, &s->options));
-    for (guint i = 0; i < boundaries->len; i++) {
-        TG_TRY(tg__survey_edges(&s->edges, s->scan, g_array_index(boundaries, tg__boundary, i),
-                                method == TG_METHOD_REFINED));
-        if (s->edges->cloud->count)
-            return TG_OK;
-        g_clear_pointer(&s->edges, tg__edge_survey_free);
-    }
-    return tg__fail_for_no_material(s->scan, &s->options);
-}
-
 tg_status tg_segment(tg_segmentation **out, const tg_volume *scan, tg_method method,
                      const tg_segment_options *options)
 {
@@ -41,7 +26,8 @@ tg_status tg_segment(tg_segmentation **out, const tg_volume *scan, tg_method met
     TG_TRY(begin(s, scan, method, options));
     bool needs_edges = method != TG_METHOD_CLASSIFIER;
     if (needs_edges)
-        TG_TRY(find_edges(s, method));
+        TG_TRY(
+            tg__survey_first_edges(&s->edges, s->scan, &s->options, method == TG_METHOD_REFINED));
     TG_TRY(tg__segment(&s->segmented,
                        (tg__subject){s->scan, s->edges, s->options.dark, &s->options}, method, 0,
                        NULL));

@@ -42,8 +42,9 @@ TEST(the_main_job_writes_what_the_contract_names)
     assert_true(json_equal(json_at(again, "voxel"), json_at(results, "methods.otsu.voxel")));
     again = parse_json(
         assert_exits(0, "tomogauge metrics r/surfaces/reference.vtp r/surface.vtp --json").out);
+    /* The two sample the triangles at other places, which sag by up to 2 µm. */
     assert_near(number_at(again, "surface.mean_distance_mm"),
-                number_at(results, "methods.refined.surface.mean_distance_mm"), 0.001);
+                number_at(results, "methods.refined.surface.mean_distance_mm"), 0.002);
 
     assert_exits(0, EVALUATE "--methods gmm --out r");
     assert_false(exists("r/masks/otsu.nrrd"));

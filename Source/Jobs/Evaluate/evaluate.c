@@ -1,14 +1,13 @@
 #include "Jobs/Evaluate/evaluation.h"
 
+#include "Core/order.h"
+
 tg_status tg__evaluation_new(tg_evaluation **out, const tg_evaluate_options *options)
 {
     *out = NULL;
     g_autoptr(tg_evaluation) e = g_new0(tg_evaluation, 1);
-    tg__findings *f = &e->findings;
     TG_TRY(tg__evaluate_options_resolve(&e->options, options));
-    f->options = *e->options;
-    f->segment = *e->options->segment;
-    f->align = *e->options->align;
+    e->findings.parts = g_array_new(false, true, sizeof(tg__part));
     e->inputs = json_object();
     e->seconds = json_object();
     e->clock = tg__seconds();
@@ -24,7 +23,7 @@ void tg__evaluation_lap(tg_evaluation *e, const char *stage)
     e->clock = now;
 }
 
-static bool have_same_part(const tg__trial *a, const tg__trial *b)
+static bool are_same(const tg__ct_part *a, const tg__ct_part *b)
 {
     const tg__segmented *first = a->segmented, *second = b->segmented;
     return !first->offsets && !second->offsets && first->level == second->level &&
@@ -32,62 +31,169 @@ static bool have_same_part(const tg__trial *a, const tg__trial *b)
            (!a->touched || tg__masks_equal(a->touched, b->touched));
 }
 
-static tg_status run_trial(tg_evaluation *e, size_t index)
+static tg_status measure(tg_evaluation *e, size_t index)
 {
-    const tg_evaluate_options *options = &e->findings.options;
-    tg__trial *trial = &e->trials[index];
-    TG_TRY(tg__trial_segment(trial, e, options->methods[index], 0));
+    const tg_evaluate_options *options = e->options;
+    tg__measurement *m = &e->measurements[index];
+    TG_TRY(tg__measurement_segment(m, &e->setup, options, options->methods[index], 0));
     tg__evaluation_lap(e, "segment");
-    if (index == 0 && !tg__mask_count(trial->segmented->mask) && !tg__mask_count(trial->foreign))
+    if (index == 0 && m->part.segmented && !tg__mask_count(m->part.segmented->mask) &&
+        !tg__mask_count(m->part.foreign))
         return tg__fail(
             TG_ERROR_INPUT,
             "the %s segmentation is empty at the level %g; try another method, or less --open",
-            tg_method_name(options->methods[0]), trial->result.level);
+            tg_method_name(options->methods[0]), m->result.level);
     if (index > 0)
-        g_clear_pointer(&trial->foreign, tg__mask_free);
-    for (const tg__trial *earlier = e->trials; earlier < trial; earlier++)
-        if (have_same_part(earlier, trial)) {
-            tg_method_result own = trial->result;
-            trial->measured = earlier->measured;
-            trial->result = earlier->result;
-            trial->result.method = own.method;
-            trial->result.foreign_volume_mm3 = own.foreign_volume_mm3;
+        g_clear_pointer(&m->part.foreign, tg__mask_free);
+    for (const tg__measurement *earlier = e->measurements; earlier < m; earlier++)
+        if (are_same(&earlier->part, &m->part)) {
+            tg_method_result own = m->result;
+            m->source = earlier->source;
+            m->result = earlier->result;
+            m->result.method = own.method;
+            m->result.foreign_volume_mm3 = own.foreign_volume_mm3;
             return TG_OK;
         }
-    return tg__trial_measure(trial, e, options->smoothing, options->smoothing_iterations);
+    TG_TRY(tg__measurement_finish(m, &e->setup, options));
+    if (index > 0 && m->specimen)
+        g_clear_pointer(&m->specimen->surface->search, tg__search_free);
+    tg__evaluation_lap(e, "distance");
+    return TG_OK;
 }
 
-tg_status tg__evaluation_measure(tg_evaluation *e, const tg_volume *scan, tg_mesh *reference)
+static void describe_inputs(tg__findings *f, const tg_evaluation *e)
+{
+    const tg__ct *ct = e->setup.located.ct;
+    const tg__nominal *nominal = e->nominal;
+    f->options = *e->options;
+    f->scan = e->measured.volume;
+    f->measured_kind = ct                                  ? ct->binary ? "mask" : "scan"
+                       : e->setup.located.border_of_points ? "points"
+                                                           : "mesh";
+    f->reference =
+        (tg_mesh_facts){nominal->area_mm2, nominal->volume_mm3, .closed = !nominal->on_border};
+    f->reference_triangles = nominal->mesh->triangle_count;
+    f->reference_is_scanned = nominal->is_scanned;
+    if (!ct)
+        return;
+    f->dark = ct->dark;
+    f->background = ct->dark ? ct->edges->high : ct->edges->low;
+    f->material = ct->dark ? ct->edges->low : ct->edges->high;
+    f->noise_sd = ct->edges->noise.sd;
+    f->edge_width_mm = tg__edge_width_mm(tg__ct_subject(ct));
+    f->has_padding = ct->scan->scanned_voxels < tg__grid_voxels(ct->scan->grid);
+}
+
+/* The median grey value on the counted part of the reference. */
+static tg_status find_best_threshold(double *threshold, const tg__side *side, const tg_volume *scan)
+{
+    g_autofree float(*indices)[3] = NULL, *values = NULL;
+    TG_ALLOCATE(indices, side->deviation.count);
+    TG_ALLOCATE(values, side->deviation.count);
+    tg_transform to_index = tg__mm_to_index(&scan->grid);
+    for (size_t i = 0; i < side->deviation.count; i++)
+        tg__store(indices[i], tg__apply(&to_index, tg__load(side->points[i])));
+    tg__volume_sample(values, scan, indices, side->deviation.count);
+    *threshold = tg__quantile(values, side->deviation.areas_mm2, side->deviation.count, 0.5);
+    return TG_OK;
+}
+
+/* The scan has the gravest of its parts' verdicts, and the first reason of each such part. */
+static void join_verdicts(tg_verdict *verdict, const GArray *parts)
+{
+    g_auto(tg__reasons) reasons = {0};
+    const tg__part *first = &g_array_index(parts, tg__part, 0);
+    *verdict = first->verdict;
+    verdict->reasons = g_strdupv(first->verdict.reasons);
+    if (parts->len == 1 || !verdict->kind)
+        return;
+    int counts[TG_VERDICT_INCONCLUSIVE + 1] = {0};
+    for (const tg__part *part = first; part < first + parts->len; part++) {
+        counts[part->verdict.kind]++;
+        tg__reason(&reasons, part->verdict.kind, "Part %d, at %.1f, %.1f, %.1f in the scan: %s",
+                   (int)(part - first) + 1, part->centre.x, part->centre.y, part->centre.z,
+                   part->verdict.kind ? part->verdict.reasons[0] : "not judged.");
+    }
+    g_autofree char *summary = g_strdup_printf(
+        "The scan holds %u parts: %d pass, %d fail, %d inconclusive.", parts->len,
+        counts[TG_VERDICT_PASS], counts[TG_VERDICT_FAIL], counts[TG_VERDICT_INCONCLUSIVE]);
+    tg__conclude(verdict, &reasons, summary);
+}
+
+static tg_status judge(tg_evaluation *e)
 {
     tg__findings *f = &e->findings;
-    f->scan = scan;
-    TG_TRY(tg__evaluation_locate(e, reference));
-    f->background = f->dark ? e->edges->high : e->edges->low;
-    f->material = f->dark ? e->edges->low : e->edges->high;
-    f->noise_sd = e->edges->noise.sd;
-    f->edge_width_mm = 2.563 * tg__blur_mm(tg__evaluation_subject(e)); /* from 10% to 90% */
-    f->has_padding = e->scan->scanned_voxels < tg__grid_voxels(&scan->grid);
-    for (size_t i = 0; i < f->options.method_count; i++) {
-        TG_TRY(run_trial(e, i));
-        f->methods[i] = e->trials[i].result;
-        if (i > 0 && e->trials[i].surface)
-            g_clear_pointer(&e->trials[i].surface->search, tg__search_free);
+    tg__measurement *first = &e->measurements[0];
+    const tg__ct *ct = e->setup.located.ct;
+    g_auto(tg__reasons) reasons = {0};
+    g_array_set_size(f->parts, 1);
+    tg__part *part = (tg__part *)f->parts->data;
+    part->alignment = e->setup.located.alignment;
+    if (ct && first->specimen)
+        TG_TRY(tg__ct_add_uncertainty(first->specimen, ct, &first->part,
+                                      (e->options->excerpt || e->nominal->is_scanned) &&
+                                          !isnan(ct->options->threshold)));
+    TG_TRY(tg__judge_part(part, &reasons, first, e->setup.placed, e->options));
+    tg__conclude_part(part, &reasons);
+    f->alignment = part->alignment;
+    f->coverage = part->coverage;
+    f->cuts = first->comparison.cuts;
+    f->foreign_area_mm2 = first->comparison.foreign_mm2;
+    f->best_threshold = NAN;
+    if (ct && f->cuts)
+        TG_TRY(find_best_threshold(&f->best_threshold, &first->comparison.nominal, f->scan));
+    TG_TRY(tg__add_copies(f->parts, first, &e->setup, e->options));
+    join_verdicts(&f->verdict, f->parts);
+    return TG_OK;
+}
+
+tg_status tg__evaluation_run(tg_evaluation *e)
+{
+    tg__findings *f = &e->findings;
+    if (e->measured.mesh) {
+        if (e->options->save & TG_SAVE_MASKS)
+            return tg__fail(TG_ERROR_ARGUMENT, "a surface has no masks; give --save surfaces");
+        e->options->methods[0] = TG_METHOD_SURFACE;
+        e->options->method_count = 1;
     }
+    TG_TRY(tg__setup_make(&e->setup, &e->measured, e->nominal, e->options));
+    tg__evaluation_lap(e, "align");
+    describe_inputs(f, e);
+    for (size_t i = 0; i < e->options->method_count; i++) {
+        TG_TRY(measure(e, i));
+        f->methods[i] = e->measurements[i].result;
+    }
+    TG_TRY(judge(e));
+    TG_TRY(tg__describe_first(e));
+    tg__evaluation_lap(e, "inspect");
+    if (!e->options->budget)
+        return TG_OK;
+    TG_TRY(tg__find_budget(&f->budget, &e->measurements[0], &e->setup, f));
+    tg__evaluation_lap(e, "budget");
+    return TG_OK;
+}
+
+tg_status tg_evaluate_pair(tg_evaluation **out, const tg_input *measured, const tg_input *reference,
+                           const tg_evaluate_options *options)
+{
+    *out = NULL;
+    g_autoptr(tg_evaluation) e = NULL;
+    g_auto(tg__input) of_reference = {0};
+    TG_TRY(tg__evaluation_new(&e, options));
+    TG_TRY(tg__input_copy(&of_reference, reference));
+    TG_TRY(tg__nominal_of_input(&e->nominal, &of_reference, e->options));
+    tg__evaluation_lap(e, "reference");
+    TG_TRY(tg__input_copy(&e->measured, measured));
+    TG_TRY(tg__evaluation_run(e));
+    *out = g_steal_pointer(&e);
     return TG_OK;
 }
 
 tg_status tg_evaluate(tg_evaluation **out, const tg_volume *scan, const tg_mesh *reference,
                       const tg_evaluate_options *options)
 {
-    *out = NULL;
-    g_autoptr(tg_evaluation) e = NULL;
-    tg_mesh *copy;
-    TG_TRY(tg__evaluation_new(&e, options));
-    TG_TRY(tg_mesh_copy(&copy, reference));
-    TG_TRY(tg__evaluation_measure(e, scan, copy));
-    TG_TRY(tg__evaluation_inspect(e));
-    *out = g_steal_pointer(&e);
-    return TG_OK;
+    return tg_evaluate_pair(out, &(tg_input){.volume = scan}, &(tg_input){.mesh = reference},
+                            options);
 }
 
 void tg_evaluation_free(tg_evaluation *e)
@@ -95,20 +201,22 @@ void tg_evaluation_free(tg_evaluation *e)
     if (!e)
         return;
     tg__findings *f = &e->findings;
-    tg__evaluate_options_free(e->options);
     g_strfreev(f->verdict.reasons);
+    for (guint i = 0; f->parts && i < f->parts->len; i++)
+        g_strfreev(g_array_index(f->parts, tg__part, i).verdict.reasons);
+    g_clear_pointer(&f->parts, g_array_unref);
     g_clear_pointer(&f->patches, g_array_unref);
     g_clear_pointer(&f->voids, g_array_unref);
     g_clear_pointer(&f->reference_voids, g_array_unref);
     for (size_t i = 0; i < TG_MOST_METHODS; i++)
-        tg__trial_clear(&e->trials[i]);
+        tg__measurement_clear(&e->measurements[i]);
+    tg__map_clear(&e->part_map);
     tg__map_clear(&e->reference_map);
-    tg__footprint_clear(&e->footprint);
-    g_free(e->on_open_border);
-    tg__surface_free(e->reference);
-    tg__edge_survey_free(e->edges);
-    tg__scan_free(e->scan);
-    tg_volume_free(e->owned_scan);
+    tg__setup_clear(&e->setup);
+    tg__nominal_free(e->nominal);
+    tg__input_clear(&e->measured);
+    tg__evaluate_options_free(e->options);
+    g_strfreev(e->reference_identifiers);
     json_decref(e->inputs);
     json_decref(e->seconds);
     g_free(e);
@@ -116,8 +224,7 @@ void tg_evaluation_free(tg_evaluation *e)
 
 const tg_method_result *tg_evaluation_method(const tg_evaluation *evaluation, size_t index)
 {
-    return index < evaluation->findings.options.method_count ? &evaluation->findings.methods[index]
-                                                             : NULL;
+    return index < evaluation->options->method_count ? &evaluation->findings.methods[index] : NULL;
 }
 
 const tg_alignment *tg_evaluation_alignment(const tg_evaluation *evaluation)
@@ -128,4 +235,9 @@ const tg_alignment *tg_evaluation_alignment(const tg_evaluation *evaluation)
 const tg_verdict *tg_evaluation_verdict(const tg_evaluation *evaluation)
 {
     return &evaluation->findings.verdict;
+}
+
+double tg_evaluation_coverage(const tg_evaluation *evaluation)
+{
+    return evaluation->findings.coverage;
 }

@@ -1,37 +1,56 @@
-/* An evaluation in the making, shared by the files of that study. */
-#ifndef TG_STUDIES_EVALUATION_H
-#define TG_STUDIES_EVALUATION_H
+/* The main job: specimen and nominal -> pose -> deviation -> defects -> verdict -> report. */
+#ifndef TG_JOBS_EVALUATE_EVALUATION_H
+#define TG_JOBS_EVALUATE_EVALUATION_H
 
+#include "Inspection/verdict.h"
 #include "Jobs/Evaluate/options.h"
-#include "Registration/align.h"
+#include "Jobs/Evaluate/pair.h"
 #include "Report/evaluation.h"
-#include "Segmentation/foreign.h"
-#include "Segmentation/methods.h"
 
-/* One method's part, measured against the posed reference. */
-typedef struct tg__trial {
+/* One method's specimen, measured against the placed nominal. */
+typedef struct tg__measurement {
     tg_method_result result;
-    tg__segmented *segmented; /* its mask is the part */
-    tg__mask *foreign, *touched;
-    /* An earlier trial with the same part, whose surface and distances serve; else this one. */
-    const struct tg__trial *measured;
-    tg__surface *surface; /* NULL if the mask is mostly noise */
-    tg__deviation of_part, of_reference;
-    tg__map map;
-} tg__trial;
+    tg__ct_part part; /* empty unless a volume was measured */
+    /* An earlier one with the same part, whose specimen and comparison serve; else this one. */
+    const struct tg__measurement *source;
+    tg__specimen *specimen; /* NULL if the method found no surface, or mostly noise */
+    tg__comparison comparison;
+} tg__measurement;
+
+/* What every method is measured against. */
+typedef struct tg__setup {
+    tg__located located;
+    tg__placed *placed;
+    tg__footprint footprint; /* in a volume */
+} tg__setup;
+
+/* Borrows `nominal`, `options` and the measured volume. */
+tg_status tg__setup_make(tg__setup *out, tg__input *measured, tg__nominal *nominal,
+                         const tg_evaluate_options *options);
+void tg__setup_clear(tg__setup *setup);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tg__setup, tg__setup_clear)
+
+/* Segments a volume; does nothing for a surface. */
+tg_status tg__measurement_segment(tg__measurement *out, const tg__setup *setup,
+                                  const tg_evaluate_options *options, tg_method method,
+                                  double level_shift);
+tg_status tg__measurement_finish(tg__measurement *m, const tg__setup *setup,
+                                 const tg_evaluate_options *options);
+/* The last step of that, for a measurement that has its specimen. */
+tg_status tg__measurement_compare(tg__measurement *m, const tg__placed *placed,
+                                  const tg_evaluate_options *options, bool has_clutter);
+void tg__measurement_clear(tg__measurement *m);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tg__measurement, tg__measurement_clear)
 
 struct tg_evaluation {
     tg_evaluate_options *options;
+    tg__input measured;
+    tg__nominal *nominal;
+    tg__setup setup;
+    tg__measurement measurements[TG_MOST_METHODS];
     tg__findings findings;
-    tg_volume *owned_scan;
-    tg__scan *scan;
-    tg__edge_survey *edges;
-    tg__surface *reference; /* posed, once the pose is found */
-    bool *on_open_border;   /* for each vertex of an open reference; else NULL */
-    tg__footprint footprint;
-    double likeness_mm;
-    tg__trial trials[TG_MOST_METHODS];
-    tg__map reference_map;
+    tg__map part_map, reference_map; /* of the first method */
+    char **reference_identifiers;    /* of a reference that is a scan */
     json_t *inputs, *seconds;
     double clock;
 };
@@ -39,34 +58,30 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg_evaluation, tg_evaluation_free)
 
 tg_status tg__evaluation_new(tg_evaluation **out, const tg_evaluate_options *options);
 
-/* The pose and every method's metrics. Takes over `reference`. */
-tg_status tg__evaluation_measure(tg_evaluation *e, const tg_volume *scan, tg_mesh *reference);
-
-/* The verdict, patches, voids, walls and budget of the first method. */
-tg_status tg__evaluation_inspect(tg_evaluation *e);
-tg_status tg__evaluation_budget(tg_evaluation *e);
+/* The whole job, once `measured` and `nominal` are set. */
+tg_status tg__evaluation_run(tg_evaluation *e);
 
 /* Adds the time since the last lap to `stage`. */
 void tg__evaluation_lap(tg_evaluation *e, const char *stage);
 
-static inline tg__subject tg__evaluation_subject(const tg_evaluation *e)
-{
-    return (tg__subject){e->scan, e->edges, e->findings.dark, &e->findings.segment};
-}
+/* Fills in a part's uncertainty and diagnosis, and gives the reasons for its verdict. */
+tg_status tg__judge_part(tg__part *part, tg__reasons *reasons, tg__measurement *m,
+                         const tg__placed *placed, const tg_evaluate_options *options);
 
-/* Finds which material is meant and where the reference lies, and moves the reference there. */
-tg_status tg__evaluation_locate(tg_evaluation *e, tg_mesh *reference);
+/* Sets the part's verdict. A diagnosis explains a verdict, and goes if that is a pass. */
+void tg__conclude_part(tg__part *part, tg__reasons *reasons);
 
-tg_status tg__trial_segment(tg__trial *trial, const tg_evaluation *e, tg_method method,
-                            double level_shift);
-tg_status tg__trial_measure(tg__trial *trial, tg_evaluation *e, tg_smoothing smoothing,
-                            int iterations);
-void tg__trial_clear(tg__trial *trial);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tg__trial, tg__trial_clear)
+/* Appends to a GArray of tg__part each further copy among what `first` left as foreign. */
+tg_status tg__add_copies(GArray *parts, const tg__measurement *first, const tg__setup *setup,
+                         const tg_evaluate_options *options);
 
-/* A page's version of `samples`, keeping the peaks beyond `limit_mm`. */
-tg_status tg__map_make(tg__map *map, const tg_mesh *samples, const tg__deviation *deviation,
-                       size_t most_vertices, double limit_mm);
+/* The first method's patches, voids, walls and maps. */
+tg_status tg__describe_first(tg_evaluation *e);
+tg_status tg__find_budget(tg__budget *out, const tg__measurement *first, const tg__setup *setup,
+                          const tg__findings *findings);
+
+/* A page's version of one side, keeping the peaks beyond `limit_mm`. */
+tg_status tg__map_make(tg__map *map, const tg__side *side, size_t most_vertices, double limit_mm);
 void tg__map_clear(tg__map *map);
 
 /* Pictures and plots for the page, as tasks that can run beside the writing of other files. */

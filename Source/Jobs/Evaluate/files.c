@@ -8,7 +8,9 @@ static json_t *results_of(const tg_evaluation *e)
     json_t *results = tg__results_new("evaluate"),
            *provenance = json_object_get(results, "provenance");
     json_object_update_new(provenance, json_deep_copy(e->inputs));
-    tg__withhold_identifiers(provenance, e->findings.scan->identifiers);
+    tg__withhold_identifiers(provenance, e->reference_identifiers);
+    if (e->findings.scan)
+        tg__withhold_identifiers(provenance, e->findings.scan->identifiers);
     tg__json_add_findings(results, &e->findings);
     json_object_set_new(results, "seconds", json_copy(e->seconds));
     return results;
@@ -21,15 +23,16 @@ char *tg_evaluation_json(const tg_evaluation *evaluation)
 }
 
 /* With NaN where it was not measured. */
-static tg_status write_deviation(tg__output *output, const char *name, const tg_mesh *samples,
-                                 const tg__deviation *deviation)
+static tg_status write_deviation(tg__output *output, const char *name, const tg__side *side)
 {
+    const tg__deviation *deviation = &side->deviation;
     g_autofree float *values = NULL;
-    TG_ALLOCATE(values, samples->vertex_count);
-    for (size_t v = 0; v < samples->vertex_count; v++)
-        values[v] =
-            v < deviation->count && deviation->areas_mm2[v] > 0 ? deviation->distances_mm[v] : NAN;
-    return tg__vtp_write(samples, &(tg__array){.name = "deviation_mm", .values = values}, 1,
+    TG_ALLOCATE(values, deviation->count);
+    for (size_t v = 0; v < deviation->count; v++)
+        values[v] = deviation->areas_mm2[v] > 0 ? deviation->distances_mm[v] : NAN;
+    const tg__array arrays[] = {{.name = "deviation_mm", .values = values},
+                                {.name = "uncertainty_mm", .values = side->uncertainty_mm}};
+    return tg__vtp_write(side->mesh, arrays, side->uncertainty_mm ? 2 : 1,
                          tg__output_path(output, name));
 }
 
@@ -45,34 +48,34 @@ static tg_status write_saved(tg__output *output, const tg_evaluation *e)
 {
     const tg_evaluate_options *options = &e->findings.options;
     for (size_t i = 0; i < options->method_count; i++) {
-        const tg__trial *measured = e->trials[i].measured;
+        const tg__measurement *source = e->measurements[i].source;
         const char *name = tg_method_name(options->methods[i]);
         g_autofree char *file = g_strconcat("surfaces/", name, ".vtp", NULL);
         if (options->save & TG_SAVE_MASKS)
-            TG_TRY(write_mask(output, name, e->trials[i].segmented->mask));
-        if (options->save & TG_SAVE_SURFACES && measured->surface)
-            TG_TRY(write_deviation(output, file, measured->surface->samples, &measured->of_part));
+            TG_TRY(write_mask(output, name, e->measurements[i].part.segmented->mask));
+        if (options->save & TG_SAVE_SURFACES && source->specimen)
+            TG_TRY(write_deviation(output, file, &source->comparison.part));
     }
-    if (options->save & TG_SAVE_MASKS && e->footprint.inside)
-        TG_TRY(write_mask(output, "reference", e->footprint.inside));
+    if (options->save & TG_SAVE_MASKS && e->setup.footprint.inside)
+        TG_TRY(write_mask(output, "reference", e->setup.footprint.inside));
     if (options->save & TG_SAVE_MASKS)
-        TG_TRY(write_mask(output, "foreign", e->trials[0].foreign));
-    if (options->save & TG_SAVE_SURFACES)
-        TG_TRY(write_deviation(output, "surfaces/reference.vtp", e->reference->samples,
-                               &e->trials[0].of_reference));
+        TG_TRY(write_mask(output, "foreign", e->measurements[0].part.foreign));
+    if (options->save & TG_SAVE_SURFACES && e->measurements[0].specimen)
+        TG_TRY(write_deviation(output, "surfaces/reference.vtp",
+                               &e->measurements[0].comparison.nominal));
     return TG_OK;
 }
 
-static tg_status write_dicom(tg__output *output, const tg__trial *trial,
+static tg_status write_dicom(tg__output *output, const tg__measurement *m,
                              const tg_dicom_source *source)
 {
     g_autoptr(tg_volume) mask = NULL;
-    TG_TRY(tg__mask_to_volume(&mask, trial->segmented->mask));
+    TG_TRY(tg__mask_to_volume(&mask, m->part.segmented->mask));
     TG_TRY(tg__dicom_write_segmentation(mask, source,
                                         tg__output_path(output, "dicom/segmentation.dcm")));
-    if (!trial->surface)
+    if (!m->specimen)
         return TG_OK;
-    return tg__dicom_write_surface(trial->surface->mesh, source,
+    return tg__dicom_write_surface(m->specimen->surface->mesh, source,
                                    tg__output_path(output, "dicom/surface.dcm"));
 }
 
@@ -97,20 +100,21 @@ static tg_status do_chore(size_t chore, void *payload)
         return tg__illustrator_run(job->illustrator, chore - FIRST_PICTURE);
     if (chore == SAVED_FILES)
         return write_saved(job->output, job->e);
-    job->scan_hash = tg__hash_volume(job->e->findings.scan);
+    if (job->e->findings.scan)
+        job->scan_hash = tg__hash_volume(job->e->findings.scan);
     return TG_OK;
 }
 
 static tg_status write_page_or_surface(size_t task, void *payload)
 {
     const writing *job = payload;
-    const tg__trial *first = &job->e->trials[0];
+    const tg__measurement *first = &job->e->measurements[0];
     if (task == 0)
         return tg__write_evaluation_page(job->output, &job->e->findings,
                                          tg__illustrator_result(job->illustrator), job->results);
-    if (!first->surface)
+    if (!first->specimen)
         return TG_OK;
-    return write_deviation(job->output, "surface.vtp", first->surface->samples, &first->of_part);
+    return write_deviation(job->output, "surface.vtp", &first->comparison.part);
 }
 
 static tg_status write_all(tg__output *output, const tg_evaluation *e)
@@ -124,8 +128,9 @@ static tg_status write_all(tg__output *output, const tg_evaluation *e)
     TG_TRY(tg__transform_write(&e->findings.alignment.reference_to_scan,
                                tg__output_path(output, "reference_to_scan.tfm")));
     g_autoptr(json_t) results = results_of(e);
-    json_object_set_new(json_object_get(results, "provenance"), "scan_xxh128",
-                        json_string(job.scan_hash.text));
+    if (e->findings.scan)
+        json_object_set_new(json_object_get(results, "provenance"), "scan_xxh128",
+                            json_string(job.scan_hash.text));
     TG_TRY(tg__write_evaluation_tables(output, results));
     job.results = results;
     TG_TRY(tg__parallel(NULL, 2, write_page_or_surface, &job));
@@ -144,10 +149,32 @@ tg_status tg_evaluation_write(const tg_evaluation *evaluation, const char *folde
     return tg__blame(write_all(output, evaluation), folder);
 }
 
-static void record_name(json_t *inputs, const char *key, const char *path)
+static tg_status read_input(tg__input *out, tg_evaluation *e, const char *path, bool is_reference)
 {
     g_autofree char *name = g_path_get_basename(path);
-    json_object_set_new(inputs, key, tg__json_text(name));
+    json_object_set_new(e->inputs, is_reference ? "reference" : "scan", tg__json_text(name));
+    TG_TRY(tg__input_read(out, path, e->options->read, is_reference));
+    tg__hash hash;
+    if (out->mesh)
+        TG_TRY(tg__hash_file(&hash, path));
+    else if (is_reference)
+        hash = tg__hash_volume(out->volume);
+    if (out->mesh || is_reference)
+        json_object_set_new(e->inputs, is_reference ? "reference_xxh128" : "scan_xxh128",
+                            json_string(hash.text));
+    tg__evaluation_lap(e, is_reference ? "read_reference" : "read_scan");
+    return TG_OK;
+}
+
+static tg_status read_nominal(tg_evaluation *e, const char *path)
+{
+    g_auto(tg__input) reference = {0};
+    TG_TRY(read_input(&reference, e, path, true));
+    if (reference.volume)
+        e->reference_identifiers = g_strdupv(reference.volume->identifiers);
+    TG_TRY(tg__blame(tg__nominal_of_input(&e->nominal, &reference, e->options), path));
+    tg__evaluation_lap(e, "reference");
+    return TG_OK;
 }
 
 tg_status tg_evaluate_files(tg_evaluation **out, const char *scan_path, const char *reference_path,
@@ -156,27 +183,19 @@ tg_status tg_evaluate_files(tg_evaluation **out, const char *scan_path, const ch
     *out = NULL;
     g_autoptr(tg_evaluation) e = NULL;
     g_autoptr(tg__output) output = NULL;
-    g_autoptr(tg_mesh) reference = NULL;
-    tg__hash hash;
-    TG_TRY(tg__evaluation_new(&e, options));
-    TG_TRY(tg__output_folder(&output, folder, "evaluate"));
-    TG_TRY(tg_mesh_read(&reference, reference_path, e->findings.options.read));
-    TG_TRY(tg__hash_file(&hash, reference_path));
-    tg__evaluation_lap(e, "read_reference");
     g_autoptr(tg_dicom_source) source = NULL;
-    if (e->findings.options.save & TG_SAVE_DICOM)
-        TG_TRY(tg_dicom_source_open(&source, scan_path, e->findings.options.read));
-    TG_TRY(tg_volume_read(&e->owned_scan, scan_path, e->findings.options.read));
-    tg__evaluation_lap(e, "read_scan");
-    record_name(e->inputs, "scan", scan_path);
-    record_name(e->inputs, "reference", reference_path);
-    json_object_set_new(e->inputs, "reference_xxh128", json_string(hash.text));
-    TG_TRY(tg__blame(tg__evaluation_measure(e, e->owned_scan, g_steal_pointer(&reference)),
-                     scan_path));
-    TG_TRY(tg__evaluation_inspect(e));
+    TG_TRY(tg__evaluation_new(&e, options));
+    if (folder)
+        TG_TRY(tg__output_folder(&output, folder, "evaluate"));
+    TG_TRY(read_nominal(e, reference_path));
+    if (folder && e->options->save & TG_SAVE_DICOM)
+        TG_TRY(tg_dicom_source_open(&source, scan_path, e->options->read));
+    TG_TRY(read_input(&e->measured, e, scan_path, false));
+    TG_TRY(tg__blame(tg__evaluation_run(e), scan_path));
     if (source)
-        TG_TRY(write_dicom(output, &e->trials[0], source));
-    TG_TRY(tg__blame(write_all(output, e), folder));
+        TG_TRY(write_dicom(output, &e->measurements[0], source));
+    if (folder)
+        TG_TRY(tg__blame(write_all(output, e), folder));
     *out = g_steal_pointer(&e);
     return TG_OK;
 }

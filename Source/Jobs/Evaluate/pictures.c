@@ -38,11 +38,11 @@ static double round_up(double value)
 
 static void spread_greys(tg__illustrations *shown, const tg_evaluation *e)
 {
-    const tg__histogram *histogram = &e->scan->histogram;
+    const tg__histogram *histogram = &e->setup.located.ct->scan->histogram;
     const tg__classes *mixture = NULL;
     for (size_t i = 0; i < e->findings.options.method_count; i++)
-        if (e->trials[i].segmented->method == TG_METHOD_GMM)
-            mixture = &e->trials[i].segmented->classes;
+        if (e->measurements[i].part.segmented->method == TG_METHOD_GMM)
+            mixture = &e->measurements[i].part.segmented->classes;
     size_t group = (histogram->bins + TG__PLOT_BINS - 1) / TG__PLOT_BINS;
     shown->greys =
         (tg__spread){histogram->low,
@@ -63,10 +63,10 @@ static void spread_greys(tg__illustrations *shown, const tg_evaluation *e)
 static void plan_sections(tg__illustrator *job)
 {
     const tg_evaluation *e = job->e;
-    const tg_grid *grid = e->scan->grid;
-    const tg__trial *trial = &e->trials[0];
-    tg__box box = tg__mask_bounds(trial->segmented->mask, 0, grid->size[2]);
-    tg__box of_reference = tg__mask_bounds(e->footprint.body, 0, grid->size[2]);
+    const tg_grid *grid = e->setup.located.ct->scan->grid;
+    const tg__measurement *m = &e->measurements[0];
+    tg__box box = tg__mask_bounds(m->part.segmented->mask, 0, grid->size[2]);
+    tg__box of_reference = tg__mask_bounds(e->setup.footprint.body, 0, grid->size[2]);
     for (int axis = 0; axis < 3; axis++) {
         box.low[axis] = MIN(box.low[axis], of_reference.low[axis]);
         box.high[axis] = MAX(box.high[axis], of_reference.high[axis]);
@@ -82,14 +82,14 @@ static void plan_sections(tg__illustrator *job)
         for (int axis = 0; axis < 3; axis++)
             voxel[axis] = (box.low[axis] + box.high[axis]) / 2;
     job->shown.section_place = tg__apply(&to_mm, tg__vec_of(voxel[0], voxel[1], voxel[2]));
-    double contrast = e->edges->high - e->edges->low;
+    double contrast = e->setup.located.ct->edges->high - e->setup.located.ct->edges->low;
     job->section = (tg__section){e->findings.scan,
                                  box,
-                                 .black = e->edges->low - 0.15 * contrast,
-                                 .white = e->edges->high + 0.3 * contrast,
-                                 .wide_outline = e->reference->mesh,
-                                 .fine_outline = trial->surface ? trial->surface->mesh : NULL,
-                                 .tinted = trial->foreign};
+                                 .black = e->setup.located.ct->edges->low - 0.15 * contrast,
+                                 .white = e->setup.located.ct->edges->high + 0.3 * contrast,
+                                 .wide_outline = e->setup.placed->surface->mesh,
+                                 .fine_outline = m->specimen ? m->specimen->surface->mesh : NULL,
+                                 .tinted = m->part.foreign};
 }
 
 tg_status tg__illustrator_new(tg__illustrator **out, size_t *task_count, const tg_evaluation *e)
@@ -106,14 +106,16 @@ tg_status tg__illustrator_new(tg__illustrator **out, size_t *task_count, const t
         (tg__colour_scale){TG__SEQUENTIAL, 0, fmax(f->reference_walls.spread.high, 1e-3)};
     shown->reference = &e->reference_map;
     for (size_t i = 0; i < f->options.method_count; i++) {
-        const tg__trial *measured = e->trials[i].measured;
-        shown->maps[i] = !measured->surface      ? NULL
-                         : measured == e->trials ? &measured->map
-                                                 : &job->maps[measured - e->trials];
+        const tg__measurement *source = e->measurements[i].source;
+        shown->maps[i] = !source->specimen           ? NULL
+                         : source == e->measurements ? &e->part_map
+                                                     : &job->maps[source - e->measurements];
     }
-    spread_greys(shown, e);
-    plan_sections(job);
-    return tg__viewpoint(&shown->eye, &shown->up, e->reference->mesh);
+    if (f->scan) {
+        spread_greys(shown, e);
+        plan_sections(job);
+    }
+    return tg__viewpoint(&shown->eye, &shown->up, e->setup.placed->surface->mesh);
 }
 
 static tg_status draw_still(GBytes **out, const tg__illustrations *shown, bool of_thickness)
@@ -129,6 +131,8 @@ static tg_status draw_still(GBytes **out, const tg__illustrations *shown, bool o
 
 static tg_status draw_section(tg__illustrator *job, int axis)
 {
+    if (!job->section.scan)
+        return TG_OK;
     g_autoptr(tg__picture) picture = NULL;
     tg__section section = job->section;
     section.axis = axis;
@@ -151,10 +155,10 @@ static tg_status draw_section(tg__illustrator *job, int axis)
 
 static tg_status outline_foreign(tg__illustrator *job)
 {
-    const tg__trial *trial = &job->e->trials[0];
-    if (trial->result.foreign_volume_mm3 == 0)
+    const tg__measurement *m = &job->e->measurements[0];
+    if (m->result.foreign_volume_mm3 == 0)
         return TG_OK;
-    tg_grid grid = trial->foreign->grid;
+    tg_grid grid = m->part.foreign->grid;
     int64_t step = (int64_t)ceil(cbrt((double)tg__grid_voxels(&grid) / FOREIGN_GRID_VOXELS));
     for (int axis = 0; axis < 3; axis++) {
         grid.size[axis] = (grid.size[axis] + step - 1) / step;
@@ -163,7 +167,7 @@ static tg_status outline_foreign(tg__illustrator *job)
     g_autoptr(tg__mask) coarse = NULL;
     g_autoptr(tg_mesh) surface = NULL;
     g_autofree uint32_t *merged_into = NULL;
-    TG_TRY(tg__mask_resample(&coarse, trial->foreign, &grid));
+    TG_TRY(tg__mask_resample(&coarse, m->part.foreign, &grid));
     TG_TRY(tg__isosurface(&surface, coarse, NULL));
     TG_ALLOCATE(merged_into, surface->vertex_count);
     TG_TRY(tg__mesh_coarsen(&job->foreign, merged_into, surface, FOREIGN_VERTICES));
@@ -174,8 +178,8 @@ static tg_status outline_foreign(tg__illustrator *job)
 static tg_status illustrate_method(tg__illustrator *job, size_t index)
 {
     const tg__findings *f = &job->e->findings;
-    const tg__trial *trial = &job->e->trials[index];
-    const tg__deviation *deviation = &trial->measured->of_part;
+    const tg__measurement *m = &job->e->measurements[index];
+    const tg__deviation *deviation = &m->source->comparison.part.deviation;
     double range = job->shown.deviation_scale.high;
     for (size_t i = 0; i < f->options.method_count; i++)
         range = fmax(range, f->methods[i].metrics.surface.hausdorff95_mm);
@@ -183,10 +187,10 @@ static tg_status illustrate_method(tg__illustrator *job, size_t index)
     *spread = (tg__spread){-1.25 * range, .high = 1.25 * range};
     tg__area_histogram(spread->shares, TG__PLOT_BINS, spread->low, spread->high,
                        deviation->distances_mm, deviation->areas_mm2, deviation->count);
-    if (index == 0 || !trial->surface)
+    if (index == 0 || !m->specimen)
         return TG_OK;
     return tg__map_make(
-        &job->maps[index], trial->surface->samples, deviation, OTHER_MAP_VERTICES,
+        &job->maps[index], &m->comparison.part, OTHER_MAP_VERTICES,
         fmax(f->patch_limit_mm, 2 * f->methods[index].metrics.surface.hausdorff95_mm));
 }
 

@@ -3,6 +3,7 @@
 #define TOMOGAUGE_ALIGN_H
 
 #include "tomogauge/io.h"
+#include "tomogauge/segment.h"
 
 TG_BEGIN_DECLS
 
@@ -52,6 +53,23 @@ typedef struct tg_alignment {
 /* The pose that takes `reference` onto the surface `scanned`. */
 tg_status tg_align(tg_alignment *out, const tg_mesh *reference, const tg_mesh *scanned,
                    const tg_align_options *options);
+
+/* One side of a pair: exactly one is set. */
+typedef struct tg_input {
+    const tg_volume *volume; /* a scan, or a mask: all its non-zero labels */
+    const tg_mesh *mesh; /* closed or open; on the measured side also points, with no triangles */
+} tg_input;
+
+/* The pose that tg_evaluate_pair finds. `segment` is for volumes. Unless `surfaces` is NULL, it
+ * gets the measured surface and the reference's, each in its own frame. */
+tg_status tg_align_pair(tg_alignment *out, tg_mesh *surfaces[2], const tg_input *measured,
+                        const tg_input *reference, const tg_align_options *options,
+                        const tg_segment_options *segment);
+
+/* The same from files. The mesh unit in `read` applies to the reference alone. */
+tg_status tg_align_files(tg_alignment *out, tg_mesh *surfaces[2], const char *measured_path,
+                         const char *reference_path, const tg_align_options *options,
+                         const tg_segment_options *segment, const tg_read_options *read);
 
 /* What is wrong with the reference and the remedy, or NULL. Free it with tg_text_free. */
 char *tg_alignment_diagnosis(const tg_alignment *alignment);

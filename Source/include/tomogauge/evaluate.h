@@ -72,7 +72,7 @@ const char *tg_verdict_name(tg_verdict_kind kind);
 typedef struct tg_verdict {
     tg_verdict_kind kind;
     char **reasons; /* sentences, NULL-ended */
-    /* U, and its parts, which add in quadrature. */
+    /* The median of U over the surface, and its parts, which add in quadrature. */
     double uncertainty_mm, noise_mm, level_mm, pose_mm;
 } tg_verdict;
 
@@ -82,10 +82,14 @@ typedef struct tg_evaluation tg_evaluation;
 tg_status tg_evaluate(tg_evaluation **out, const tg_volume *scan, const tg_mesh *reference,
                       const tg_evaluate_options *options);
 
+/* The same for any pair. Borrows the measured volume, which must outlive the result. */
+tg_status tg_evaluate_pair(tg_evaluation **out, const tg_input *measured, const tg_input *reference,
+                           const tg_evaluate_options *options);
+
 /* results.json, report.html, the tables, the pose and the first method's surface. */
 tg_status tg_evaluation_write(const tg_evaluation *evaluation, const char *folder);
 
-/* Reads, evaluates and writes. */
+/* Reads any pair, evaluates it and writes the results; with a NULL folder, writes nothing. */
 tg_status tg_evaluate_files(tg_evaluation **out, const char *scan_path, const char *reference_path,
                             const char *folder, const tg_evaluate_options *options);
 void tg_evaluation_free(tg_evaluation *evaluation);
@@ -94,6 +98,9 @@ void tg_evaluation_free(tg_evaluation *evaluation);
 const tg_method_result *tg_evaluation_method(const tg_evaluation *evaluation, size_t index);
 const tg_alignment *tg_evaluation_alignment(const tg_evaluation *evaluation);
 const tg_verdict *tg_evaluation_verdict(const tg_evaluation *evaluation);
+
+/* The measured share of the reference. */
+double tg_evaluation_coverage(const tg_evaluation *evaluation);
 
 /* All that was found, as in results.json. Free it with tg_text_free. */
 char *tg_evaluation_json(const tg_evaluation *evaluation);

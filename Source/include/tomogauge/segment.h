@@ -12,7 +12,8 @@ typedef enum tg_method {
     TG_METHOD_GMM,            /* one level, where the posteriors of a Gaussian mixture cross */
     TG_METHOD_REGION_GROWING, /* what is connected to the seeds at `threshold`, or Otsu's level */
     TG_METHOD_THRESHOLD,      /* one level, given */
-    TG_METHOD_CLASSIFIER      /* a learned classifier; it has no level */
+    TG_METHOD_CLASSIFIER,     /* a learned classifier; it has no level */
+    TG_METHOD_SURFACE         /* in results only: a mesh or points were given, so none was needed */
 } tg_method;
 
 /* "refined", "otsu", ...; NULL past the last method. */
@@ -30,7 +31,8 @@ typedef struct tg_segment_options {
     int material;  /* the darkest class that is material, from 1; 0 (default): found */
     bool dark;     /* the object is darker than what surrounds it */
     double gmm_sd; /* if above 0, the mixture's level is the material's mean less this many SD */
-    const double (*seeds_mm)[3]; /* for region growing; NULL (default): found */
+    const double (
+        *seeds_mm)[3]; /* only the bodies that hold them are kept; NULL (default): found */
     size_t seed_count;
     double denoise_mm; /* sigma of a Gaussian applied first; 0 (default): none */
     bool has_region;

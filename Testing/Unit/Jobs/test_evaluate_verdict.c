@@ -15,7 +15,7 @@ static json_t *judge(const scanned *s, const tg_mesh *reference, double toleranc
                      const char *verdict, const char *reason)
 {
     json_t *results = evaluated(s->scan, reference, one_method(TG_METHOD_REFINED, tolerance_mm));
-    const char *reasons = json_string_value(json_at(results, "verdict_reasons.0"));
+    g_autofree char *reasons = tg__json_dump(json_at(results, "verdict_reasons"));
     require(strcmp(json_string_value(json_at(results, "verdict")), verdict) == 0,
             "not %s at %g: %s", verdict, tolerance_mm, reasons);
     assert_contains(reasons, reason);
@@ -30,7 +30,7 @@ TEST(the_uncertainty_leaves_a_band_between_pass_and_fail)
     json_t *results = judge(&s, s.part, 0.25, "pass", "within the tolerance");
     assert_between(number_at(results, "uncertainty.total_mm") / TEST_VOXEL_MM, 0.1, 0.25);
     judge(&s, s.part, 0.15, "inconclusive", "99% must");
-    judge(&s, s.part, 0.07, "fail", "beyond the tolerance");
+    judge(&s, s.part, 0.07, "fail", "about 0.15 mm too large all over");
 
     s.scan->slice_is_interpolated = g_malloc0(s.scan->grid.size[2]);
     memset(s.scan->slice_is_interpolated + 38, 1, 4);
@@ -41,7 +41,7 @@ TEST(one_small_pit_fails_a_part_that_is_otherwise_perfect)
 {
     g_auto(scanned) s = scan_solid(with_pit, small_phantom(2));
     g_autoptr(tg_mesh) reference = solid_mesh(lobes);
-    json_t *results = judge(&s, reference, 0.2, "fail", "A patch");
+    json_t *results = judge(&s, reference, 0.2, "fail", "Material is missing at -6.");
     assert_between(number_at(results, "methods.refined.surface.test_within_tolerance"), 0.99, 1);
     assert_near(number_at(results, "patches.worst.0.peak_mm"), -1, 0.2);
     assert_int_equal(json_array_size(json_at(results, "patches.worst")), 1);
@@ -72,7 +72,7 @@ TEST(what_the_scan_cannot_show_is_in_doubt_and_a_broken_part_is_the_same_part)
 {
     g_auto(scanned) filmy = scan_solid(with_film, small_phantom(7)),
                     half = scan_solid(broken_off, small_phantom(7));
-    judge(&filmy, filmy.part, 0.3, "inconclusive", "too sharp or thin");
+    judge(&filmy, filmy.part, 0.3, "inconclusive", "too thin");
     g_autoptr(tg_mesh) whole = solid_mesh(lobes);
     judge(&half, whole, 0.3, "fail", "beyond the tolerance");
 }
@@ -92,10 +92,12 @@ TEST(a_wrong_reference_fails_and_is_named_for_what_it_is)
         tg_transform change = tg__scaling(changes[i].factors);
         assert_ok(tg_mesh_copy(&wrong, s.part));
         tg_mesh_transform(wrong, &change);
-        judge(&s, wrong, 50, "fail", changes[i].says);
+        judge(&s, wrong, 0.3, "fail", changes[i].says);
     }
     g_autoptr(tg_mesh) other = solid_mesh(dimpled_brick);
-    judge(&s, other, 50, "fail", "another part");
+    judge(&s, other, 0.3, "fail", "another part");
+    /* The tolerance is the user's. */
+    assert_true(json_is_null(json_at(judge(&s, other, 50, "pass", ""), "diagnosis")));
 }
 
 TEST(a_mirror_image_is_told_by_one_dimple)
@@ -104,7 +106,8 @@ TEST(a_mirror_image_is_told_by_one_dimple)
     tg_transform mirror = tg__scaling(tg__vec_of(1, -1, 1));
     judge(&s, s.part, 2, "pass", "");
     tg_mesh_transform(s.part, &mirror);
-    judge(&s, s.part, 2, "fail", "mirror image");
+    judge(&s, s.part, 0.3, "fail", "mirror image");
+    judge(&s, s.part, 2, "pass", "mirror image fits better");
 }
 
 TEST(a_shrunken_part_is_the_same_part)

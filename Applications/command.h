@@ -36,6 +36,7 @@ typedef struct invocation {
     void *options[MOST_TABLES]; /* the filled struct of each of the command's tables */
     GPtrArray *given; /* the library's options as they were typed: "name=value", or "name" */
     bool quiet;
+    tg_input_guard *guard; /* told of --out already */
 } invocation;
 
 typedef struct command {

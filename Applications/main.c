@@ -193,11 +193,16 @@ static int run_command(const command *chosen, int argc, char **argv)
     if (threads)
         tg_set_threads(threads);
     console_begin(quiet);
-    tg_status status = tg_settings_apply(settings);
-    if (status != TG_OK)
-        return status == TG_ERROR_ARGUMENT ? usage_error("%s", tg_last_error()) : exit_for(status);
+    call.guard = tg_input_guard_new();
+    tg_status status = out ? tg_input_guard_expect(call.guard, out) : TG_OK;
+    if (status == TG_OK)
+        status = tg_settings_apply(settings);
     call.read = *read;
-    return chosen->run(&call);
+    int outcome = status == TG_OK               ? chosen->run(&call)
+                  : status == TG_ERROR_ARGUMENT ? usage_error("%s", tg_last_error())
+                                                : exit_for(status);
+    tg_input_guard_free(call.guard);
+    return outcome;
 }
 
 static int run_program(int argc, char **argv)
@@ -234,7 +239,7 @@ int main(int argc, char **argv)
 #ifndef __SANITIZE_ADDRESS__
     /* Every file is closed, and the libraries' exit handlers only spend time freeing memory. */
     fflush(NULL);
-    _Exit(status);
+    quick_exit(status);
 #endif
     return status;
 }

@@ -18,10 +18,11 @@ dependencies:
   - libdeflate
   - libpng
   - libtiff
+  - expat
+  - libzip
   - xxhash
   - zlib
   - cmocka
   # What VTK's and ITK's CMake packages look for.
-  - expat
   - fftw
   - tbb-devel

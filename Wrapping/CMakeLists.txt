@@ -40,9 +40,13 @@ add_module(GDCM "GDCM/setup.cpp;GDCM/reading.cpp;GDCM/writing.cpp" gdcmDSED gdcm
 add_module(GDCM-codecs "GDCM/setup.cpp;GDCM/decoding.cpp" gdcmMSFF)
 add_module(VTK VTK/*.cpp ${VTK_LIBRARIES})
 add_module(ITK ITK/*.cpp ${ITK_LIBRARIES})
-add_module(3MF 3MF/*.cpp)
-target_compile_options(module_ITK PRIVATE -include ${CMAKE_CURRENT_SOURCE_DIR}/ITK/clang.hpp)
-foreach(name IN ITEMS ITK GDCM GDCM-codecs) # ITK's own GDCM has its headers among ITK's
+add_module(ITK-meshes ITK/Meshes/*.cpp ${ITK_LIBRARIES})
+pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip)
+add_module(3MF 3MF/*.cpp PkgConfig::LIBZIP)
+foreach(name IN ITEMS ITK ITK-meshes)
+  target_compile_options(module_${name} PRIVATE -include ${CMAKE_CURRENT_SOURCE_DIR}/ITK/clang.hpp)
+endforeach()
+foreach(name IN ITEMS ITK ITK-meshes GDCM GDCM-codecs) # ITK's own GDCM has its headers among ITK's
   target_include_directories(module_${name} SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 endforeach()
 
@@ -54,5 +58,5 @@ if(LIB3MF_FOUND)
   target_include_directories(module_3MF SYSTEM PRIVATE ${LIB3MF_INCLUDE_DIRS})
   target_compile_definitions(module_3MF PRIVATE TGW_HAS_LIB3MF)
 else()
-  message(WARNING "lib3mf 1.8 was not found: this build will refuse 3MF files")
+  message(WARNING "lib3mf 1.8 was not found: this build will not write 3MF files")
 endif()

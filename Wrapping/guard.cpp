@@ -1,10 +1,34 @@
 #include "guard.hpp"
 
+#include <mutex>
 #include <string>
 
 namespace
 {
 thread_local std::string noted_error;
+
+class Loan
+{
+  public:
+    static inline void (*borrow)(), (*give_back)();
+
+    Loan()
+    {
+        const std::lock_guard<std::mutex> locked(lock);
+        if (borrow && calls++ == 0)
+            borrow();
+    }
+    ~Loan()
+    {
+        const std::lock_guard<std::mutex> locked(lock);
+        if (give_back && --calls == 0)
+            give_back();
+    }
+
+  private:
+    static inline std::mutex lock;
+    static inline int calls;
+};
 
 tg_status fail(tg_status status, const char *message)
 {
@@ -12,6 +36,12 @@ tg_status fail(tg_status status, const char *message)
     return status;
 }
 } // namespace
+
+void tgw::while_guarded(void (*borrow)(), void (*give_back)())
+{
+    Loan::borrow = borrow;
+    Loan::give_back = give_back;
+}
 
 void tgw::note_error(const char *text)
 {
@@ -24,6 +54,7 @@ void tgw::note_error(const char *text)
 tg_status tgw::guard(const std::function<void()> &body, tg_status failure)
 {
     try {
+        const Loan settings;
         noted_error.clear();
         body();
         return noted_error.empty() ? TG_OK : fail(failure, noted_error.c_str());

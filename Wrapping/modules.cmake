@@ -3,6 +3,9 @@ set(TOMOGAUGE_ITK_MODULES
   ITKCommon
   ITKImageCompare
   ITKIOBMP
+  ITKIOMeshBYU
+  ITKIOMeshFreeSurfer
+  ITKIOMeshGifti
   ITKIOMeta
   ITKIONIFTI
   ITKIONRRD
@@ -20,6 +23,5 @@ set(TOMOGAUGE_VTK_MODULES
   FiltersGeometry
   FiltersSources
   IOLegacy
-  IOPLY
   IOXML
 )

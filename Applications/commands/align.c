@@ -26,6 +26,8 @@ static int run(const invocation *call)
             "a pose cannot hold a deformation: give --ffd a mesh as --out or --moved");
     tg_alignment found;
     tg_mesh *surfaces[2] = {0};
+    if (moved_path)
+        CHECK(tg_input_guard_expect(call->guard, moved_path));
     bool moves = moved_path || tg_path_is_mesh(call->out);
     CHECK(tg_align_files(&found, moves ? surfaces : NULL, call->arguments[0], reference_path,
                          call->options[0], call->options[1], &call->read));

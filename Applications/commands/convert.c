@@ -6,6 +6,7 @@ static int run(const invocation *call)
     if (tg_path_is_mesh(to) && !tg_path_is_mesh(from))
         return usage_error(
             "%s is not a mesh; to make a surface from a volume, use 'tomogauge mesh'", from);
+    CHECK(tg_input_guard_expect(call->guard, to));
     if (tg_path_is_mesh(from)) {
         g_autoptr(tg_mesh) mesh = NULL;
         CHECK(tg_mesh_read(&mesh, from, &call->read));

@@ -10,7 +10,9 @@ typedef enum tg__library {
     TG__GDCM_CODECS,
     TG__ITK,
     TG__VTK,
-    TG__3MF
+    TG__3MF,
+    TG__ITK_MESHES,
+    TG__LIBRARIES
 } tg__library;
 
 tg_status tg__library_load(tg__library library);
@@ -29,7 +31,7 @@ void *tg__library_symbol(tg__library library, const char *name);
 #define TG_CALL(library, shim, ...)                                                                \
     (__extension__(tg__library_load(library) ?: TG_SHIM(library, shim)(__VA_ARGS__)))
 
-/* Held while a library loads. Hold it around a fork, so that no child finds that half done. */
-extern GMutex tg__loading_lock;
+/* The path of a file that is installed among the modules. */
+char *tg__module_path(const char *name);
 
 #endif

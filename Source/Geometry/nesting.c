@@ -1,10 +1,11 @@
 /* Which shells lie inside which. Each shell has six probes, at its extremes; lines along x through
- * them all are met with every triangle in one pass. */
+ * them all are met with every triangle in one pass, and the signed crossings on either side of a
+ * probe give the winding number of the other shells there. */
 #include "Geometry/repair.h"
 
 enum {
-    PROBES = 6, /* the lowest and the highest vertex on each axis */
-    ALL_ODD = (1 << 2 * PROBES) - 1
+    PROBES = 6,     /* the lowest and the highest vertex on each axis */
+    LEAST_BINS = 64 /* along an axis, so that most triangles find theirs empty */
 };
 
 typedef struct nesting {
@@ -14,8 +15,7 @@ typedef struct nesting {
     uint32_t *bin_starts, *binned;
     int bins_across;
     tg__vec low, high;
-    /* For a pair of shells, a bit for each probe and direction: whether its crossings are odd. */
-    GHashTable *parities;
+    int32_t (*windings)[2]; /* for each probe, as counted below it and above it */
 } nesting;
 
 static void place_probes(nesting *nest, const uint32_t *shell_of, size_t count)
@@ -60,7 +60,7 @@ static void bin_probes(nesting *nest, size_t probe_count)
 
 /* Whether the line meets the triangle, and on which side of the probe: -1, or 0 below, 1 above.
  * Each edge is worked out from its lower end, so neighbours never both claim a line. */
-static int crossing(const tg__vec corners[3], tg__vec probe)
+static int crossing(bool *faces_up, const tg__vec corners[3], tg__vec probe)
 {
     bool inside = false;
     for (int i = 0; i < 3; i++) {
@@ -73,20 +73,11 @@ static int crossing(const tg__vec corners[3], tg__vec probe)
     if (!inside)
         return -1;
     tg__vec normal = tg__cross(tg__sub(corners[1], corners[0]), tg__sub(corners[2], corners[0]));
+    *faces_up = normal.x > 0;
     return tg__dot(normal, tg__sub(corners[0], probe)) * normal.x > 0;
 }
 
-static bool box_encloses(const nesting *nest, size_t outer, size_t inner)
-{
-    float(*a)[3] = &nest->probes[PROBES * outer], (*b)[3] = &nest->probes[PROBES * inner];
-    for (int axis = 0; axis < 3; axis++)
-        if (a[2 * axis][axis] >= b[2 * axis][axis] ||
-            a[2 * axis + 1][axis] <= b[2 * axis + 1][axis])
-            return false;
-    return true;
-}
-
-static void meet_triangle(nesting *nest, size_t triangle, size_t outer)
+static void meet_triangle(nesting *nest, size_t triangle, size_t shell)
 {
     tg__vec corners[3];
     int first[3], last[3];
@@ -100,43 +91,44 @@ static void meet_triangle(nesting *nest, size_t triangle, size_t outer)
     for (int row = first[2]; row <= last[2]; row++) {
         const uint32_t *starts = &nest->bin_starts[(size_t)row * nest->bins_across];
         for (uint32_t i = starts[first[1]]; i < starts[last[1] + 1]; i++) {
-            size_t probe = nest->binned[i], inner = probe / PROBES;
-            int side = box_encloses(nest, outer, inner)
-                           ? crossing(corners, tg__load(nest->probes[probe]))
-                           : -1;
-            if (side < 0)
-                continue;
-            void *pair = GSIZE_TO_POINTER(outer << 32 | (inner ^ outer));
-            size_t odd = GPOINTER_TO_SIZE(g_hash_table_lookup(nest->parities, pair));
-            odd ^= (size_t)1 << (2 * (probe % PROBES) + side);
-            g_hash_table_insert(nest->parities, pair, GSIZE_TO_POINTER(odd));
+            size_t probe = nest->binned[i];
+            bool faces_up;
+            int side = probe / PROBES == shell
+                           ? -1
+                           : crossing(&faces_up, corners, tg__load(nest->probes[probe]));
+            if (side >= 0)
+                nest->windings[probe][side] += faces_up == side ? 1 : -1;
         }
     }
 }
 
-tg_status tg__shell_depths(uint32_t *depths, const tg_mesh *mesh, const uint32_t *shell_of_triangle,
-                           size_t shell_count)
+tg_status tg__shell_surroundings(int32_t *out, const tg_mesh *mesh,
+                                 const uint32_t *shell_of_triangle, size_t shell_count)
 {
     size_t probe_count = PROBES * shell_count;
-    int across = (int)sqrt((double)probe_count) + 64;
+    int across = (int)sqrt((double)probe_count) + LEAST_BINS;
     g_autofree float(*probes)[3] = NULL;
     g_autofree uint32_t *bin_starts = NULL, *binned = NULL;
-    g_autoptr(GHashTable) parities = g_hash_table_new(NULL, NULL);
+    g_autofree int32_t(*windings)[2] = NULL;
+    TG_ALLOCATE_ZEROS(windings, probe_count);
     TG_ALLOCATE(probes, probe_count);
     TG_ALLOCATE(binned, probe_count);
     TG_ALLOCATE_ZEROS(bin_starts, (size_t)across * across + 1);
-    nesting nest = {mesh, probes, bin_starts, binned, across, .parities = parities};
+    nesting nest = {mesh, probes, bin_starts, binned, across, .windings = windings};
     tg__points_bounds(&nest.low, &nest.high, mesh->vertices, mesh->vertex_count);
     place_probes(&nest, shell_of_triangle, shell_count);
     bin_probes(&nest, probe_count);
     for (size_t t = 0; t < mesh->triangle_count; t++)
         meet_triangle(&nest, t, shell_of_triangle[t]);
 
-    GHashTableIter pairs;
-    g_hash_table_iter_init(&pairs, parities);
-    for (void *pair, *odd; g_hash_table_iter_next(&pairs, &pair, &odd);) {
-        size_t key = GPOINTER_TO_SIZE(pair);
-        depths[(uint32_t)(key ^ key >> 32)] += GPOINTER_TO_SIZE(odd) == ALL_ODD;
+    /* The count nearest to zero holds for the whole shell. */
+    for (size_t s = 0; s < shell_count; s++) {
+        int32_t least = INT32_MAX, most = INT32_MIN;
+        for (int i = 0; i < 2 * PROBES; i++) {
+            least = MIN(least, windings[PROBES * s + i / 2][i % 2]);
+            most = MAX(most, windings[PROBES * s + i / 2][i % 2]);
+        }
+        out[s] = CLAMP(0, least, most);
     }
     return TG_OK;
 }

@@ -1,16 +1,23 @@
+/* Chooses the side that each triangle faces. A winding spreads over shared edges; the sign of a
+ * shell's volume, and the winding number of the shells around it, then say which way is out. */
 #include "Geometry/repair.h"
 
-/* A shell whose holes span less of its area than this still has an inside. */
+/* A shell whose holes span less of its area than this still has an inside; a hemisphere has 0.5. */
 static const double MOST_OPENNESS = 0.15;
+/* Holes that span less of the area are the rounding of floats. */
+static const double MOST_OPENNESS_IF_SEALED = 1e-6;
+/* If more of the triangles than this had to be turned, the file's winding says nothing. A few
+ * flipped facets are a common fault of files that are otherwise right. */
+static const double MOST_SHARE_TURNED = 0.05;
 
 enum {
-    CHUNKS = 64
+    CHUNKS = 64 /* fixed, so that sums do not depend on the number of threads */
 };
 
 typedef struct shell {
     tg__vec centre, normal; /* sums, weighted by area */
     double area, volume;
-    bool turn;
+    bool turn, was_two_sided;
 } shell;
 
 static bool runs_up(const tg_mesh *mesh, uint32_t side)
@@ -42,7 +49,7 @@ static void wind_patch(uint8_t *state, uint32_t *queue, const tg_mesh *mesh, con
         state[queue[i]] = 3 - state[queue[i]];
 }
 
-static tg_status wind_alike(tg_mesh *mesh, const tg__edges *edges)
+static tg_status wind_alike(size_t *turned, tg_mesh *mesh, const tg__edges *edges)
 {
     g_autofree uint32_t *side_sums = NULL, *queue = NULL;
     g_autofree uint8_t *state = NULL;
@@ -55,8 +62,10 @@ static tg_status wind_alike(tg_mesh *mesh, const tg__edges *edges)
         if (!state[t])
             wind_patch(state, queue, mesh, edges, side_sums, t);
     for (size_t t = 0; t < mesh->triangle_count; t++)
-        if (state[t] == 2)
+        if (state[t] == 2) {
             tg__flip_triangle(mesh->triangles[t]);
+            ++*turned;
+        }
     return TG_OK;
 }
 
@@ -116,45 +125,83 @@ static void measure_shells(shell *shells, size_t count, const tg_mesh *mesh,
 
 static bool is_sealed(const shell *own)
 {
-    return tg__length(own->normal) < 1e-6 * own->area;
+    return tg__length(own->normal) < MOST_OPENNESS_IF_SEALED * own->area;
+}
+
+/* Whether a sealed shell is to face inwards. Within another shell, one that is wound against it is
+ * a cavity, and one that is wound with it is a solid. Without a winding to go by, they alternate.
+ */
+static bool is_cavity(const shell *own, int32_t around, bool winding_is_known)
+{
+    if (!winding_is_known)
+        return around % 2;
+    return !own->was_two_sided && around * own->volume < 0;
 }
 
 /* An open sheet has no outside of its own. It keeps the file's winding, unless the largest shell
  * shows that the whole file is inside out. */
-static void choose_turns(shell *shells, size_t count, const uint32_t *depths)
+static void choose_turns(tg__shell_facts *facts, shell *shells, const int32_t *around,
+                         bool winding_is_known)
 {
     size_t largest = 0;
-    for (size_t s = 0; s < count; s++) {
-        shells[s].turn = depths[s] % 2 ? shells[s].volume > 0 : shells[s].volume < 0;
+    for (size_t s = 0; s < facts->count; s++) {
+        bool inwards = is_cavity(&shells[s], around[s], winding_is_known);
+        shells[s].turn = inwards ? shells[s].volume > 0 : shells[s].volume < 0;
         largest = shells[s].area > shells[largest].area ? s : largest;
+        facts->may_be_buried |= winding_is_known && abs(around[s]) > inwards;
     }
     bool inside_out = shells[largest].turn &&
                       tg__length(shells[largest].normal) < MOST_OPENNESS * shells[largest].area;
-    for (size_t s = 0; s < count; s++)
+    for (size_t s = 0; s < facts->count; s++)
         if (!is_sealed(&shells[s]))
             shells[s].turn = inside_out;
 }
 
-tg_status tg__mesh_orient(tg_mesh *mesh, const tg__edges *edges)
+/* The winding holds as it is, unless it would leave less than nothing. */
+static void turn_all_or_none(tg__shell_facts *facts, shell *shells)
 {
-    g_autofree uint32_t *shell_of = NULL, *depths = NULL;
+    double volume = 0;
+    for (size_t s = 0; s < facts->count; s++)
+        volume += shells[s].volume;
+    for (size_t s = 0; s < facts->count; s++)
+        shells[s].turn = volume < 0;
+    facts->may_be_buried = true;
+}
+
+tg_status tg__mesh_orient(tg__shell_facts *out, tg_mesh *mesh, const tg__edges *edges,
+                          const bool *was_two_sided, tg__fill_rule rule)
+{
+    g_autofree uint32_t *shell_of = NULL;
+    g_autofree int32_t *around = NULL;
     g_autofree shell *shells = NULL;
     TG_ALLOCATE(shell_of, mesh->triangle_count);
+    size_t rewound = 0, sealed = 0, turned = 0;
     if (!edges->is_closed && neighbours_disagree(mesh, edges))
-        TG_TRY(wind_alike(mesh, edges));
-    size_t count = tg__mesh_shells(shell_of, mesh, edges), sealed = 0, turned = 0;
+        TG_TRY(wind_alike(&rewound, mesh, edges));
+    size_t count = tg__mesh_shells(shell_of, mesh, edges);
+    *out = (tg__shell_facts){.count = count};
     TG_ALLOCATE_ZEROS(shells, count);
-    TG_ALLOCATE_ZEROS(depths, count);
+    TG_ALLOCATE_ZEROS(around, count);
     measure_shells(shells, count, mesh, shell_of);
+    for (size_t t = 0; was_two_sided && t < mesh->triangle_count; t++)
+        shells[shell_of[t]].was_two_sided = was_two_sided[t];
     for (size_t s = 0; s < count; s++)
         sealed += is_sealed(&shells[s]);
-    if (count > 1 && sealed > 0)
-        TG_TRY(tg__shell_depths(depths, mesh, shell_of, count));
-    choose_turns(shells, count, depths);
+    bool winding_is_known =
+        was_two_sided ? memchr(was_two_sided, false, mesh->triangle_count) != NULL
+                      : (double)rewound <= MOST_SHARE_TURNED * (double)mesh->triangle_count;
+    if (rule == TG__FILL_POSITIVE && winding_is_known && sealed == count) {
+        turn_all_or_none(out, shells);
+    } else {
+        if (count > 1 && sealed > 0)
+            TG_TRY(tg__shell_surroundings(around, mesh, shell_of, count));
+        choose_turns(out, shells, around, winding_is_known);
+    }
     for (size_t s = 0; s < count; s++)
         turned += shells[s].turn;
     for (size_t t = 0; turned && t < mesh->triangle_count; t++)
         if (shells[shell_of[t]].turn)
             tg__flip_triangle(mesh->triangles[t]);
+    out->were_turned = rewound || turned;
     return TG_OK;
 }

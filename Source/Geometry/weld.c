@@ -1,5 +1,9 @@
+/* Joins the vertices that are in one place, by hashing: exactly for a soup of triangles, and
+ * within a tolerance along borders. */
 #include "Core/order.h"
 #include "Geometry/repair.h"
+
+#include <float.h>
 
 enum {
     BATCH = 96,              /* corners whose table entries are fetched together */
@@ -7,8 +11,11 @@ enum {
     CELL_TOLERANCES = 16     /* most vertices then have no other cell within reach */
 };
 
-/* Cracks narrower than both are closed. */
-static const double SHARE_OF_DIAGONAL = 1e-5, SHARE_OF_USUAL_EDGE = 0.01;
+/* A crack is also narrower than this share of the median border edge, so that a fine mesh keeps its
+ * detail. */
+static const double SHARE_OF_USUAL_EDGE = 0.01;
+/* Keeps the number of cells along the diagonal within what a double counts exactly. */
+static const double LEAST_SHARE_OF_DIAGONAL = 1e-15;
 
 static uint64_t hash_of(const uint32_t key[3])
 {
@@ -129,25 +136,36 @@ tg_status tg__mesh_from_soup(tg_mesh **out, const char *first, size_t stride, si
     return TG_OK;
 }
 
-static tg_status clear_repeats(bool *keep, const tg_mesh *mesh)
+/* Gives each triangle the first one that has its corners, in the same order if `with_order`. */
+static tg_status find_firsts(uint32_t *firsts, const tg_mesh *mesh, bool with_order)
 {
-    g_autofree uint32_t *table = NULL, (*keys)[3] = NULL;
+    g_autofree uint32_t *table = NULL, (*keys)[3] = NULL, *owners = NULL;
     size_t mask, count = 0;
     TG_TRY(table_new(&table, &mask, mesh->triangle_count));
     TG_ALLOCATE(keys, mesh->triangle_count);
+    TG_ALLOCATE(owners, mesh->triangle_count);
     for (size_t t = 0; t < mesh->triangle_count; t++) {
         const uint32_t *corners = mesh->triangles[t];
         int low = corners[0] < MIN(corners[1], corners[2]) ? 0 : corners[1] < corners[2] ? 1 : 2;
         uint32_t key[] = {corners[low], corners[(low + 1) % 3], corners[(low + 2) % 3]};
-        size_t before = count;
-        intern(table, mask, hash_of(key) & mask, keys, &count, key);
-        keep[t] = keep[t] && count > before;
+        if (!with_order && key[1] > key[2])
+            tg__flip_triangle(key);
+        owners[count] = t;
+        firsts[t] = owners[intern(table, mask, hash_of(key) & mask, keys, &count, key)];
     }
     return TG_OK;
 }
 
-/* Drops what is of no use, and finds the edges anew if anything changed. */
-static tg_status tidy(tg_mesh **mesh, tg__edges **edges, bool drop_repeats)
+tg_status tg__mesh_keep(tg_mesh **mesh, const bool *keep)
+{
+    tg_mesh *smaller;
+    TG_TRY(tg__mesh_subset(&smaller, NULL, *mesh, keep));
+    tg_mesh_free(*mesh);
+    *mesh = smaller;
+    return TG_OK;
+}
+
+tg_status tg__mesh_tidy(tg_mesh **mesh, tg__edges **edges)
 {
     const tg_mesh *old = *mesh;
     g_autofree bool *keep = NULL, *used = NULL;
@@ -160,16 +178,70 @@ static tg_status tidy(tg_mesh **mesh, tg__edges **edges, bool drop_repeats)
         for (int corner = 0; corner < 3; corner++)
             __atomic_store_n(&used[old->triangles[t][corner]], true, __ATOMIC_RELAXED);
     }
-    if (drop_repeats)
-        TG_TRY(clear_repeats(keep, old));
     if (memchr(keep, false, old->triangle_count) || memchr(used, false, old->vertex_count)) {
-        tg_mesh *smaller;
-        TG_TRY(tg__mesh_subset(&smaller, NULL, old, keep));
-        tg_mesh_free(*mesh);
-        *mesh = smaller;
+        TG_TRY(tg__mesh_keep(mesh, keep));
         g_clear_pointer(edges, tg__edges_free);
     }
     return *edges ? TG_OK : tg__edges_find(edges, *mesh);
+}
+
+/* Closed solids that overlap may have a triangle in common, and each needs its own. */
+static tg_status drop_repeats(tg_mesh **mesh, tg__edges **edges)
+{
+    size_t count = (*mesh)->triangle_count;
+    g_autofree uint32_t *firsts = NULL;
+    g_autofree bool *keep = NULL;
+    TG_ALLOCATE(firsts, count);
+    TG_ALLOCATE(keep, count);
+    TG_TRY(find_firsts(firsts, *mesh, true));
+    for (size_t t = 0; t < count; t++)
+        keep[t] = firsts[t] == t;
+    if (!memchr(keep, false, count))
+        return TG_OK;
+    g_autoptr(tg_mesh) other = NULL;
+    g_autoptr(tg__edges) other_edges = NULL;
+    TG_TRY(tg__mesh_subset(&other, NULL, *mesh, keep));
+    TG_TRY(tg__edges_find(&other_edges, other));
+    if ((*edges)->is_closed && !other_edges->is_closed)
+        return TG_OK;
+    tg_mesh_free(*mesh);
+    tg__edges_free(*edges);
+    *mesh = g_steal_pointer(&other);
+    *edges = g_steal_pointer(&other_edges);
+    return TG_OK;
+}
+
+tg_status tg__mesh_one_sided(bool **was_two_sided, tg_mesh **mesh, tg__edges **edges)
+{
+    size_t count = (*mesh)->triangle_count, kept = 0;
+    g_autofree uint32_t *firsts = NULL, *shell_of = NULL;
+    g_autofree bool *has_twin = NULL, *is_open = NULL, *has_single = NULL, *keep = NULL;
+    TG_ALLOCATE(firsts, count);
+    TG_ALLOCATE_ZEROS(has_twin, count);
+    TG_TRY(find_firsts(firsts, *mesh, false));
+    for (size_t t = 0; t < count; t++)
+        if (firsts[t] != t)
+            has_twin[t] = has_twin[firsts[t]] = true;
+    if (!memchr(has_twin, true, count))
+        return TG_OK;
+    TG_ALLOCATE(shell_of, count);
+    TG_ALLOCATE(keep, count);
+    size_t shell_count = tg__mesh_shells(shell_of, *mesh, *edges);
+    TG_ALLOCATE_ZEROS(has_single, shell_count);
+    TG_TRY(tg__open_shells(&is_open, *mesh, *edges, shell_of, shell_count));
+    for (size_t t = 0; t < count; t++)
+        has_single[shell_of[t]] |= !has_twin[t];
+    for (size_t t = 0; t < count; t++) {
+        keep[t] = firsts[t] == t || (has_single[shell_of[t]] && !is_open[shell_of[t]]);
+        has_twin[kept] = !has_single[shell_of[t]];
+        kept += keep[t];
+    }
+    if (kept == count)
+        return TG_OK;
+    TG_TRY(tg__mesh_keep(mesh, keep));
+    *was_two_sided = g_steal_pointer(&has_twin);
+    g_clear_pointer(edges, tg__edges_free);
+    return tg__edges_find(edges, *mesh);
 }
 
 /* Vertices filed under the cell that they lie in. */
@@ -217,30 +289,20 @@ static uint32_t find_or_file(cells *grid, uint32_t vertex)
     return vertex;
 }
 
-/* Only vertices on a border move, so a surface that is already closed keeps its finest detail. */
-static tg_status close_cracks(bool *changed, tg_mesh *mesh, const tg__edges *edges, size_t borders)
+tg_status tg__mesh_join_vertices(bool *changed, tg_mesh *mesh, const bool *marked, double reach_mm)
 {
     g_autofree uint32_t *merged = NULL, *table = NULL;
-    g_autofree float *lengths = NULL;
-    TG_ALLOCATE_ZEROS(merged, mesh->vertex_count);
-    TG_ALLOCATE(lengths, borders);
-    for (size_t edge = 0, count = 0; edge < edges->count; edge++) {
-        if (edges->uses[edge] != 1)
-            continue;
-        uint32_t a = edges->ends[edge][0], b = edges->ends[edge][1];
-        merged[a] = merged[b] = TG__NO_VERTEX;
-        lengths[count++] = tg__distance(tg__load(mesh->vertices[a]), tg__load(mesh->vertices[b]));
-    }
-    cells grid = {.mesh = mesh};
-    tg__vec high;
-    tg__points_bounds(&grid.low, &high, mesh->vertices, mesh->vertex_count);
-    double diagonal = fmax(tg__distance(grid.low, high), 1e-20);
-    grid.tolerance = CLAMP(SHARE_OF_USUAL_EDGE * tg__quantile(lengths, NULL, borders, 0.5),
-                           1e-15 * diagonal, SHARE_OF_DIAGONAL * diagonal);
-    TG_TRY(table_new(&table, &grid.mask, 2 * MIN(2 * borders, mesh->vertex_count)));
+    size_t count = 0;
+    for (size_t v = 0; v < mesh->vertex_count; v++)
+        count += marked[v];
+    cells grid = {.mesh = mesh, .tolerance = reach_mm};
+    tg__points_bounds(&grid.low, &(tg__vec){0}, mesh->vertices, mesh->vertex_count);
+    TG_ALLOCATE(merged, mesh->vertex_count);
+    TG_TRY(table_new(&table, &grid.mask, 2 * count));
     grid.table = table;
+    *changed = false;
     for (size_t v = 0; v < mesh->vertex_count; v++) {
-        merged[v] = merged[v] ? find_or_file(&grid, v) : v;
+        merged[v] = marked[v] ? find_or_file(&grid, v) : v;
         *changed = *changed || merged[v] != v;
     }
     uint32_t *corners = (uint32_t *)mesh->triangles;
@@ -249,15 +311,39 @@ static tg_status close_cracks(bool *changed, tg_mesh *mesh, const tg__edges *edg
     return TG_OK;
 }
 
+/* Only vertices on a border move, so a surface that is already closed keeps its finest detail. */
+static tg_status close_cracks(bool *changed, tg_mesh *mesh, const tg__edges *edges, size_t borders)
+{
+    g_autofree bool *on_border = NULL;
+    g_autofree float *lengths = NULL;
+    TG_ALLOCATE_ZEROS(on_border, mesh->vertex_count);
+    TG_ALLOCATE(lengths, borders);
+    for (size_t edge = 0, count = 0; edge < edges->count; edge++) {
+        if (edges->uses[edge] != 1)
+            continue;
+        uint32_t a = edges->ends[edge][0], b = edges->ends[edge][1];
+        on_border[a] = on_border[b] = true;
+        lengths[count++] = tg__distance(tg__load(mesh->vertices[a]), tg__load(mesh->vertices[b]));
+    }
+    tg__vec low, high;
+    tg__points_bounds(&low, &high, mesh->vertices, mesh->vertex_count);
+    double diagonal = fmax(tg__distance(low, high), FLT_MIN);
+    double usual_edge = tg__quantile(lengths, NULL, borders, 0.5);
+    return tg__mesh_join_vertices(changed, mesh, on_border,
+                                  CLAMP(SHARE_OF_USUAL_EDGE * usual_edge,
+                                        LEAST_SHARE_OF_DIAGONAL * diagonal,
+                                        TG__SAME_PLACE_SHARE * diagonal));
+}
+
 tg_status tg__mesh_weld(tg_mesh **mesh, tg__edges **edges)
 {
     *edges = NULL;
-    TG_TRY(tidy(mesh, edges, false));
+    TG_TRY(tg__mesh_tidy(mesh, edges));
     size_t borders = tg__edges_used(*edges, 1, 1);
     bool changed = false;
     if (borders)
         TG_TRY(close_cracks(&changed, *mesh, *edges, borders));
     if (changed)
-        TG_TRY(tidy(mesh, edges, false));
-    return tg__edges_used(*edges, 3, UINT32_MAX) ? tidy(mesh, edges, true) : TG_OK;
+        TG_TRY(tg__mesh_tidy(mesh, edges));
+    return tg__edges_used(*edges, 3, UINT32_MAX) ? drop_repeats(mesh, edges) : TG_OK;
 }

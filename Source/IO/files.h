@@ -10,6 +10,20 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg_points, tg_points_free)
 
+/* Any mesh, as tg_mesh_read gives it; or a point cloud, as a mesh with no triangles. */
+tg_status tg__surface_scan_read(tg_mesh **out, const char *path, const tg_read_options *options);
+
+/* PLY with no faces, .xyz, .csv, .txt, .asc or .pts. A mesh in another format may also turn out to
+ * have no triangles. */
+bool tg__path_is_point_cloud(const char *path);
+
+/* Vertices are floats, so the two readers refuse a mesh that lies too far from the origin for its
+ * size. This one gives positions less `origin_mm`. If that is TG__ANY_ORIGIN, it becomes zero or,
+ * for such a mesh, a point beside it. */
+#define TG__ANY_ORIGIN ((tg__vec){{NAN, NAN, NAN}})
+tg_status tg__surface_read_about(tg_mesh **out, tg__vec *origin_mm, const char *path,
+                                 const tg_read_options *options, bool takes_points);
+
 tg_status tg__volume_write(const tg_volume *volume, const char *staged);
 tg_status tg__mesh_write(const tg_mesh *mesh, const char *staged);
 tg_status tg__transform_write(const tg_transform *transform, const char *staged);

@@ -1,8 +1,12 @@
 #include "IO/input.h"
 
+#include "IO/guard.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -31,19 +35,47 @@ tg_status tg__file_size(int64_t *size, const char *path)
         return tg__fail(TG_ERROR_INPUT, "this is %s; name a file",
                         S_ISDIR(status.st_mode) ? "a folder" : "a pipe or a device");
     *size = status.st_size;
-    return TG_OK;
+    return tg__input_note(path);
 }
 
-tg_status tg__file_map(GBytes **out, const char *path)
+typedef struct mapping {
+    void *start;
+    size_t size;
+} mapping;
+
+static void unmap(void *pointer)
+{
+    g_autofree mapping *mapped = pointer;
+    munmap(mapped->start, mapped->size);
+}
+
+tg_status tg__file_map_start(GBytes **out, const char *path, int64_t most_bytes)
 {
     *out = NULL;
     int64_t size;
     TG_TRY(tg__file_size(&size, path));
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
-    if (!file)
+    if (size == 0) {
+        *out = g_bytes_new_static("", 0);
+        return TG_OK;
+    }
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
         return cannot_read();
-    *out = size ? g_mapped_file_get_bytes(file) : g_bytes_new_static("", 0);
-    return TG_OK;
+    size = MIN(size, most_bytes);
+    mapping mapped = {mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0), size};
+    tg_status status = mapped.start != MAP_FAILED ? TG_OK
+                       : errno == ENOMEM          ? tg__out_of_memory((double)size)
+                                                  : cannot_read();
+    close(file);
+    if (status == TG_OK)
+        *out = g_bytes_new_with_free_func(mapped.start, size, unmap,
+                                          g_memdup2(&mapped, sizeof mapped));
+    return status;
+}
+
+tg_status tg__file_map(GBytes **out, const char *path)
+{
+    return tg__file_map_start(out, path, INT64_MAX);
 }
 
 tg_status tg__file_read(void *out, const char *path, int64_t offset, size_t count)
@@ -136,5 +168,29 @@ double tg__memory_bytes(void)
     if (g_file_get_contents("/sys/fs/cgroup/memory.max", &limit, NULL, NULL) &&
         g_ascii_isdigit(*limit))
         bytes = fmin(bytes, g_ascii_strtod(limit, NULL));
+    struct rlimit own;
+    if (getrlimit(RLIMIT_AS, &own) == 0)
+        bytes = fmin(bytes, (double)own.rlim_cur);
     return bytes;
+}
+
+double tg__unit_mm(const char *name)
+{
+    static const struct {
+        const char *names;
+        double mm;
+    } UNITS[] = {{"|mm|millimeter|millimetre|", 1},
+                 {"|um|µm|μm|\xb5m|\\u00b5m|&#181;m|&#xb5;m|micron|micrometer|micrometre|", 1e-3},
+                 {"|nm|nanometer|nanometre|", 1e-6},
+                 {"|cm|centimeter|centimetre|", 10},
+                 {"|m|meter|metre|", 1000},
+                 {"|in|inch|inche|", 25.4}};
+    size_t length = strlen(name);
+    length -= length > 3 && g_ascii_tolower(name[length - 1]) == 's';
+    g_autofree char *lower = g_ascii_strdown(name, (gssize)length);
+    g_autofree char *key = g_strconcat("|", lower, "|", NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(UNITS); i++)
+        if (strstr(UNITS[i].names, key))
+            return UNITS[i].mm;
+    return 0;
 }

@@ -1,170 +1,165 @@
-#include "IO/isolate.h"
-
-#include "Core/libraries.h"
-#include "IO/input.h"
+/* The library's side of isolate.h. */
+#include "IO/isolate_protocol.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdio.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
-#include <sys/time.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum {
-    PIPE_BYTES = 1 << 20,
-    MARGIN_BYTES = 256 << 20,
-    MOST_CPU_SECONDS = 600, /* for one task */
-    PATIENCE_MS = 500,
-    MOST_RESTARTS = 3,
-    MORE_TO_COME = -1
+    PIPE_BYTES = 1 << 20 /* the most that Linux gives by default; it holds a usual slice */
 };
 
-/* Precedes each reply, and each task's end, where the bytes are its message. */
-typedef struct frame {
-    int64_t status, size;
-} frame;
+const char *tg__reader_program;
 
-static FILE *to_parent;
+static GMutex server_lock;
+static struct {
+    int socket;
+    pid_t id, parent; /* a process forked from the parent shares the program, but cannot wait */
+} server = {.socket = -1};
 
-static void send_frame(int status, const void *bytes, size_t size)
+static void stop_server(void)
 {
-    frame head = {status, (int64_t)size};
-    if (fwrite(&head, sizeof head, 1, to_parent) != 1 ||
-        (size && fwrite(bytes, size, 1, to_parent) != 1))
-        _exit(1);
-}
-
-void tg__reply(const void *bytes, size_t size)
-{
-    send_frame(MORE_TO_COME, bytes, size);
-}
-
-void tg__allow_memory(double bytes)
-{
-    static double at_first;
-    if (at_first == 0) {
-        char pages[32] = "";
-        tg__file_read(pages, "/proc/self/statm", 0, sizeof pages - 1);
-        at_first = (double)atoll(pages) * (double)sysconf(_SC_PAGESIZE);
+    if (server.socket >= 0 && server.parent == getpid()) {
+        shutdown(server.socket, SHUT_RDWR);
+        TEMP_FAILURE_RETRY(waitpid(server.id, NULL, 0));
     }
-    struct rlimit limit;
-    if (at_first > 0 && getrlimit(RLIMIT_AS, &limit) == 0) {
-        limit.rlim_cur = MIN((rlim_t)(at_first + MARGIN_BYTES + bytes), limit.rlim_max);
-        setrlimit(RLIMIT_AS, &limit);
-    }
+    close(server.socket);
+    server.socket = -1;
 }
 
-/* The caller's exit handlers and buffers are not the child's to run. */
-static void leave_at_once(void)
+/* A container may have no process that collects orphans. */
+__attribute__((constructor)) static void stop_server_on_exit(void)
 {
-    _exit(1);
+    atexit(stop_server);
+    at_quick_exit(stop_server);
 }
 
-static void detach_from_caller(void)
+static tg_status cannot_start(int error)
 {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    int nowhere = open("/dev/null", O_WRONLY);
-    dup2(nowhere, STDOUT_FILENO);
-    dup2(nowhere, STDERR_FILENO);
-    sigset_t none;
+    return tg__fail(TG_ERROR_MEMORY, "cannot start a process to read it (%s); close other programs",
+                    g_strerror(error));
+}
+
+/* In a process group of its own, it outlives an interrupt that the caller survives. */
+static int spawn_server(const char *program, int socket)
+{
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_adddup2(&files, socket, STDIN_FILENO);
+    posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
+    posix_spawnattr_t attributes;
+    sigset_t none, all;
     sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    const int fatal[] = {SIGABRT, SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGVTALRM};
-    for (size_t i = 0; i < G_N_ELEMENTS(fatal); i++)
-        signal(fatal[i], SIG_DFL);
-    atexit(leave_at_once);
-    tg_set_progress(NULL, NULL);
-    tg_set_notices(NULL, NULL);
+    sigfillset(&all);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                              POSIX_SPAWN_SETPGROUP);
+    int error = posix_spawn(&server.id, program, &files, &attributes,
+                            (char *[]){(char *)program, "serve", NULL}, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&files);
+    return error;
 }
 
-static _Noreturn void serve(const tg__isolation *work, size_t first, size_t end, int pipe_end)
+static tg_status start_server(void)
 {
-    to_parent = fdopen(fcntl(pipe_end, F_DUPFD, STDERR_FILENO + 1), "w");
-    detach_from_caller();
-    for (size_t index = first; to_parent && index < end; index++) {
-        setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_sec = MOST_CPU_SECONDS}, NULL);
-        tg_status status = work->task(index, work->payload);
-        send_frame(status, tg_last_error(), status == TG_OK ? 0 : strlen(tg_last_error()) + 1);
-        fflush(to_parent);
+    g_autofree char *installed = tg__module_path("tomogauge-reader");
+    const char *program = tg__reader_program ? tg__reader_program : installed;
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return cannot_start(errno);
+    int error = spawn_server(program, ends[1]);
+    close(ends[1]);
+    if (!error) {
+        server.socket = ends[0];
+        server.parent = getpid();
+        return TG_OK;
     }
-    _exit(0);
+    close(ends[0]);
+    if (error == ENOMEM || error == EAGAIN)
+        return cannot_start(error);
+    return tg__fail(TG_ERROR_INSTALLATION, "%s cannot be run (%s); install Tomogauge again",
+                    program, g_strerror(error));
 }
 
-typedef struct child {
-    pid_t id;
-    int pipe_end;
+/* Starts the program if it is not running, or has died since the last order. */
+static tg_status send_order(tg__order order, const int files[TG__ORDER_FILES])
+{
+    size_t size = TG__ORDER_FILES * sizeof *files;
+    tg__order_files control = {.room = {0}};
+    control.head.cmsg_len = CMSG_LEN(size);
+    control.head.cmsg_level = SOL_SOCKET;
+    control.head.cmsg_type = SCM_RIGHTS;
+    memcpy(control.room + CMSG_LEN(0), files, size);
+    struct msghdr message = {.msg_iov = &(struct iovec){&order, sizeof order},
+                             .msg_iovlen = 1,
+                             .msg_control = &control,
+                             .msg_controllen = sizeof control};
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&server_lock);
+    if (TEMP_FAILURE_RETRY(sendmsg(server.socket, &message, MSG_NOSIGNAL)) > 0)
+        return TG_OK;
+    stop_server();
+    TG_TRY(start_server());
+    return sendmsg(server.socket, &message, MSG_NOSIGNAL) > 0 ? TG_OK : cannot_start(errno);
+}
+
+typedef struct worker_link {
     FILE *replies;
-    bool is_stuck, has_replied; /* to the present task */
+    int lifeline;
     void *buffer;
     size_t room;
-} child;
+} worker_link;
 
-static void child_end(child *worker)
+static void worker_end(worker_link *worker)
 {
-    if (worker->id > 0) {
-        kill(worker->id, SIGKILL);
-        while (waitpid(worker->id, NULL, 0) < 0 && errno == EINTR)
-            continue;
-    }
+    close(worker->lifeline);
     if (worker->replies)
         fclose(worker->replies);
     g_free(worker->buffer);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(child, child_end)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(worker_link, worker_end)
 
-/* A lock that another thread held during the fork stays held in the child, for ever. */
-static bool waits_for_lock(pid_t id, struct timespec *used_before)
+static bool list_tasks(int file, const tg__isolation *work, tg__stretch tasks)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/syscall", id), *call = NULL;
-    clockid_t clock;
-    struct timespec used = {0};
-    if (clock_getcpuclockid(id, &clock) == 0)
-        clock_gettime(clock, &used);
-    bool has_rested = used.tv_sec == used_before->tv_sec && used.tv_nsec == used_before->tv_nsec;
-    *used_before = used;
-    return has_rested && g_file_get_contents(path, &call, NULL, NULL) && atol(call) == SYS_futex;
-}
-
-static ssize_t read_replies(void *cookie, char *bytes, size_t size)
-{
-    child *worker = cookie;
-    struct timespec used = {0};
-    while (poll(&(struct pollfd){worker->pipe_end, POLLIN, 0}, 1, PATIENCE_MS) == 0)
-        if ((worker->is_stuck = waits_for_lock(worker->id, &used)))
-            return 0;
-    return read(worker->pipe_end, bytes, size);
-}
-
-static int close_replies(void *cookie)
-{
-    return close(((child *)cookie)->pipe_end);
-}
-
-static tg_status child_start(child *worker, const tg__isolation *work, size_t first, size_t end)
-{
-    /* Also keeps other children from this pipe's writing end, which a crash must close. */
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&tg__loading_lock);
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) == 0) {
-        fcntl(ends[0], F_SETPIPE_SZ, PIPE_BYTES);
-        worker->id = fork();
-        if (worker->id == 0)
-            serve(work, first, end, ends[1]);
-        close(ends[1]);
-        worker->pipe_end = ends[0];
-        worker->replies = fopencookie(
-            worker, "r", (cookie_io_functions_t){.read = read_replies, .close = close_replies});
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (size_t index = tasks.from; index < tasks.to; index++) {
+        g_autofree char *settings = g_malloc0(work->settings_size + 1);
+        const char *path = work->describe(settings, index, work->payload);
+        g_string_append_len(list, settings, (gssize)work->settings_size);
+        g_string_append_len(list, path, (gssize)strlen(path) + 1);
     }
-    if (worker->id > 0 && worker->replies)
-        return TG_OK;
-    return tg__fail(TG_ERROR_MEMORY, "cannot start a process to read it (%s); close other programs",
-                    g_strerror(errno));
+    return write(file, list->str, list->len) == (ssize_t)list->len;
+}
+
+static tg_status worker_start(worker_link *worker, const tg__isolation *work, tg__stretch tasks)
+{
+    int replies[] = {-1, -1}, lifeline[] = {-1, -1};
+    bool is_ready = pipe2(replies, O_CLOEXEC) == 0 && pipe2(lifeline, O_CLOEXEC) == 0;
+    int files[] = {[TG__ORDER_TASKS] = memfd_create("tasks", MFD_CLOEXEC),
+                   [TG__ORDER_REPLIES] = replies[1],
+                   [TG__ORDER_LIFELINE] = lifeline[0],
+                   [TG__ORDER_FOLDER] = open(".", O_PATH | O_CLOEXEC)};
+    if (files[TG__ORDER_FOLDER] < 0)
+        files[TG__ORDER_FOLDER] = open("/", O_PATH | O_CLOEXEC);
+    worker->lifeline = lifeline[1];
+    worker->replies = fdopen(replies[0], "r");
+    is_ready = is_ready && worker->replies && list_tasks(files[TG__ORDER_TASKS], work, tasks);
+    tg_status status = is_ready ? TG_OK : cannot_start(errno);
+    fcntl(replies[0], F_SETPIPE_SZ, PIPE_BYTES);
+    tg__order order = {work->reader, work->libraries, tasks.to - tasks.from, work->settings_size};
+    if (status == TG_OK)
+        status = send_order(order, files);
+    for (int i = 0; i < TG__ORDER_FILES; i++)
+        close(files[i]);
+    return status;
 }
 
 static bool read_fully(void *bytes, size_t size, FILE *stream)
@@ -177,11 +172,11 @@ static bool read_fully(void *bytes, size_t size, FILE *stream)
 }
 
 /* Returns the receiver's failure; `outcome` is the task's own, and stays negative on a crash. */
-static tg_status follow_task(int *outcome, child *worker, const tg__isolation *work, size_t index)
+static tg_status follow_task(int *outcome, worker_link *worker, const tg__isolation *work,
+                             size_t index)
 {
-    *outcome = MORE_TO_COME;
-    worker->has_replied = false;
-    frame head;
+    *outcome = TG__MORE_TO_COME;
+    tg__reply_head head;
     for (size_t part = 0; read_fully(&head, sizeof head, worker->replies); part++) {
         if (!worker->buffer || (size_t)head.size > worker->room) {
             g_free(worker->buffer);
@@ -192,13 +187,12 @@ static tg_status follow_task(int *outcome, child *worker, const tg__isolation *w
         }
         if (!read_fully(worker->buffer, head.size, worker->replies))
             break;
-        if (head.status != MORE_TO_COME) {
+        if (head.status != TG__MORE_TO_COME) {
             if (head.status != TG_OK)
                 tg__set_error("%s", (char *)worker->buffer);
             *outcome = (int)head.status;
             return TG_OK;
         }
-        worker->has_replied = true;
         TG_TRY(work->receive(index, part, worker->buffer, head.size, work->payload));
     }
     tg__set_error(
@@ -211,24 +205,23 @@ typedef struct shares {
     size_t count;
 } shares;
 
-/* One child works through a share of the tasks; after a crash, another takes up the rest. */
+/* One worker goes through a share of the tasks; after a crash, another takes up the rest. */
 static tg_status run_share(size_t share, void *payload)
 {
     const shares *all = payload;
     const tg__isolation *work = all->work;
     tg__stretch own = tg__share_of(work->count, share, all->count);
     size_t first = own.from, end = own.to;
-    int restarts = 0;
     for (size_t index = first; index < end;) {
-        g_auto(child) worker = {0};
-        TG_TRY(child_start(&worker, work, index, end));
+        g_auto(worker_link) worker = {.lifeline = -1};
+        TG_TRY(worker_start(&worker, work, (tg__stretch){index, end}));
         for (int outcome = TG_OK; outcome >= 0 && index < end; index++) {
             if (work->stage)
                 TG_TRY(tg__progress(work->stage, (double)(index - first) / (double)(end - first)));
             TG_TRY(follow_task(&outcome, &worker, work, index));
-            if (worker.is_stuck && !worker.has_replied && restarts++ < MOST_RESTARTS)
-                break;
             tg_status status = outcome < 0 ? TG_ERROR_INPUT : (tg_status)outcome;
+            if (status == TG_ERROR_INSTALLATION)
+                return status;
             if (status != TG_OK)
                 TG_TRY(work->failed ? work->failed(index, status, work->payload) : status);
         }

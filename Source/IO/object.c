@@ -1,4 +1,5 @@
 #include "Geometry/labels.h"
+#include "IO/files.h"
 #include "IO/input.h"
 #include "tomogauge/metrics.h"
 
@@ -31,6 +32,20 @@ static tg_status read_requested(size_t index, void *payload)
     return tg_object_read(r->object, r->path, &r->options);
 }
 
+/* If the first mesh lies far from the origin, both objects are moved towards it alike. */
+static tg_status read_with_meshes(request pair[2])
+{
+    tg__vec origin_mm = TG__ANY_ORIGIN;
+    for (request *r = pair; r < pair + 2; r++)
+        TG_TRY(tg_path_is_mesh(r->path) ? tg__surface_read_about(&r->object->mesh, &origin_mm,
+                                                                 r->path, &r->options, false)
+                                        : read_requested(0, r));
+    for (request *r = pair; r < pair + 2; r++)
+        for (int axis = 0; r->object->labels && axis < 3; axis++)
+            r->object->labels->grid.origin_mm[axis] -= origin_mm.at[axis];
+    return TG_OK;
+}
+
 tg_status tg_object_read_pair(tg_object *reference, tg_object *test, const char *reference_path,
                               const char *test_path, const tg_read_options *given)
 {
@@ -44,8 +59,7 @@ tg_status tg_object_read_pair(tg_object *reference, tg_object *test, const char 
     if (!tg_path_is_mesh(reference_path) && !tg_path_is_mesh(test_path))
         status = tg__parallel(NULL, 2, read_requested, pair);
     else
-        for (size_t i = 0; i < 2 && status == TG_OK; i++)
-            status = read_requested(i, pair);
+        status = read_with_meshes(pair);
     if (status != TG_OK) {
         tg_object_clear(reference);
         tg_object_clear(test);

@@ -1,8 +1,12 @@
 #include "IO/output.h"
 
+#include "IO/guard.h"
+
 #include <errno.h>
+#include <fcntl.h>
 #include <ftw.h>
 #include <glib/gstdio.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 /* A manifest lists what one kind of output put in a folder, so that the next of that kind leaves
@@ -11,12 +15,18 @@
 /* Its presence marks a finished folder: it is the first to go and the last to arrive. */
 static const char RESULTS[] = "results.json";
 
-#define STAGE_PREFIX ".tomogauge-partial-"
+enum {
+    /* Some cluster file systems keep locks to one machine. No run takes this long. */
+    OTHER_MACHINES_SECONDS = 7 * 24 * 3600
+};
 
 struct tg__output {
     char *folder, *stage;
     char *kind; /* NULL: no manifest */
     GStringChunk *paths;
+    int stage_lock; /* held for as long as this process lives */
+    tg_input_guard *guard;
+    char *file; /* the path of a single file, or NULL */
 };
 
 static GMutex lock;
@@ -41,6 +51,44 @@ static tg_status cannot_write(const char *path)
                     g_strerror(errno));
 }
 
+/* Stages whose lock is free belong to a process that has died. */
+static void clear_dead_stages(const char *folder, const char *machine)
+{
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        if (!g_str_has_prefix(name, TG__STAGE_PREFIX))
+            continue;
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        int stage = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+        if (stage < 0)
+            continue;
+        struct stat status;
+        bool is_local = !strchr(name, '@') || g_str_has_suffix(name, machine);
+        bool is_old =
+            fstat(stage, &status) == 0 && time(NULL) - status.st_mtime > OTHER_MACHINES_SECONDS;
+        if ((is_local || is_old) && flock(stage, LOCK_EX | LOCK_NB) == 0)
+            tg__remove_tree(path);
+        close(stage);
+    }
+}
+
+/* Another process may clear a stage between its making and its locking; then a new one is made. */
+static char *make_stage(int *stage_lock, const char *folder)
+{
+    g_autofree char *machine = g_strdup_printf("@%08x", g_str_hash(g_get_host_name()));
+    clear_dead_stages(folder, machine);
+    for (;;) {
+        g_autofree char *stage = g_strconcat(folder, "/" TG__STAGE_PREFIX "XXXXXX", machine, NULL);
+        if (!g_mkdtemp_full(stage, 0777))
+            return NULL;
+        *stage_lock = open(stage, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        flock(*stage_lock, LOCK_SH);
+        if (g_file_test(stage, G_FILE_TEST_IS_DIR))
+            return g_steal_pointer(&stage);
+        close(*stage_lock);
+    }
+}
+
 /* The stage goes in the nearest folder that exists: the same file system, and nothing to undo. */
 static tg_status begin(tg__output **out, const char *folder, const char *shown, const char *kind)
 {
@@ -51,15 +99,16 @@ static tg_status begin(tg__output **out, const char *folder, const char *shown, 
         g_free(existing);
         existing = parent;
     }
-    g_autofree char *stage = g_build_filename(existing, STAGE_PREFIX "XXXXXX", NULL);
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
     if (!*shown)
         return tg__fail(TG_ERROR_ARGUMENT, "the output has an empty name; give it one");
-    if (!g_mkdtemp_full(stage, 0777))
+    int stage_lock;
+    char *stage = make_stage(&stage_lock, existing);
+    if (!stage)
         return cannot_write(shown);
     *out = g_new(tg__output, 1);
-    **out = (tg__output){g_strdup(folder), g_steal_pointer(&stage), g_strdup(kind),
-                         g_string_chunk_new(256)};
+    **out = (tg__output){g_strdup(folder),        stage,      g_strdup(kind),
+                         g_string_chunk_new(256), stage_lock, .guard = tg__output_guard_new()};
     pending = g_slist_prepend(pending, *out);
     return TG_OK;
 }
@@ -94,7 +143,19 @@ tg_status tg__output_folder(tg__output **out, const char *folder, const char *ki
 {
     *out = NULL;
     TG_TRY(refuse_other_results(folder, kind));
-    return begin(out, folder, folder, kind);
+    g_autoptr(tg__output) output = NULL;
+    TG_TRY(begin(&output, folder, folder, kind));
+    g_auto(GStrv) earlier = kind ? read_manifest(folder, kind) : NULL;
+    for (char **name = earlier; name && *name; name++)
+        TG_TRY(tg__output_expect(output, *name));
+    *out = g_steal_pointer(&output);
+    return TG_OK;
+}
+
+tg_status tg__output_expect(tg__output *output, const char *name)
+{
+    g_autofree char *path = g_build_filename(output->folder, name, NULL);
+    return tg_input_guard_expect(output->guard, path);
 }
 
 tg_status tg__output_file(tg__output **out, const char **staged, const char *path)
@@ -102,7 +163,8 @@ tg_status tg__output_file(tg__output **out, const char **staged, const char *pat
     g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
     TG_TRY(begin(out, folder, path, NULL));
     *staged = tg__output_path(*out, name);
-    return TG_OK;
+    (*out)->file = g_strdup(path);
+    return tg_input_guard_expect((*out)->guard, path);
 }
 
 const char *tg__output_path(tg__output *output, const char *name)
@@ -144,7 +206,7 @@ void tg__output_sweep(const char *folder)
     g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
-        if (g_str_has_prefix(name, STAGE_PREFIX))
+        if (g_str_has_prefix(name, TG__STAGE_PREFIX))
             tg__remove_tree(path);
     }
 }
@@ -159,13 +221,59 @@ void tg__output_discard(const char *folder, const char *kind)
     for (guint i = g_strv_length(names); root && i-- > 0;) {
         g_autofree char *path = g_build_filename(root, names[i], NULL);
         g_autofree char *real = realpath(path, NULL);
-        if (real && strcmp(real, path) == 0 && g_str_has_prefix(real, within))
+        if (real && strcmp(real, path) == 0 && g_str_has_prefix(real, within) &&
+            tg__check_not_input(NULL, path) == TG_OK)
             g_unlink(path);
     }
 }
 
+static tg_status in_the_way(const char *path)
+{
+    return tg__fail(TG_ERROR_OUTPUT,
+                    "%s: it is not from an earlier run, and the output would replace it; move it "
+                    "or write the output elsewhere",
+                    path);
+}
+
+static bool hold_the_same(const char *path, const char *staged)
+{
+    g_autoptr(GMappedFile) one = g_mapped_file_new(path, false, NULL);
+    g_autoptr(GMappedFile) other = g_mapped_file_new(staged, false, NULL);
+    g_autoptr(GBytes) ones = one ? g_mapped_file_get_bytes(one) : NULL;
+    g_autoptr(GBytes) others = other ? g_mapped_file_get_bytes(other) : NULL;
+    return ones && others && g_bytes_equal(ones, others);
+}
+
+/* The user named a single file, but not its companion, nor the files in a folder. Those are
+ * replaced only if they go with an earlier output, or if nothing would change. */
+static tg_status check_nothing_lost(const tg__output *output, GQueue *names)
+{
+    g_auto(GStrv) earlier = output->kind ? read_manifest(output->folder, output->kind) : NULL;
+    g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
+    for (char **name = earlier; name && *name; name++) {
+        g_autofree char *path = g_build_filename(output->folder, *name, NULL);
+        TG_TRY(tg__check_not_input(output->guard, path));
+        g_hash_table_add(listed, *name);
+    }
+    g_autofree char *results = g_build_filename(output->folder, RESULTS, NULL);
+    g_autofree char *companion = output->file ? tg__companion_path(output->file) : NULL;
+    bool is_rerun = g_file_test(output->file ? output->file : results, G_FILE_TEST_EXISTS);
+    for (GList *name = names->head; name; name = name->next) {
+        g_autofree char *path = g_build_filename(output->folder, name->data, NULL);
+        g_autofree char *staged = g_build_filename(output->stage, name->data, NULL);
+        TG_TRY(tg__check_not_input(output->guard, path));
+        bool is_unnamed = output->kind ? !g_hash_table_contains(listed, name->data)
+                                       : companion && g_str_has_suffix(companion, name->data);
+        if (is_unnamed && !is_rerun && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+            !hold_the_same(path, staged))
+            return in_the_way(path);
+    }
+    return TG_OK;
+}
+
 static tg_status move_files(const tg__output *output, GQueue *names)
 {
+    TG_TRY(check_nothing_lost(output, names));
     if (output->kind) {
         g_autoptr(GString) text = g_string_new(NULL);
         for (GList *name = names->head; name; name = name->next)
@@ -206,6 +314,9 @@ void tg__output_free(tg__output *output)
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
     pending = g_slist_remove(pending, output);
     tg__remove_tree(output->stage);
+    close(output->stage_lock);
+    tg_input_guard_free(output->guard);
+    g_free(output->file);
     g_string_chunk_free(output->paths);
     g_free(output->stage);
     g_free(output->folder);

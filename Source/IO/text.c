@@ -73,14 +73,29 @@ bool tg__text_count(size_t *out, tg__text *text)
     return true;
 }
 
-bool tg__text_point(float out[3], tg__text *text)
+bool tg__text_decimal(double *out, tg__text *text)
 {
-    for (int axis = 0; axis < 3; axis++) {
-        double value;
-        if (!tg__text_number(&value, text))
+    skip_space(text);
+    const char *first = text->at;
+    if (!tg__text_number(out, text))
+        return false;
+    if (text->end - text->at < 2 || *text->at != ',' || !g_ascii_isdigit(text->at[1]))
+        return true;
+    char copy[G_ASCII_DTOSTR_BUF_SIZE + 1];
+    size_t length = MIN((size_t)(text->end - first), sizeof copy), comma = text->at - first;
+    memcpy(copy, first, length);
+    if (comma < length)
+        copy[comma] = '.';
+    const char *after = tgw_parse_number(out, copy, copy + length);
+    text->at = after ? first + (after - copy) : first;
+    return after && (size_t)(after - copy) > comma + 1 && after < copy + sizeof copy;
+}
+
+bool tg__text_point(double out[3], tg__text *text)
+{
+    for (int axis = 0; axis < 3; axis++)
+        if (!tg__text_decimal(&out[axis], text))
             return false;
-        out[axis] = (float)value;
-    }
     return true;
 }
 

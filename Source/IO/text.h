@@ -19,7 +19,8 @@ bool tg__text_word(tg__text *word, tg__text *text);
 bool tg__text_take(tg__text *text, const char *word); /* in any case */
 bool tg__text_number(double *out, tg__text *text);
 bool tg__text_count(size_t *out, tg__text *text);
-bool tg__text_point(float out[3], tg__text *text);
+bool tg__text_decimal(double *out, tg__text *text); /* with a decimal point or comma */
+bool tg__text_point(double out[3], tg__text *text); /* three of those */
 
 /* Moves to just past `part`, if that is still to come. */
 bool tg__text_find(tg__text *text, const char *part);

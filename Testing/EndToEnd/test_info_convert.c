@@ -57,7 +57,9 @@ TEST(a_bad_file_gives_one_line_and_no_library_noise)
         {"a.ply", "ply\nformat ascii 1.0\nelement vertex 2000000000\nend_header\n"},
         {"a.vtp", "<VTKFile"},
         {"a.vtk", "# vtk"},
-        {"a.xyz", "1 2 3"},
+        {"a.xyz", "1 2"},
+        {"a.gii", "<GIFTI"},
+        {"a.3mf", "PK"},
         {"a.nhdr", ""}};
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         write_text(files[i][0], files[i][1]);

@@ -6,7 +6,7 @@
 #include <vtkErrorCode.h>
 #include <vtkFieldData.h>
 #include <vtkIdList.h>
-#include <vtkPLYReader.h>
+#include <vtkOutputWindow.h>
 #include <vtkPointData.h>
 #include <vtkPolyDataReader.h>
 #include <vtkPolyDataWriter.h>
@@ -17,9 +17,37 @@
 #include <vtkXMLPolyDataReader.h>
 #include <vtkXMLPolyDataWriter.h>
 
+#include <array>
+
 namespace
 {
 using Take = void (*)(const tgw_block *, const void *, size_t);
+
+class ErrorCollector : public vtkOutputWindow
+{
+  public:
+    static ErrorCollector *New()
+    {
+        auto *collector = new ErrorCollector;
+        collector->InitializeObjectBase();
+        return collector;
+    }
+    void DisplayText(const char *) override
+    {
+    }
+    // The legacy readers only warn of a file that is cut short.
+    void DisplayGenericWarningText(const char *text) override
+    {
+        if (const char *cause = strstr(text, "Error reading"))
+            DisplayErrorText(cause);
+    }
+    // VTK's text opens with its own source line and the object's address.
+    void DisplayErrorText(const char *text) override
+    {
+        const char *cause = strstr(text, "): ");
+        tgw::note_error(cause ? cause + 3 : text);
+    }
+};
 
 template <class Reader> vtkSmartPointer<vtkPolyData> read_with(const char *path)
 {
@@ -52,6 +80,21 @@ vtkSmartPointer<vtkPolyData> as_triangles(vtkPolyData *data)
     cutter->SetInputData(data);
     cutter->Update();
     return cutter->GetOutput();
+}
+
+// Doubles are moved before they become floats. Returns where zero then lies.
+std::array<double, 3> centre_if_far(vtkPolyData *data, double far)
+{
+    std::array<double, 3> origin{};
+    vtkPoints *points = data->GetPoints();
+    if (data->GetNumberOfPoints() == 0 || points->GetDataType() != VTK_DOUBLE)
+        return origin;
+    auto *xyz = static_cast<double *>(points->GetVoidPointer(0));
+    for (int axis = 0; axis < 3; axis++)
+        origin[axis] = std::abs(xyz[axis]) > far ? std::round(xyz[axis]) : 0;
+    for (vtkIdType i = 0; i < 3 * data->GetNumberOfPoints(); i++)
+        xyz[i] -= origin[i % 3];
+    return origin;
 }
 
 void hand_over(Take take, vtkFieldData *arrays, tgw_block_kind kind)
@@ -91,12 +134,16 @@ template <class Writer> void write_with(Writer *writer, vtkPolyData *data, const
 }
 } // namespace
 
-tg_status tgw_mesh_read(const char *path, tgw_mesh_format format, bool with_arrays, Take take)
+tg_status tgw_mesh_read(const char *path, tgw_mesh_format format, bool with_arrays, double far,
+                        Take take)
 {
     return tgw::guard([&] {
-        auto data = format == TGW_PLY      ? read_with<vtkPLYReader>(path)
-                    : format == TGW_LEGACY ? read_legacy(path)
-                                           : read_with<vtkXMLPolyDataReader>(path);
+        vtkOutputWindow::SetInstance(vtkNew<ErrorCollector>());
+        vtkObject::GlobalWarningDisplayOn();
+        auto data =
+            format == TGW_LEGACY ? read_legacy(path) : read_with<vtkXMLPolyDataReader>(path);
+        tgw_block origin = {TGW_ORIGIN, 1, 3, true, ""};
+        take(&origin, centre_if_far(data, far).data(), sizeof(double[3]));
         std::unique_ptr<tg_mesh, void (*)(tg_mesh *)> mesh(tgw::copy_mesh(as_triangles(data)),
                                                            tgw_caller.mesh_free);
         tgw_block block = {TGW_VERTICES, mesh->vertex_count, 3, false, ""};

@@ -7,12 +7,12 @@
 TG_BEGIN_DECLS
 
 typedef enum tgw_mesh_format {
-    TGW_PLY,
     TGW_LEGACY,
     TGW_VTP
 } tgw_mesh_format;
 
 typedef enum tgw_block_kind {
+    TGW_ORIGIN, /* three doubles that were taken from every vertex */
     TGW_VERTICES,
     TGW_TRIANGLES,
     TGW_VERTEX_DATA,
@@ -28,8 +28,10 @@ typedef struct tgw_block {
     char name[256];
 } tgw_block;
 
-/* Hands the file's contents to `take`, with polygons and strips as triangles. */
-tg_status tgw_mesh_read(const char *path, tgw_mesh_format format, bool with_arrays,
+/* Hands the file's contents to `take`, with polygons and strips as triangles. An axis on which
+ * doubles start beyond `far` gets an origin. It takes over VTK's messages for good, so it is only
+ * for the reader program. */
+tg_status tgw_mesh_read(const char *path, tgw_mesh_format format, bool with_arrays, double far,
                         void (*take)(const tgw_block *block, const void *values, size_t size));
 
 /* Legacy VTK or VTP, marked as LPS. */

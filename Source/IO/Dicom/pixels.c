@@ -68,16 +68,23 @@ static tg_status read_native(size_t index, void *payload)
     return deliver(job, index, stored);
 }
 
-static tg_status send_inflated(const tg__dicom_frame *frame)
+/* Where a frame that is not native lies in its file. */
+typedef struct packed_frame {
+    tgw_frame_format format;
+    tg__pixel_storage storage;
+    int64_t offset, size;
+} packed_frame;
+
+static tg_status send_inflated(const char *path, const packed_frame *frame)
 {
-    /* The child keeps the latest file open for its other frames. */
-    static const tg__dicom_file *latest;
+    /* The worker keeps the latest file open for its other frames. */
+    static const char *latest;
     static tgw_dicom *dicom;
     int64_t end;
-    if (latest != frame->file) {
+    if (g_strcmp0(latest, path) != 0) {
         GDCM(close)(dicom);
-        latest = frame->file;
-        GDCM(open)(&dicom, &end, frame->file->path, true);
+        latest = path;
+        GDCM(open)(&dicom, &end, path, true);
     }
     size_t size;
     const char *pixels = GDCM(value)(&size, GDCM(data)(dicom), 0x7fe00010);
@@ -87,15 +94,15 @@ static tg_status send_inflated(const tg__dicom_frame *frame)
     return TG_OK;
 }
 
-static tg_status send_decoded(const tg__dicom_frame *frame, int64_t pixel_count)
+static tg_status send_decoded(const char *path, const packed_frame *frame)
 {
-    const tgw_frame_format *format = &frame->file->image.format;
-    size_t size = pixel_count * format->bits_allocated / 8, length = 0;
+    const tgw_frame_format *format = &frame->format;
+    size_t size = (size_t)format->rows * format->columns * format->bits_allocated / 8, length = 0;
     g_autofree char *stream = NULL, *pixels = NULL;
-    tg__allow_memory(32.0 * (double)(size + frame->size));
+    tg__allow_memory(TG__MOST_GROWTH * (double)(size + frame->size));
     TG_ALLOCATE(stream, frame->size);
     TG_ALLOCATE(pixels, size);
-    TG_TRY(tg__file_read(stream, frame->file->path, frame->offset, frame->size));
+    TG_TRY(tg__file_read(stream, path, frame->offset, frame->size));
     uint32_t item[2];
     for (int64_t at = 0; at < frame->size; at += (int64_t)sizeof item + item[1]) {
         memcpy(item, stream + at, sizeof item);
@@ -112,14 +119,21 @@ static tg_status send_decoded(const tg__dicom_frame *frame, int64_t pixel_count)
     return TG_OK;
 }
 
-static tg_status send_frame(size_t index, void *payload)
+tg_status tg__send_dicom_frame(const char *path, const void *settings)
 {
-    const loading *job = payload;
-    const tg__dicom_frame *frame = job->frames->pdata[index];
-    tg__pixel_storage storage = frame->file->image.storage;
-    if (storage == TG__NATIVE)
+    const packed_frame *frame = settings;
+    if (frame->storage == TG__NATIVE)
         return TG_OK;
-    return storage == TG__FRAGMENTS ? send_decoded(frame, job->pixel_count) : send_inflated(frame);
+    return (frame->storage == TG__FRAGMENTS ? send_decoded : send_inflated)(path, frame);
+}
+
+static const char *describe_frame(void *settings, size_t index, void *payload)
+{
+    const tg__dicom_frame *frame = ((loading *)payload)->frames->pdata[index];
+    const tg__dicom_image *image = &frame->file->image;
+    *(packed_frame *)settings =
+        (packed_frame){image->format, image->storage, frame->offset, frame->size};
+    return frame->file->path;
 }
 
 static tg_status receive_frame(size_t index, size_t part G_GNUC_UNUSED, void *bytes,
@@ -134,11 +148,10 @@ static tg_status read_frames(loading *job)
     guint count = job->frames->len, native = 0;
     for (guint i = 0; i < count; i++)
         native += ((tg__dicom_frame *)job->frames->pdata[i])->file->image.storage == TG__NATIVE;
-    if (native < count) {
-        TG_TRY(tg__library_load(TG__GDCM_CODECS));
-        TG_TRY(tg__isolate(
-            &(tg__isolation){"decoding", count, send_frame, receive_frame, name_the_file, job}));
-    }
+    if (native < count)
+        TG_TRY(tg__isolate(&(tg__isolation){
+            "decoding", count, TG__READ_DICOM_FRAME, 1 << TG__GDCM | 1 << TG__GDCM_CODECS,
+            sizeof(packed_frame), describe_frame, receive_frame, name_the_file, job}));
     return native ? tg__parallel("reading", count, read_native, job) : TG_OK;
 }
 

@@ -268,14 +268,13 @@ static tg_status send_frames(const tgw_dicom *dicom, const char *path, int64_t s
     return TG_OK;
 }
 
-static tg_status send_header(size_t index, void *payload)
+tg_status tg__send_dicom_header(const char *path, const void *settings G_GNUC_UNUSED)
 {
-    const char *path = ((tg__dicom_file **)payload)[index]->path;
     int64_t size, stopped_at = 0;
     TG_TRY(tg__file_size(&size, path));
     if (!tg__looks_like_dicom(path))
         return TG_OK;
-    tg__allow_memory(32.0 * (double)size);
+    tg__allow_memory(TG__MOST_GROWTH * (double)size);
     g_autoptr(tgw_dicom) dicom = NULL;
     tg_status status = GDCM(open)(&dicom, &stopped_at, path, false);
     char syntax[sizeof DEFLATED + 1];
@@ -290,6 +289,11 @@ static tg_status send_header(size_t index, void *payload)
     if (status != TG_OK)
         return tg__fail(TG_ERROR_INPUT, "its header is damaged or cut short; copy it again");
     return send_frames(dicom, path, stopped_at);
+}
+
+static const char *path_of(void *settings G_GNUC_UNUSED, size_t index, void *payload)
+{
+    return ((tg__dicom_file **)payload)[index]->path;
 }
 
 static tg_status receive_header(size_t index, size_t part, void *bytes, size_t size, void *payload)
@@ -335,7 +339,7 @@ tg_status tg__dicom_scan(GPtrArray **out, const GPtrArray *paths)
             file->fields[field] = "";
         g_ptr_array_add(*out, file);
     }
-    TG_TRY(tg__library_load(TG__GDCM));
-    return tg__isolate(&(tg__isolation){"reading headers", paths->len, send_header, receive_header,
-                                        note_fault, (*out)->pdata});
+    return tg__isolate(&(tg__isolation){"reading headers", paths->len, TG__READ_DICOM_HEADER,
+                                        1 << TG__GDCM, 0, path_of, receive_header, note_fault,
+                                        (*out)->pdata});
 }

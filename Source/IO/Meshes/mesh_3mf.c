@@ -1,62 +1,109 @@
-/* 3MF, which lib3mf reads in a child process. */
-#include "IO/Meshes/mesh_formats.h"
-#include "IO/isolate.h"
+/* 3MF: what would be printed. Each mesh is filled by the specification's rule, where its winding
+ * number is positive. An object is its solids less its negative volumes; the model is all its
+ * build items together. lib3mf does the writing. */
+#include "IO/Meshes/archive_3mf.h"
 
 #include "3MF/model.h"
 #include "Core/libraries.h"
 
-typedef struct transfer {
+enum {
+    MOST_DEPTH = 64,    /* of components within components; more is taken for a circle */
+    MOST_USES = 1000000 /* of objects, counting every copy */
+};
+
+typedef struct assembly {
+    const tg__3mf *model;
     tg__mesh_file *file;
-    tg__mesh_builder builder;
-    size_t first_vertex; /* of the latest part */
-} transfer;
+    bool has_origin;
+    size_t uses, solids;
+} assembly;
 
-static void send_part(tg_mesh *mesh, const tg_transform *place, double unit_mm)
+/* Solids and negative volumes, each as one mesh. */
+typedef struct volumes {
+    tg__mesh_builder of_role[2];
+} volumes;
+
+static void volumes_clear(volumes *both)
 {
-    tg_mesh_transform(mesh, place);
-    tg__reply(&unit_mm, sizeof unit_mm);
-    tg__reply(mesh->vertices, mesh->vertex_count * sizeof *mesh->vertices);
-    tg__reply(mesh->triangles, mesh->triangle_count * sizeof *mesh->triangles);
+    tg__builder_clear(&both->of_role[TG__3MF_SOLID]);
+    tg__builder_clear(&both->of_role[TG__3MF_NEGATIVE]);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(volumes, volumes_clear)
+
+static tg_status add_run(assembly *job, volumes *into, const tg__3mf_object *object,
+                         tg__3mf_run run, tg_transform place)
+{
+    tg_mesh part = *object->builder.mesh;
+    if (!(run.first >= 0 && run.first <= run.last && run.last < (double)part.triangle_count))
+        return tg__fail(TG_ERROR_INPUT, "its slicer settings do not fit its mesh; save it again");
+    if (run.role == TG__3MF_NO_GEOMETRY)
+        return TG_OK;
+    part.triangles += (size_t)run.first;
+    part.triangle_count = (size_t)run.last - (size_t)run.first + 1;
+    g_autoptr(tg_mesh) mesh = NULL;
+    TG_TRY(tg_mesh_copy(&mesh, &part));
+    TG_TRY(tg__mesh_repair_as(&mesh, TG__FILL_POSITIVE));
+    place = tg__then(tg__translation(object->origin), place);
+    if (!job->has_origin)
+        job->file->origin = tg__origin_near(tg__apply(&place, tg__load(mesh->vertices[0])).at);
+    job->has_origin = true;
+    place = tg__then(place, tg__translation(tg__scale(job->file->origin, -1)));
+    tg_mesh_transform(mesh, &place);
+    job->solids++;
+    return tg__builder_append(&into->of_role[run.role], mesh);
 }
 
-static tg_status read_in_child(size_t index G_GNUC_UNUSED, void *payload)
+static tg_status add_use(assembly *job, volumes *into, const tg__3mf_use *use, tg_transform outer,
+                         tg__3mf_role role, int depth)
 {
-    GBytes *bytes = ((transfer *)payload)->file->bytes;
-    tg_status status = TG_CALL(TG__3MF, tgw_3mf_read, g_bytes_get_data(bytes, NULL),
-                               g_bytes_get_size(bytes), send_part);
-    if (status != TG_ERROR_INPUT)
-        return status;
-    return tg__fail(status, "the file is damaged or cut short (%.200s); export it again",
-                    tg_last_error());
+    const tg__3mf_object *object = g_hash_table_lookup(job->model->objects, use->key);
+    if (!object || depth > MOST_DEPTH || job->uses++ > MOST_USES)
+        return tg__fail(TG_ERROR_INPUT, "an object is missing, or holds itself; export it again");
+    role = MAX(role, use->role);
+    if (object->is_support || role == TG__3MF_NO_GEOMETRY)
+        return TG_OK;
+    tg_transform place = tg__then(use->place, outer);
+    for (guint i = 0; i < object->components->len; i++)
+        TG_TRY(add_use(job, into, &g_array_index(object->components, tg__3mf_use, i), place, role,
+                       depth + 1));
+    for (guint i = 0; i < object->runs->len; i++) {
+        tg__3mf_run run = g_array_index(object->runs, tg__3mf_run, i);
+        run.role = MAX(run.role, role);
+        TG_TRY(add_run(job, into, object, run, place));
+    }
+    double count = (double)object->builder.mesh->triangle_count;
+    return object->runs->len || count == 0
+               ? TG_OK
+               : add_run(job, into, object, (tg__3mf_run){0, count - 1, role}, place);
 }
 
-static tg_status receive_part(size_t index G_GNUC_UNUSED, size_t part, void *bytes, size_t size,
-                              void *payload)
+static tg_status add_item(assembly *job, tg__mesh_builder *all, const tg__3mf_use *item)
 {
-    transfer *job = payload;
-    if (part % 3 == 0) {
-        job->file->unit_mm = *(double *)bytes;
-        job->first_vertex = job->builder.mesh->vertex_count;
+    g_auto(volumes) both = {{tg__builder_new(job->file), tg__builder_new(job->file)}};
+    TG_TRY(add_use(job, &both, item, tg_transform_identity(), TG__3MF_SOLID, 0));
+    tg__mesh_builder *solid = &both.of_role[TG__3MF_SOLID];
+    const tg_mesh *negative = both.of_role[TG__3MF_NEGATIVE].mesh;
+    size_t first_negative = solid->mesh->triangle_count;
+    if (first_negative && negative->triangle_count) {
+        TG_TRY(tg__builder_append(solid, negative));
+        TG_TRY(tg__mesh_check(solid->mesh));
+        TG_TRY(tg__mesh_subtract(&solid->mesh, first_negative));
     }
-    for (size_t v = 0; part % 3 == 1 && v < size / sizeof(float[3]); v++)
-        TG_TRY(tg__builder_vertex(&job->builder, (float *)bytes + 3 * v));
-    for (size_t t = 0; part % 3 == 2 && t < size / sizeof(uint32_t[3]); t++) {
-        uint32_t *corners = (uint32_t *)bytes + 3 * t;
-        for (int corner = 0; corner < 3; corner++)
-            corners[corner] += job->first_vertex;
-        TG_TRY(tg__builder_face(&job->builder, corners, 3));
-    }
-    return TG_OK;
+    return tg__builder_append(all, solid->mesh);
 }
 
 tg_status tg__parse_3mf(tg_mesh **out, tg__mesh_file *file)
 {
-    TG_TRY(tg__library_load(TG__3MF));
-    transfer job = {file, tg__builder_new(), 0};
-    tg_status status = tg__isolate(&(tg__isolation){
-        .count = 1, .task = read_in_child, .receive = receive_part, .payload = &job});
-    *out = job.builder.mesh;
-    return status;
+    g_auto(tg__3mf) model = {0};
+    g_auto(tg__mesh_builder) all = tg__builder_new(file);
+    TG_TRY(tg__3mf_read(&model, file->path));
+    assembly job = {&model, .file = file};
+    for (guint i = 0; i < model.items->len; i++)
+        TG_TRY(add_item(&job, &all, &g_array_index(model.items, tg__3mf_use, i)));
+    file->unit_mm = model.unit_mm;
+    file->is_repaired = job.solids == 1;
+    *out = g_steal_pointer(&all.mesh);
+    return TG_OK;
 }
 
 tg_status tg__write_3mf(const tg_mesh *mesh, const char *staged)

@@ -7,9 +7,19 @@ enum {
     MOST_CORNERS = 100000
 };
 
-tg__mesh_builder tg__builder_new(void)
+tg__vec tg__origin_near(const double first_vertex[3])
 {
-    return (tg__mesh_builder){.mesh = g_new0(tg_mesh, 1)};
+    tg__vec origin;
+    for (int axis = 0; axis < 3; axis++) {
+        double value = first_vertex[axis];
+        origin.at[axis] = fabs(value) > TG__FAR_UNITS && isfinite(value) ? rint(value) : 0;
+    }
+    return origin;
+}
+
+tg__mesh_builder tg__builder_new(tg__mesh_file *file)
+{
+    return (tg__mesh_builder){.mesh = g_new0(tg_mesh, 1), .origin = &file->origin};
 }
 
 void tg__builder_clear(tg__mesh_builder *builder)
@@ -32,11 +42,33 @@ static tg_status make_room(void **items, size_t *room, size_t needed)
     return TG_OK;
 }
 
-tg_status tg__builder_vertex(tg__mesh_builder *builder, const float position[3])
+tg_status tg__builder_vertex(tg__mesh_builder *builder, const double position[3])
 {
     tg_mesh *mesh = builder->mesh;
     TG_TRY(make_room((void **)&mesh->vertices, &builder->vertex_room, mesh->vertex_count + 1));
-    memcpy(mesh->vertices[mesh->vertex_count++], position, sizeof *mesh->vertices);
+    if (mesh->vertex_count == 0)
+        *builder->origin = tg__origin_near(position);
+    tg__store(mesh->vertices[mesh->vertex_count++],
+              tg__sub(tg__load_doubles(position), *builder->origin));
+    return TG_OK;
+}
+
+tg_status tg__builder_append(tg__mesh_builder *builder, const tg_mesh *more)
+{
+    tg_mesh *mesh = builder->mesh;
+    if (more->triangle_count == 0)
+        return TG_OK;
+    TG_TRY(make_room((void **)&mesh->vertices, &builder->vertex_room,
+                     mesh->vertex_count + more->vertex_count));
+    TG_TRY(make_room((void **)&mesh->triangles, &builder->triangle_room,
+                     mesh->triangle_count + more->triangle_count));
+    for (size_t t = 0; t < more->triangle_count; t++, mesh->triangle_count++)
+        for (int corner = 0; corner < 3; corner++)
+            mesh->triangles[mesh->triangle_count][corner] =
+                more->triangles[t][corner] + mesh->vertex_count;
+    memcpy(mesh->vertices + mesh->vertex_count, more->vertices,
+           more->vertex_count * sizeof *more->vertices);
+    mesh->vertex_count += more->vertex_count;
     return TG_OK;
 }
 

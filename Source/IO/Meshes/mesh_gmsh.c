@@ -94,9 +94,9 @@ static tg_status read_nodes(reader *in)
         for (size_t i = 0; i < count && !in->failed; i++)
             take_tag(in, in->surface.mesh->vertex_count + i);
         for (size_t i = 0; i < count && !in->failed; i++) {
-            float values[6] = {0};
+            double values[6] = {0};
             for (size_t k = 0; k < 3 + parameters; k++)
-                values[k] = (float)take_real(in);
+                values[k] = take_real(in);
             TG_TRY(tg__builder_vertex(&in->surface, values));
         }
     }
@@ -170,8 +170,8 @@ tg_status tg__parse_gmsh(tg_mesh **out, tg__mesh_file *file)
 {
     g_auto(reader) in = {.text = tg__text_of(file->bytes),
                          .vertex_of_tag = g_hash_table_new(NULL, NULL),
-                         .surface = tg__builder_new(),
-                         .solid = tg__builder_new()};
+                         .surface = tg__builder_new(file),
+                         .solid = tg__builder_new(file)};
     double version = tg__text_find(&in.text, "$MeshFormat") ? take_real(&in) : 0;
     if (version != 4.1 && floor(version) != 2)
         return tg__fail(TG_ERROR_INPUT, "this is not Gmsh 2.2 or 4.1; save it as one of those");

@@ -19,12 +19,13 @@ static void skip_name(tg__text *text)
         text->at = rest.at;
 }
 
-static tg_status parse_ascii(tg_mesh **out, tg__text text)
+static tg_status parse_ascii(tg_mesh **out, tg__mesh_file *file)
 {
-    g_auto(tg__mesh_builder) soup = tg__builder_new();
+    tg__text text = tg__text_of(file->bytes);
+    g_auto(tg__mesh_builder) soup = tg__builder_new(file);
     bool ended = false;
     for (tg__text word; text.at < text.end;) {
-        float position[3];
+        double position[3];
         if (tg__text_take(&text, "vertex")) {
             if (!tg__text_point(position, &text))
                 return tg__text_expected(&text, "three coordinates");
@@ -59,7 +60,7 @@ tg_status tg__parse_stl(tg_mesh **out, tg__mesh_file *file)
     size_t room = size < HEADER_BYTES ? 0 : size - HEADER_BYTES;
     bool fits = size >= HEADER_BYTES && room == (size_t)stated * FACET_BYTES;
     if (!fits && !memchr(bytes, 0, MIN(size, 1024)))
-        return parse_ascii(out, tg__text_of(file->bytes));
+        return parse_ascii(out, file);
     if (size < HEADER_BYTES || stated > room / FACET_BYTES)
         return tg__fail(TG_ERROR_INPUT,
                         "the file is cut short: it holds %zu of %u triangles; copy it again",

@@ -32,10 +32,10 @@ static tg_status parse_obj_face(GArray *corners, tg__text *line, tg__text *text,
 
 tg_status tg__parse_obj(tg_mesh **out, tg__mesh_file *file)
 {
-    g_auto(tg__mesh_builder) builder = tg__builder_new();
+    g_auto(tg__mesh_builder) builder = tg__builder_new(file);
     g_autoptr(GArray) corners = g_array_new(false, false, sizeof(uint32_t));
     for (tg__text text = tg__text_of(file->bytes), line; content_line(&line, &text);) {
-        float position[3];
+        double position[3];
         if (tg__text_take(&line, "v")) {
             if (!tg__text_point(position, &line))
                 return tg__text_expected(&line, "three coordinates");
@@ -63,13 +63,13 @@ static tg_status parse_off_header(size_t *vertices, size_t *faces, tg__text *tex
 
 tg_status tg__parse_off(tg_mesh **out, tg__mesh_file *file)
 {
-    g_auto(tg__mesh_builder) builder = tg__builder_new();
+    g_auto(tg__mesh_builder) builder = tg__builder_new(file);
     g_autoptr(GArray) corners = g_array_new(false, false, sizeof(uint32_t));
     tg__text text = tg__text_of(file->bytes), line;
     size_t vertices = 0, faces = 0;
     TG_TRY(parse_off_header(&vertices, &faces, &text));
     for (size_t v = 0; v < vertices; v++) {
-        float position[3];
+        double position[3];
         if (!content_line(&line, &text) || !tg__text_point(position, &line))
             return tg__text_expected(&line, "three coordinates");
         TG_TRY(tg__builder_vertex(&builder, position));

@@ -1,5 +1,6 @@
-/* PLY, legacy VTK and VTP, which VTK reads in a child process. */
+/* Legacy VTK and VTP, which VTK reads in the reader program. */
 #include "IO/Meshes/mesh_formats.h"
+#include "IO/guard.h"
 #include "IO/input.h"
 #include "IO/isolate.h"
 
@@ -12,6 +13,7 @@ typedef struct transfer {
     tg__vtp *vtp;
     tgw_block next; /* describes the reply that follows */
     bool is_ras;
+    tg__vec origin;
 } transfer;
 
 static void send_block(const tgw_block *block, const void *values, size_t size)
@@ -20,19 +22,26 @@ static void send_block(const tgw_block *block, const void *values, size_t size)
     tg__reply(values, size);
 }
 
-static tg_status read_in_child(size_t index G_GNUC_UNUSED, void *payload)
+static const char *describe(void *wants_arrays, size_t index G_GNUC_UNUSED, void *payload)
 {
-    const transfer *job = payload;
-    tgw_mesh_format format = tg__has_extension(job->path, ".ply")   ? TGW_PLY
-                             : tg__has_extension(job->path, ".vtk") ? TGW_LEGACY
-                                                                    : TGW_VTP;
+    *(bool *)wants_arrays = ((transfer *)payload)->wants_arrays;
+    return ((transfer *)payload)->path;
+}
+
+/* A file that is read with its arrays is taken as it stands. */
+tg_status tg__send_vtk_mesh(const char *path, const void *settings)
+{
+    bool wants_arrays = *(const bool *)settings;
+    tgw_mesh_format format = tg__has_extension(path, ".vtk") ? TGW_LEGACY : TGW_VTP;
     int64_t size;
-    TG_TRY(tg__file_size(&size, job->path));
-    tg__allow_memory((format == TGW_VTP ? TG__BEST_DEFLATION : 32) * (double)size);
-    if (TG_CALL(TG__VTK, tgw_mesh_read, job->path, format, job->wants_arrays, send_block) == TG_OK)
+    TG_TRY(tg__file_size(&size, path));
+    tg__allow_memory((format == TGW_VTP ? TG__BEST_DEFLATION : TG__MOST_GROWTH) * (double)size);
+    if (TG_CALL(TG__VTK, tgw_mesh_read, path, format, wants_arrays,
+                wants_arrays ? INFINITY : TG__FAR_UNITS, send_block) == TG_OK)
         return TG_OK;
     return tg__fail(TG_ERROR_INPUT,
-                    "the file is damaged, cut short or no surface (%.200s); export it again",
+                    "the file is damaged, cut short, written with decimal commas or no surface "
+                    "(%.200s); export it again",
                     tg_last_error());
 }
 
@@ -44,6 +53,10 @@ static tg_status receive_block(size_t index G_GNUC_UNUSED, size_t part, void *by
     const tgw_block *block = &job->next;
     if (part % 2 == 0) {
         memcpy(&job->next, bytes, sizeof job->next);
+        return TG_OK;
+    }
+    if (block->kind == TGW_ORIGIN) {
+        job->origin = tg__load_doubles(bytes);
         return TG_OK;
     }
     if (block->kind == TGW_SPACE) {
@@ -73,9 +86,9 @@ static tg_status read_isolated(tg__vtp **out, transfer *job)
 {
     g_autoptr(tg__vtp) vtp = job->vtp = g_new0(tg__vtp, 1);
     vtp->mesh = g_new0(tg_mesh, 1);
-    TG_TRY(tg__library_load(TG__VTK));
-    TG_TRY(tg__isolate(&(tg__isolation){
-        .count = 1, .task = read_in_child, .receive = receive_block, .payload = job}));
+    TG_TRY(tg__input_note(job->path));
+    TG_TRY(tg__isolate(&(tg__isolation){NULL, 1, TG__READ_VTK_MESH, 1 << TG__VTK, sizeof(bool),
+                                        describe, receive_block, NULL, job}));
     *out = g_steal_pointer(&vtp);
     return TG_OK;
 }
@@ -85,6 +98,7 @@ tg_status tg__parse_with_vtk(tg_mesh **out, tg__mesh_file *file)
     g_autoptr(tg__vtp) vtp = NULL;
     transfer job = {.path = file->path};
     TG_TRY(read_isolated(&vtp, &job));
+    file->origin = job.origin;
     file->is_ras = file->is_ras || job.is_ras;
     *out = g_steal_pointer(&vtp->mesh);
     return TG_OK;

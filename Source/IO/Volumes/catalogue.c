@@ -2,6 +2,7 @@
 
 #include "Core/options.h"
 #include "IO/Dicom/dicom.h"
+#include "IO/guard.h"
 #include "IO/input.h"
 
 enum {
@@ -154,12 +155,23 @@ static void append_list(GString *text, const GPtrArray *entries)
         g_string_append_printf(text, "\n  and %u more", entries->len - MOST_LISTED);
 }
 
+static tg_status note_inputs(const tg__entry *entry)
+{
+    for (guint i = 0; i < entry->members->len; i++) {
+        const void *member = entry->members->pdata[i];
+        const char *path =
+            entry->load == tg__dicom_load ? ((const tg__dicom_frame *)member)->file->path : member;
+        TG_TRY(tg__blame(tg__input_note(path), path));
+    }
+    return TG_OK;
+}
+
 tg_status tg__catalogue_choose(const tg__entry **out, const tg__catalogue *catalogue, int series)
 {
     guint count = catalogue->volumes->len;
     if (series ? (guint)series <= count : count == 1) {
         *out = catalogue->volumes->pdata[MAX(series, 1) - 1];
-        return TG_OK;
+        return note_inputs(*out);
     }
     g_autoptr(GString) list = g_string_new(NULL);
     append_list(list, count ? catalogue->volumes : catalogue->left_out);

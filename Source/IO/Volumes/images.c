@@ -57,11 +57,11 @@ static tg_status open_image(tg__tiff **tiff, tgw_image *image, const char *path)
     return is_tiff(path) ? tg__tiff_open(tiff, image, path) : ask_itk(image, NULL, path);
 }
 
-static tg_status send_header(size_t index, void *payload)
+tg_status tg__send_image_header(const char *path, const void *settings G_GNUC_UNUSED)
 {
     g_autoptr(tg__tiff) tiff = NULL;
     tgw_image image;
-    TG_TRY(open_image(&tiff, &image, ((loading *)payload)->paths[index]));
+    TG_TRY(open_image(&tiff, &image, path));
     tg__reply(&image, sizeof image);
     return TG_OK;
 }
@@ -88,10 +88,10 @@ static tg_status keep_grey(char *pixels, size_t count, int channels, size_t size
     return TG_OK;
 }
 
-static tg_status check_like_first(const tgw_image *image, const loading *job, const char *path)
+static tg_status check_like_first(const tgw_image *image, const tgw_image *first, const char *path)
 {
-    const int64_t *size = image->grid.size, *usual = job->first.grid.size;
-    if (memcmp(size, usual, sizeof image->grid.size) != 0 || image->scalar != job->first.scalar)
+    const int64_t *size = image->grid.size, *usual = first->grid.size;
+    if (memcmp(size, usual, sizeof image->grid.size) != 0 || image->scalar != first->scalar)
         return tg__fail(TG_ERROR_INPUT,
                         "its size or depth differs from the first slice's (%d x %d against %d x "
                         "%d); move it out of the folder",
@@ -110,21 +110,34 @@ static int64_t first_slice(const loading *job, size_t task)
     return job->first.grid.size[2] * (int64_t)task / (int64_t)job->shares;
 }
 
-static tg_status send_slices(size_t task, void *payload)
+/* The slices of one file that one task sends. */
+typedef struct slice_range {
+    tgw_image first;
+    int64_t from, to;
+} slice_range;
+
+static const char *describe_slices(void *settings, size_t task, void *payload)
 {
     const loading *job = payload;
-    const char *path = job->paths[task / job->shares];
+    size_t share = task % job->shares;
+    *(slice_range *)settings =
+        (slice_range){job->first, first_slice(job, share), first_slice(job, share + 1)};
+    return job->paths[task / job->shares];
+}
+
+tg_status tg__send_image_slices(const char *path, const void *settings)
+{
+    const slice_range *range = settings;
     g_autoptr(tg__tiff) tiff = NULL;
     tgw_image image;
     TG_TRY(open_image(&tiff, &image, path));
-    TG_TRY(check_like_first(&image, job, path));
+    TG_TRY(check_like_first(&image, &range->first, path));
     size_t bytes = tgw_scalar_bytes(image.scalar), count = image.grid.size[0] * image.grid.size[1];
     g_autofree char *pixels = NULL;
     TG_ALLOCATE(pixels, count * bytes * image.channels * (tiff ? 1 : image.grid.size[2]));
     if (!tiff)
         TG_TRY(ask_itk(&image, pixels, path));
-    size_t share = task % job->shares;
-    for (int64_t k = first_slice(job, share); k < first_slice(job, share + 1); k++) {
+    for (int64_t k = range->from; k < range->to; k++) {
         char *slice = tiff ? pixels : pixels + k * count * bytes * image.channels;
         if (tiff)
             TG_TRY(tg__tiff_page(slice, tiff, k));
@@ -154,11 +167,17 @@ static tg_status name_the_file(size_t index, tg_status status, void *payload)
     return job->count > 1 ? tg__blame(status, name) : status;
 }
 
+static unsigned libraries_for(const char *path)
+{
+    return is_tiff(path) ? 0 : 1 << TG__ITK;
+}
+
 tg_status tg__image_header(tgw_image *out, const char *path)
 {
-    loading job = {.paths = &path};
-    TG_TRY(tg__library_load(TG__ITK));
-    TG_TRY(tg__isolate(&(tg__isolation){NULL, 1, send_header, receive_header, NULL, &job}));
+    loading job = {.paths = &path, .shares = 1};
+    TG_TRY(tg__isolate(&(tg__isolation){NULL, 1, TG__READ_IMAGE_HEADER, libraries_for(path),
+                                        sizeof(slice_range), describe_slices, receive_header, NULL,
+                                        &job}));
     *out = job.first;
     return TG_OK;
 }
@@ -179,8 +198,9 @@ tg_status tg__images_read(tg_volume **out, const char *const *paths, size_t coun
         TG_TRY(tg__voxels_new(&volume, &whole, type));
         job.volume = volume;
         job.misfit = false;
-        TG_TRY(tg__isolate(&(tg__isolation){"reading", count * job.shares, send_slices,
-                                            receive_slice, name_the_file, &job}));
+        TG_TRY(tg__isolate(&(tg__isolation){"reading", count * job.shares, TG__READ_IMAGE_SLICES,
+                                            libraries_for(*paths), sizeof(slice_range),
+                                            describe_slices, receive_slice, name_the_file, &job}));
         if (!job.misfit)
             *out = g_steal_pointer(&volume);
     }

@@ -28,11 +28,9 @@ static tg_status damaged_header(const char *cause)
 
 static tg_status ask_itk(tg__layout *layout, const char *path, tgw_image_format format)
 {
-    TG_TRY(tg__library_load(TG__ITK));
+    /* MetaIO prints its complaints, so it is kept in the reader program. */
+    TG_TRY(format == TGW_META ? tg__image_header(&layout->image, path) : tg__library_load(TG__ITK));
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&tg__itk_lock);
-    /* MetaIO prints its complaints, so it is kept in a child process. */
-    if (format == TGW_META && tg__image_header(&layout->image, path) != TG_OK)
-        return TG_ERROR_INPUT;
     if (format != TGW_META &&
         TG_CALL(TG__ITK, tgw_image_read, &layout->image, NULL, path, format) != TG_OK) {
         g_autofree char *text = g_strchomp(g_strdup(tg_last_error()));
@@ -56,7 +54,6 @@ static GHashTable *read_fields(int64_t *length, GBytes *bytes, bool is_nrrd)
 {
     GHashTable *fields = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     tg__text text = tg__text_of(bytes), line;
-    text.end = text.at + MIN(text.end - text.at, MOST_HEADER_BYTES);
     while (!g_hash_table_contains(fields, "elementdatafile") && tg__text_line(&line, &text) &&
            !(is_nrrd && line.at == line.end)) {
         g_autoptr(GString) key = g_string_new(NULL);
@@ -159,7 +156,7 @@ static tg_status read_meta(tg__layout *layout, const char *path, GHashTable *fie
 static tg_status read_text_header(tg__layout *layout, const char *path, bool is_nrrd)
 {
     g_autoptr(GBytes) bytes = NULL;
-    TG_TRY(tg__file_map(&bytes, path));
+    TG_TRY(tg__file_map_start(&bytes, path, MOST_HEADER_BYTES));
     g_autoptr(GHashTable) fields = read_fields(&layout->offset, bytes, is_nrrd);
     if (*field(fields, "tomogaugepadding"))
         layout->padding_value = g_ascii_strtod(field(fields, "tomogaugepadding"), NULL);

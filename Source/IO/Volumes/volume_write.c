@@ -2,62 +2,81 @@
 #include "IO/Volumes/catalogue.h"
 #include "IO/Volumes/gzip_write.h"
 #include "IO/Volumes/layout.h"
+#include "IO/guard.h"
 #include "IO/input.h"
 #include "IO/text.h"
 
 #include <nifti1.h>
 
 enum {
-    MOST_NIFTI_VOXELS = 32767
+    MOST_NIFTI_VOXELS = 32767,
+    HEADER_ROOM_BYTES = 4096
 };
 
-/* ITK does not notice every full disk, so what it wrote is checked. */
-static tg_status write_plain(const tg_volume *volume, const char *path, tgw_image_format format)
+/* ITK packs on one thread, misses some full disks and prints about others. So it writes only the
+ * header, for two voxels in a column, where there has just been room for it. */
+static tg_status make_header(GString **out, const tg_volume *volume, const char *path,
+                             tgw_image_format format)
 {
+    tg_grid corner = volume->grid;
+    memcpy(corner.size, (int64_t[]){1, 1, 2}, sizeof corner.size);
     char padding[G_ASCII_DTOSTR_BUF_SIZE];
     const char *fields[] = {isnan(volume->padding_value) ? NULL : TG__PADDING_FIELD,
                             g_ascii_dtostr(padding, sizeof padding, volume->padding_value), NULL};
+    g_autofree char *plain = g_strconcat(path, format == TGW_NIFTI ? ".plain.nii" : "", NULL);
+    g_autofree char *companion = tg__companion_path(path);
+    tg__stream probe = tg__stream_open(plain);
+    tg__stream_add(&probe, (char[HEADER_ROOM_BYTES]){0}, HEADER_ROOM_BYTES);
+    TG_TRY(tg__stream_close(&probe));
     TG_TRY(tg__library_load(TG__ITK));
     g_mutex_lock(&tg__itk_lock);
-    tg_status status = TG_CALL(TG__ITK, tgw_image_write, path, format, &volume->grid,
-                               tg__scalar_of(volume->type), volume->voxels, fields);
+    tg_status status = TG_CALL(TG__ITK, tgw_image_write, plain, format, &corner,
+                               tg__scalar_of(volume->type), (int32_t[2]){0}, fields);
     g_mutex_unlock(&tg__itk_lock);
-    g_auto(tg__layout) layout = {0};
-    if (status == TG_OK && tg__layout_read(&layout, path, format) == TG_OK)
-        return TG_OK;
-    return tg__fail(TG_ERROR_OUTPUT, "it could not be written; choose a writable place with room");
+    g_autofree char *bytes = NULL;
+    size_t size, voxel_bytes = companion ? 0 : 2 * tg__voxel_bytes(volume->type);
+    if (status != TG_OK || !g_file_get_contents(plain, &bytes, &size, NULL) || size <= voxel_bytes)
+        return tg__fail(TG_ERROR_OUTPUT, "cannot be written; choose a writable place with room");
+    remove(plain);
+    *out = g_string_new_len(bytes, (gssize)(size - voxel_bytes));
+    return TG_OK;
 }
 
-/* ITK packs on one thread, so it only writes the header, for two voxels in a column. */
-static tg_status write_packed(const tg_volume *volume, const char *path, tgw_image_format format)
+static void put_size(GString *header, const int64_t size[3], tgw_image_format format)
 {
-    tg_volume corner = *volume;
-    memcpy(corner.grid.size, (int64_t[]){1, 1, 2}, sizeof corner.grid.size);
-    corner.voxels = (int32_t[2]){0};
-    g_autofree char *plain_path =
-        g_strconcat(path, format == TGW_NRRD ? ".plain.nrrd" : ".plain.nii", NULL);
-    g_autoptr(GBytes) plain = NULL;
-    TG_TRY(write_plain(&corner, plain_path, format));
-    TG_TRY(tg__file_map(&plain, plain_path));
-    remove(plain_path);
-    size_t voxel_bytes = tg__voxel_bytes(volume->type);
-    g_autoptr(GString) header =
-        g_string_new_len(g_bytes_get_data(plain, NULL), g_bytes_get_size(plain) - 2 * voxel_bytes);
-    const int64_t *size = volume->grid.size;
-    tg__stream stream = tg__stream_open(path);
-    if (format == TGW_NRRD) {
-        g_autofree char *sizes =
-            g_strdup_printf("sizes: %d %d %d", (int)size[0], (int)size[1], (int)size[2]);
-        g_string_replace(header, "sizes: 1 1 2", sizes, 1);
-        g_string_replace(header, "encoding: raw", "encoding: gzip", 1);
-        tg__stream_add_text(&stream, header->str);
-        g_string_truncate(header, 0);
-    } else {
+    if (format == TGW_NIFTI) {
         const int16_t dimensions[] = {3, (int16_t)size[0], (int16_t)size[1], (int16_t)size[2]};
         memcpy(header->str + offsetof(struct nifti_1_header, dim), dimensions, sizeof dimensions);
+        return;
     }
-    tg__stream_add_gzip(&stream, header->str, header->len, volume->voxels,
-                        tg__grid_voxels(&volume->grid) * voxel_bytes);
+    const char *key = format == TGW_NRRD ? "sizes:" : "DimSize =";
+    g_autofree char *small = g_strconcat(key, " 1 1 2", NULL);
+    g_autofree char *whole =
+        g_strdup_printf("%s %d %d %d", key, (int)size[0], (int)size[1], (int)size[2]);
+    g_string_replace(header, small, whole, 1);
+}
+
+static tg_status write_volume(const tg_volume *volume, const char *path, tgw_image_format format,
+                              bool is_packed)
+{
+    g_autoptr(GString) header = NULL;
+    TG_TRY(make_header(&header, volume, path, format));
+    put_size(header, volume->grid.size, format);
+    if (is_packed && format == TGW_NRRD)
+        g_string_replace(header, "encoding: raw", "encoding: gzip", 1);
+    size_t packed_header = is_packed && format == TGW_NIFTI ? header->len : 0;
+    size_t size = tg__grid_voxels(&volume->grid) * tg__voxel_bytes(volume->type);
+    tg__stream stream = tg__stream_open(path);
+    tg__stream_add(&stream, header->str, header->len - packed_header);
+    g_autofree char *companion = tg__companion_path(path);
+    if (companion) {
+        TG_TRY(tg__stream_close(&stream));
+        stream = tg__stream_open(companion);
+    }
+    if (is_packed)
+        tg__stream_add_gzip(&stream, header->str, packed_header, volume->voxels, size);
+    else
+        tg__stream_add(&stream, volume->voxels, size);
     return tg__stream_close(&stream);
 }
 
@@ -72,10 +91,9 @@ tg_status tg__volume_write(const tg_volume *volume, const char *staged)
         return tg__fail(TG_ERROR_ARGUMENT, "NIfTI holds %d voxels along an axis; use .nrrd",
                         MOST_NIFTI_VOXELS);
     /* Masks shrink a hundredfold; scans by too little to be worth the time. */
-    if (tg__has_extension(staged, ".gz") ||
-        (tg__has_extension(staged, ".nrrd") && volume->type == TG_UINT8))
-        return write_packed(volume, staged, format);
-    return write_plain(volume, staged, format);
+    return write_volume(volume, staged, format,
+                        tg__has_extension(staged, ".gz") ||
+                            (tg__has_extension(staged, ".nrrd") && volume->type == TG_UINT8));
 }
 
 tg_status tg_volume_write(const tg_volume *volume, const char *path)

@@ -2,6 +2,7 @@
 
 #include "Geometry/labels.h"
 #include "IO/cases.h"
+#include "IO/guard.h"
 #include "IO/input.h"
 
 /* Editors save labels cropped to what was painted, or with the axes in another order. */
@@ -157,6 +158,11 @@ static tg_status classify_to_folder(const tg_classifier *classifier, const char 
             return tg__fail(TG_ERROR_ARGUMENT,
                             "%s: another scan has the same name; classify it on its own", *path);
     TG_TRY(tg__output_folder(&output, folder, NULL));
+    for (const char *const *path = scans; *path; path++) {
+        g_autofree char *name = tg__case_name(*path), *file = g_strconcat(name, ".nrrd", NULL);
+        TG_TRY(tg__blame(tg__input_note(*path), *path));
+        TG_TRY(tg__output_expect(output, file));
+    }
     for (; *scans; scans++) {
         g_autofree char *name = tg__case_name(*scans);
         TG_TRY(classify_file(&(destination){output, "maps/", ".nrrd"}, name, classifier, *scans,

@@ -31,12 +31,34 @@ static G_GNUC_PRINTF(3, 4) void add_line(GString *text, const char *label, const
     g_string_append_printf(text, "  %-13s%s\n", label, value);
 }
 
+static void describe_cloud(description *out, const tg_mesh *cloud, tg__vec origin_mm)
+{
+    tg__vec low, high;
+    tg__points_bounds(&low, &high, cloud->vertices, cloud->vertex_count);
+    json_object_set_new(out->json, "point_cloud",
+                        json_pack("{sI so so}", "points", (json_int_t)cloud->vertex_count, "low_mm",
+                                  tg__json_numbers(tg__add(low, origin_mm).at, 3), "high_mm",
+                                  tg__json_numbers(tg__add(high, origin_mm).at, 3)));
+    g_string_append_printf(out->text, "Point cloud: %zu points\n", cloud->vertex_count);
+    add_line(out->text, "extent", "%g x %g x %g mm", high.x - low.x, high.y - low.y,
+             high.z - low.z);
+}
+
 static tg_status describe_mesh(description *out, const char *path, const tg_read_options *options)
 {
     g_autoptr(tg_mesh) mesh = NULL;
     tg_mesh_facts facts;
-    TG_TRY(tg_mesh_read(&mesh, path, options));
+    tg__vec origin_mm = TG__ANY_ORIGIN;
+    TG_TRY(tg__surface_read_about(&mesh, &origin_mm, path, options, true));
+    if (mesh->triangle_count == 0) {
+        describe_cloud(out, mesh, origin_mm);
+        return TG_OK;
+    }
     TG_TRY(tg_mesh_describe(&facts, mesh));
+    for (int axis = 0; axis < 3; axis++) {
+        facts.low_mm[axis] += origin_mm.at[axis];
+        facts.high_mm[axis] += origin_mm.at[axis];
+    }
     json_t *json = json_pack(
         "{sI sI so so sb so sI sI sI so so}", "triangles", (json_int_t)mesh->triangle_count,
         "vertices", (json_int_t)mesh->vertex_count, "area_mm2", tg__json_number(facts.area_mm2),
@@ -194,13 +216,22 @@ static tg_status describe_volumes(description *out, const char *path,
     return TG_OK;
 }
 
+/* A small CSV file has landmarks, which are listed with their names. */
+static bool is_list_of_points(const char *path)
+{
+    const int64_t most_bytes = 1 << 18;
+    int64_t size;
+    return tg__has_extension(path, ".csv") &&
+           (tg__file_size(&size, path) != TG_OK || size <= most_bytes);
+}
+
 tg_status tg_info(char **out, const char *path, tg_info_style style, const tg_read_options *given)
 {
     *out = NULL;
     tg_read_options options;
     TG_TRY(tg__read_options(&options, given));
     g_auto(description) both = {json_pack("{si}", "format", 1), g_string_new(NULL)};
-    if (tg_path_is_mesh(path))
+    if (tg_path_is_mesh(path) || (tg__path_is_point_cloud(path) && !is_list_of_points(path)))
         TG_TRY(describe_mesh(&both, path, &options));
     else if (tg__has_extension(path, ".json") || tg__has_extension(path, "csv"))
         TG_TRY(describe_points(&both, path));

@@ -8,7 +8,7 @@ TG_BEGIN_DECLS
 
 typedef enum tg_info_style {
     TG_INFO_TEXT,
-    TG_INFO_JSON /* `volumes` and `left_out`, `mesh`, or `points` */
+    TG_INFO_JSON /* `volumes` and `left_out`, `mesh`, `point_cloud` or `points` */
 } tg_info_style;
 
 /* Describes each volume at `path` (or the one that the options choose), a mesh, or points. Fails

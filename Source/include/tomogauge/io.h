@@ -29,6 +29,16 @@ tg_status tg_volume_write(const tg_volume *volume, const char *path);
 tg_status tg_mesh_read(tg_mesh **out, const char *path, const tg_read_options *options);
 tg_status tg_mesh_write(const tg_mesh *mesh, const char *path);
 
+/* While a guard lives, no output in this process replaces or deletes a file that was read since
+ * the guard was made: the write fails with TG_ERROR_OUTPUT. Calls that both read and write, such as
+ * tg_evaluate_files, guard their own inputs without one. */
+typedef struct tg_input_guard tg_input_guard;
+tg_input_guard *tg_input_guard_new(void);
+void tg_input_guard_free(tg_input_guard *guard);
+
+/* Says that `path` will be written, so that reading it fails at once and no work is wasted. */
+tg_status tg_input_guard_expect(tg_input_guard *guard, const char *path);
+
 /* Whether the extension names a mesh format. */
 bool tg_path_is_mesh(const char *path);
 

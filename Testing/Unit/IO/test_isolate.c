@@ -1,14 +1,26 @@
 #include "IO/isolate.h"
 #include "testing.h"
 
+#include <pthread.h>
 #include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     TASKS = 9
 };
 
-static tg_status misbehave(size_t index, void *payload G_GNUC_UNUSED)
+static const char *describe(void *settings, size_t index, void *payload G_GNUC_UNUSED)
 {
+    *(size_t *)settings = index;
+    return "marker";
+}
+
+static tg_status misbehave(const char *path, const void *settings)
+{
+    size_t index = *(const size_t *)settings;
+    if (!exists(path))
+        return tg__fail(TG_ERROR_OUTPUT, "not in the caller's folder");
     if (index == 1)
         abort();
     if (index == 2)
@@ -34,6 +46,13 @@ static tg_status record(size_t index, tg_status status, void *payload)
     return TG_OK;
 }
 
+static tg_status run_tasks(const char *stage, bool carries_on, int *outcomes)
+{
+    write_text("marker", "");
+    return tg__isolate(&(tg__isolation){stage, TASKS, 0, 0, sizeof(size_t), describe, receive,
+                                        carries_on ? record : NULL, outcomes});
+}
+
 TEST(a_crash_fails_one_task_only)
 {
     const int expected[] = {
@@ -41,10 +60,9 @@ TEST(a_crash_fails_one_task_only)
     for (int threads = 1; threads <= 3; threads++) {
         int outcomes[TASKS] = {1};
         tg_set_threads(threads);
-        assert_ok(tg__isolate(&(tg__isolation){NULL, TASKS, misbehave, receive, record, outcomes}));
+        assert_ok(run_tasks(NULL, true, outcomes));
         assert_memory_equal(outcomes, expected, sizeof expected);
-        assert_fails(tg__isolate(&(tg__isolation){NULL, TASKS, misbehave, receive, NULL, outcomes}),
-                     TG_ERROR_INPUT, "stopped its reader");
+        assert_fails(run_tasks(NULL, false, outcomes), TG_ERROR_INPUT, "stopped its reader");
     }
 }
 
@@ -58,38 +76,37 @@ TEST(it_can_be_cancelled)
 {
     int outcomes[TASKS];
     tg_set_progress(refuse, NULL);
-    assert_int_equal(
-        tg__isolate(&(tg__isolation){"work", TASKS, misbehave, receive, record, outcomes}),
-        TG_CANCELLED);
+    assert_int_equal(run_tasks("work", true, outcomes), TG_CANCELLED);
     tg_set_progress(NULL, NULL);
 }
 
-static GMutex busy;
+static int forks;
 
-static tg_status need_lock(size_t index, void *payload)
+static void count_fork(void)
 {
-    g_mutex_lock(&busy);
-    return misbehave(index + 3, payload);
+    forks++;
 }
 
-static bool release_lock(const char *stage G_GNUC_UNUSED, double fraction G_GNUC_UNUSED,
-                         void *children)
+TEST(the_caller_is_never_forked_and_its_folder_is_followed)
 {
-    if (++*(int *)children == 1)
-        g_mutex_unlock(&busy);
-    return true;
+    int outcomes[TASKS] = {0};
+    pthread_atfork(count_fork, NULL, NULL);
+    assert_int_equal(mkdir("elsewhere", 0777), 0);
+    assert_int_equal(unlink("marker"), 0);
+    assert_int_equal(chdir("elsewhere"), 0);
+    assert_ok(run_tasks(NULL, true, outcomes));
+    assert_int_equal(outcomes[8], 80);
+    assert_int_equal(forks, 0);
 }
 
-TEST(a_child_that_inherits_a_held_lock_is_replaced)
+/* This program is its own reader program. */
+int main(int argc, char **argv)
 {
-    int outcome = 0, children = 0;
-    g_mutex_lock(&busy);
-    tg_set_progress(release_lock, &children);
-    assert_ok(tg__isolate(&(tg__isolation){"work", 1, need_lock, receive, NULL, &outcome}));
-    tg_set_progress(NULL, NULL);
-    assert_int_equal(outcome, 30);
-    assert_int_equal(children, 2);
+    if (argc > 1 && strcmp(argv[1], "serve") == 0)
+        tg__serve((tg__isolated_task *const[]){misbehave});
+    tg__reader_program = "/proc/self/exe";
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_crash_fails_one_task_only), cmocka_unit_test(it_can_be_cancelled),
+        cmocka_unit_test(the_caller_is_never_forked_and_its_folder_is_followed)};
+    return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }
-
-RUN_TESTS(cmocka_unit_test(a_child_that_inherits_a_held_lock_is_replaced),
-          cmocka_unit_test(a_crash_fails_one_task_only), cmocka_unit_test(it_can_be_cancelled))

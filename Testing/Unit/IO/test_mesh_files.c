@@ -168,11 +168,12 @@ TEST(cracks_close_solids_face_out_and_voids_stay)
     g_autoptr(tg_mesh) hollow = sphere_mesh(tg__vec_of(0, 0, 0), 8, 2);
     g_autoptr(tg_mesh) island = box_mesh(tg__vec_of(-1, -1, -1), tg__vec_of(1, 1, 1));
     g_autoptr(tg_mesh) overlapping = box_mesh(tg__vec_of(9, -1, -1), tg__vec_of(12, 1, 1));
+    tg__mesh_flip(hollow);
     for (int seed = 0; seed < 10; seed++) {
         tg_mesh *parts[] = {island, outer, hollow, overlapping, NULL};
         tg_mesh_facts facts = facts_of_soup(parts, seed % 2 * 5e-5, seed / 9.0, seed);
-        assert_near(facts.volume_mm3, 8000 - tg__mesh_volume(hollow) + 8 + 12, 0.1);
-        assert_int_equal(facts.pieces, 4);
+        assert_near(facts.volume_mm3, 8000 + tg__mesh_volume(hollow) + 8 + 8, 0.1);
+        assert_int_equal(facts.pieces, 3);
         assert_int_equal(facts.genus, 0);
     }
     assert_near(facts_of_soup((tg_mesh *[]){outer, outer, NULL}, 0, 0, 0).volume_mm3, 8000, 1e-9);

@@ -26,6 +26,8 @@ TEST(regular_volumes_have_their_recorded_values_and_geometry)
     int checked = 0;
     for (const char *set; (set = g_dir_read_name(sets));) {
         const char *folder = real_data(text_of("volumes/%s", set)), *name;
+        if (!exists(text_of("%s/expected.json", folder)))
+            continue;
         json_t *expected, *all = json_at(read_json(text_of("%s/expected.json", folder)), "volumes");
         json_object_foreach(all, name, expected)
         {

@@ -26,12 +26,13 @@ static size_t list_runs(tg__run *runs, const tg__mask *mask, int64_t row_index)
     return changes / 2;
 }
 
-static void join_rows(tg__bodies *bodies, int64_t row, int64_t other)
+/* A `reach` of 1 also joins runs that meet only at an edge or a corner. */
+static void join_rows(tg__bodies *bodies, int64_t row, int64_t other, int reach)
 {
     size_t a = bodies->first_run[row], b = bodies->first_run[other];
     const tg__run *runs = bodies->runs;
     while (a < bodies->first_run[row + 1] && b < bodies->first_run[other + 1]) {
-        if (runs[a].from < runs[b].to && runs[b].from < runs[a].to)
+        if (runs[a].from < runs[b].to + reach && runs[b].from < runs[a].to + reach)
             tg__sets_join(bodies->body_of_run, a, b);
         if (runs[a].to < runs[b].to)
             a++;
@@ -40,7 +41,7 @@ static void join_rows(tg__bodies *bodies, int64_t row, int64_t other)
     }
 }
 
-tg_status tg__bodies_find(tg__bodies **out, const tg__mask *mask)
+static tg_status find_bodies(tg__bodies **out, const tg__mask *mask, int reach)
 {
     *out = NULL;
     g_autoptr(tg__bodies) bodies = g_new0(tg__bodies, 1);
@@ -63,11 +64,13 @@ tg_status tg__bodies_find(tg__bodies **out, const tg__mask *mask)
         for (int64_t row = z * height; row < (z + 1) * height; row++) {
             list_runs(bodies->runs + bodies->first_run[row], mask, row);
             if (row > z * height)
-                join_rows(bodies, row, row - 1);
+                join_rows(bodies, row, row - 1, reach);
         }
 #pragma omp parallel for
     for (int64_t row = height; row < rows; row++)
-        join_rows(bodies, row, row - height);
+        for (int64_t y = MAX(row % height - reach, 0); y <= MIN(row % height + reach, height - 1);
+             y++)
+            join_rows(bodies, row, row - height - row % height + y, reach);
 
     bodies->count = tg__sets_number(bodies->body_of_run, run_count);
     TG_ALLOCATE_ZEROS(bodies->voxels, bodies->count);
@@ -76,6 +79,16 @@ tg_status tg__bodies_find(tg__bodies **out, const tg__mask *mask)
         bodies->voxels[bodies->body_of_run[run]] += bodies->runs[run].to - bodies->runs[run].from;
     *out = g_steal_pointer(&bodies);
     return TG_OK;
+}
+
+tg_status tg__bodies_find(tg__bodies **out, const tg__mask *mask)
+{
+    return find_bodies(out, mask, 0);
+}
+
+tg_status tg__bodies_find_diagonally(tg__bodies **out, const tg__mask *mask)
+{
+    return find_bodies(out, mask, 1);
 }
 
 void tg__bodies_free(tg__bodies *bodies)

@@ -20,6 +20,8 @@ typedef struct tg__bodies {
 } tg__bodies;
 
 tg_status tg__bodies_find(tg__bodies **out, const tg__mask *mask);
+/* The same where voxels that share only an edge or a corner are joined too. */
+tg_status tg__bodies_find_diagonally(tg__bodies **out, const tg__mask *mask);
 void tg__bodies_free(tg__bodies *bodies);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__bodies, tg__bodies_free)
 

@@ -4,6 +4,7 @@
 #include "Morphometry/pore_search.h"
 
 #include "Core/order.h"
+#include "Eigen/dense.h"
 #include "Morphometry/distance.h"
 
 enum {
@@ -130,6 +131,68 @@ static tg_status find_zone_and_shell(surroundings *s, const tg__pore_search *sea
     return TG_OK;
 }
 
+/* 1, and the voxel's offsets from the middle of the box. */
+static void plane_terms(double terms[4], const tg_grid *grid, int64_t x, int64_t y, int64_t z)
+{
+    const int64_t voxel[] = {x, y, z};
+    terms[0] = 1;
+    for (int axis = 0; axis < 3; axis++)
+        terms[axis + 1] = (double)voxel[axis] - (double)(grid->size[axis] - 1) / 2;
+}
+
+/* The least-squares plane through the shell's values within `range` of `level`. */
+static tg_status fit_plane(double plane[4], const surroundings *s, double level, double range)
+{
+    const tg_grid *grid = &s->shell->grid;
+    /* One voxel's worth of weight on a level plane keeps a flat or empty shell solvable. */
+    double matrix[4][4] = {{1}, {0, 1}, {0, 0, 1}, {0, 0, 0, 1}}, right[4] = {level}, terms[4];
+    for (int64_t z = 0; z < grid->size[2]; z++)
+        for (int64_t y = 0; y < grid->size[1]; y++)
+            for (int64_t word = 0; word < s->shell->row_words; word++)
+                for (uint64_t bits = tg__mask_row(s->shell, y, z)[word]; bits; bits &= bits - 1) {
+                    int64_t x = 64 * word + __builtin_ctzll(bits);
+                    int64_t voxel = tg__voxel_index(grid, x, y, z);
+                    plane_terms(terms, grid, x, y, z);
+                    for (int i = 0; fabs(s->smooth[voxel] - level) <= range && i < 4; i++) {
+                        right[i] += terms[i] * s->raw[voxel];
+                        for (int j = 0; j < 4; j++)
+                            matrix[i][j] += terms[i] * terms[j];
+                    }
+                }
+    return tgw_symmetric_solve(plane, matrix[0], right, 4, 1);
+}
+
+/* Takes the material's own grey off the values. `level` is that at the middle, and `spread` how
+ * much the shell varies. */
+static tg_status subtract_material(double *level, double *spread, surroundings *s,
+                                   const tg__pore_search *search)
+{
+    const double outlier_sds = 3;
+    double plane[4] = {search->level}, terms[4];
+    *spread = search->smoothed_noise_sd;
+    size_t count = pick(s->picked, s->smooth, s->shell);
+    if (count >= LEAST_SHELL_VOXELS) {
+        double median = tg__quantile(s->picked, NULL, count, 0.5);
+        for (size_t i = 0; i < count; i++)
+            s->picked[i] = fabsf(s->picked[i] - (float)median);
+        *spread =
+            fmax(*spread, SD_PER_MEDIAN_DEVIATION * tg__quantile(s->picked, NULL, count, 0.5));
+        TG_TRY(fit_plane(plane, s, median, outlier_sds * *spread));
+    }
+    *level = plane[0];
+    const tg_grid *grid = &s->shell->grid;
+    for (int64_t z = 0, i = 0; z < grid->size[2]; z++)
+        for (int64_t y = 0; y < grid->size[1]; y++) {
+            plane_terms(terms, grid, 0, y, z);
+            double own = plane[0] + plane[1] * terms[1] + plane[2] * terms[2] + plane[3] * terms[3];
+            for (int64_t x = 0; x < grid->size[0]; x++, i++, own += plane[1]) {
+                s->raw[i] -= (float)own;
+                s->smooth[i] -= (float)own;
+            }
+        }
+    return TG_OK;
+}
+
 /* The steepest slope of the smoothed values in the zone, for each voxel. */
 static double steepest_slope(const surroundings *s)
 {
@@ -179,18 +242,11 @@ static tg_status measure_grey(tg__candidate *c, surroundings *s, const tg__pore_
     TG_TRY(
         tg__smooth_box(s->smooth, &grey, &search->dark->grid, &c->box, search->smoothing_voxels));
 
-    double level = search->level, spread = search->smoothed_noise_sd;
-    size_t count = pick(s->picked, s->smooth, s->shell);
-    if (count >= LEAST_SHELL_VOXELS) {
-        level = tg__quantile(s->picked, NULL, count, 0.5);
-        for (size_t i = 0; i < count; i++)
-            s->picked[i] = fabsf(s->picked[i] - (float)level);
-        spread = fmax(spread, SD_PER_MEDIAN_DEVIATION * tg__quantile(s->picked, NULL, count, 0.5));
-    }
-    float sign = c->is_bright ? 1 : -1;
-    for (size_t i = 0; i < 2 * s->voxels; i++)
-        s->raw[i] = sign * (s->raw[i] - (float)level);
-    count = pick(s->picked, s->smooth, s->own);
+    double level, spread;
+    TG_TRY(subtract_material(&level, &spread, s, search));
+    for (size_t i = 0; !c->is_bright && i < 2 * s->voxels; i++)
+        s->raw[i] = -s->raw[i];
+    size_t count = pick(s->picked, s->smooth, s->own);
     for (size_t i = 0; i < count; i++)
         c->peak = MAX(c->peak, s->picked[i]);
 

@@ -1,8 +1,5 @@
 #include "Geometry/mesh.h"
 
-#include "Core/libraries.h"
-#include "VTK/surfaces.h"
-
 tg_status tg_mesh_new(tg_mesh **out, size_t vertex_count, size_t triangle_count)
 {
     *out = NULL;
@@ -47,66 +44,6 @@ void tg_mesh_transform(tg_mesh *mesh, const tg_transform *transform)
         tg__store(mesh->vertices[v], tg__apply(transform, tg__load(mesh->vertices[v])));
     if (tg__determinant(transform) < 0)
         tg__mesh_flip(mesh);
-}
-
-tg_status tg__check_smoothing(int iterations)
-{
-    if (iterations < 0 || iterations > 1000)
-        return tg__fail(TG_ERROR_ARGUMENT, "--smooth takes 0 to 1000 iterations, not %d",
-                        iterations);
-    return TG_OK;
-}
-
-static tg__vec mean_vertex(const tg_mesh *mesh)
-{
-    tg__vec sum = {0};
-    for (size_t v = 0; v < mesh->vertex_count; v++)
-        sum = tg__add(sum, tg__load(mesh->vertices[v]));
-    return tg__scale(sum, 1 / (double)mesh->vertex_count);
-}
-
-/* VTK's filter does not pass the lowest frequencies at exactly 1, which resizes a whole part by
- * some parts in a thousand: more than the errors that are looked for. */
-static void restore_size(tg_mesh *smooth, const tg_mesh *original)
-{
-    tg__vec from = mean_vertex(smooth), to = mean_vertex(original);
-    double along = 0, squares = 0;
-    for (size_t v = 0; v < smooth->vertex_count; v++) {
-        tg__vec arm = tg__sub(tg__load(smooth->vertices[v]), from);
-        along += tg__dot(arm, tg__sub(tg__load(original->vertices[v]), to));
-        squares += tg__dot(arm, arm);
-    }
-    for (size_t v = 0; squares > 0 && v < smooth->vertex_count; v++)
-        tg__store(smooth->vertices[v],
-                  tg__step(to, tg__sub(tg__load(smooth->vertices[v]), from), along / squares));
-}
-
-tg_status tg_mesh_smooth(tg_mesh *mesh, tg_smoothing kind, int iterations)
-{
-    TG_TRY(tg__check_smoothing(iterations));
-    if (iterations == 0 || mesh->triangle_count == 0)
-        return TG_OK;
-    /* VTK's windowed sinc needs some twenty terms to leave the volume alone. */
-    g_autoptr(tg_mesh) smooth = NULL;
-    TG_TRY(kind == TG_SMOOTHING_LAPLACIAN
-               ? TG_CALL(TG__VTK, tgw_smooth_laplacian, &smooth, mesh, iterations, 0.5)
-               : TG_CALL(TG__VTK, tgw_smooth_sinc, &smooth, mesh, MAX(iterations, 20),
-                         MIN(2.0 / iterations, 1)));
-    if (kind == TG_SMOOTHING_VOLUME_PRESERVING)
-        restore_size(smooth, mesh);
-    memcpy(mesh->vertices, smooth->vertices, mesh->vertex_count * sizeof *mesh->vertices);
-    return TG_OK;
-}
-
-tg_status tg_mesh_decimate(tg_mesh **out, const tg_mesh *mesh, size_t triangle_count)
-{
-    *out = NULL;
-    if (triangle_count < 4)
-        return tg__fail(TG_ERROR_ARGUMENT, "a decimated mesh needs at least 4 triangles");
-    if (triangle_count >= mesh->triangle_count)
-        return tg_mesh_copy(out, mesh);
-    return TG_CALL(TG__VTK, tgw_decimate, out, mesh,
-                   1 - (double)triangle_count / (double)mesh->triangle_count);
 }
 
 /* In fixed chunks, so that the sum is the same at any thread count. */

@@ -177,13 +177,13 @@ static double voxels_of(const tg__candidate *c, const finding *f)
 }
 
 /* The area that one voxel face stands for: its own, foreshortened to the surface, whose normal
- * comes from the 18 voxels around the face. */
+ * comes from the 36 voxels around the face. */
 static double face_area_mm2(const tg__mask *shape, const int64_t voxel[3], int axis, int side)
 {
     const double *spacing = shape->grid.spacing_mm;
     int u = (axis + 1) % 3, v = (axis + 2) % 3;
     tg__vec slope = {0};
-    for (int layer = 0; layer < 2; layer++)
+    for (int layer = -1; layer < 3; layer++)
         for (int i = -1; i <= 1; i++)
             for (int j = -1; j <= 1; j++) {
                 int64_t at[3];
@@ -192,9 +192,12 @@ static double face_area_mm2(const tg__mask *shape, const int64_t voxel[3], int a
                 at[v] = voxel[v] + j;
                 if (!tg__mask_get(shape, at[0], at[1], at[2]))
                     continue;
-                slope.at[axis] += (1 - 2 * layer) * (2 - abs(i)) * (2 - abs(j)) / spacing[axis];
-                slope.at[u] += i * (2 - abs(j)) / spacing[u];
-                slope.at[v] += j * (2 - abs(i)) / spacing[v];
+                /* Binomial weights, with a difference along each axis in turn. */
+                int depth_weight = layer == 0 || layer == 1 ? 3 : 1;
+                slope.at[axis] +=
+                    (layer < 1 ? 1 : -1) * (2 - abs(i)) * (2 - abs(j)) / spacing[axis];
+                slope.at[u] += depth_weight * i * (2 - abs(j)) / spacing[u];
+                slope.at[v] += depth_weight * j * (2 - abs(i)) / spacing[v];
             }
     double length = tg__length(slope);
     return spacing[u] * spacing[v] * (length > 0 ? fabs(slope.at[axis]) / length : 1);
@@ -274,8 +277,8 @@ static tg_status describe(size_t i, void *payload)
     double swelling_mm = 3 * shape_mm3 / area_mm2 * (1 - cbrt(volume_mm3 / shape_mm3));
     /* The outermost faces lie up to half a voxel beyond the true boundary. */
     double overshoot_mm = 0.25 * tg__voxel_size_mm(&c->shape->grid);
-    double length_mm = tg__greatest_diameter(points, boundary->len);
-    pore->greatest_diameter_mm = length_mm - 2 * (swelling_mm + overshoot_mm);
+    double length_mm = tg__greatest_diameter(points, boundary->len) - 2 * overshoot_mm;
+    pore->greatest_diameter_mm = length_mm - 2 * swelling_mm;
     tg__pore_set_size(pore, volume_mm3, area_mm2 * pow(1 - 2 * swelling_mm / length_mm, 2));
     TG_TRY(least_distance(&pore->depth_mm, f->outer, pore->centre, points, boundary->len));
     pore->depth_mm = fmax(pore->depth_mm + swelling_mm, 0);

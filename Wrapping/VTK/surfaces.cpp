@@ -6,7 +6,6 @@
 #include <vtkImageData.h>
 #include <vtkPlatonicSolidSource.h>
 #include <vtkPointData.h>
-#include <vtkQuadricDecimation.h>
 #include <vtkSmoothPolyDataFilter.h>
 #include <vtkWindowedSincPolyDataFilter.h>
 
@@ -53,16 +52,6 @@ tg_status tgw_smooth_sinc(tg_mesh **out, const tg_mesh *mesh, int iterations, do
         smoother->SetPassBand(pass_band);
         smoother->NormalizeCoordinatesOn();
         *out = run(smoother, tgw::view_mesh(mesh));
-    });
-}
-
-tg_status tgw_decimate(tg_mesh **out, const tg_mesh *mesh, double share_to_remove)
-{
-    return tgw::guard([&] {
-        vtkNew<vtkQuadricDecimation> decimator;
-        decimator->SetTargetReduction(share_to_remove);
-        decimator->VolumePreservationOn();
-        *out = run(decimator, tgw::view_mesh(mesh));
     });
 }
 

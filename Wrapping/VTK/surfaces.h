@@ -1,4 +1,4 @@
-/* VTK's surface extraction, smoothing and decimation. */
+/* VTK's surface extraction and smoothing. */
 #ifndef TGW_VTK_SURFACES_H
 #define TGW_VTK_SURFACES_H
 
@@ -14,7 +14,6 @@ tg_status tgw_icosahedron(tg_mesh **out);
 tg_status tgw_smooth_laplacian(tg_mesh **out, const tg_mesh *mesh, int iterations,
                                double relaxation);
 tg_status tgw_smooth_sinc(tg_mesh **out, const tg_mesh *mesh, int iterations, double pass_band);
-tg_status tgw_decimate(tg_mesh **out, const tg_mesh *mesh, double share_to_remove);
 
 TG_END_DECLS
 #endif

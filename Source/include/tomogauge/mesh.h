@@ -44,9 +44,11 @@ typedef enum tg_smoothing {
     TG_SMOOTHING_LAPLACIAN          /* shrinks the surface */
 } tg_smoothing;
 
+/* Adds no self-intersections. */
 tg_status tg_mesh_smooth(tg_mesh *mesh, tg_smoothing kind, int iterations);
 
-/* About `triangle_count` triangles, by quadric edge collapse. */
+/* About `triangle_count` triangles, by quadric edge collapse. Keeps the topology and adds no
+ * self-intersections, so it may stop at more triangles. */
 tg_status tg_mesh_decimate(tg_mesh **out, const tg_mesh *mesh, size_t triangle_count);
 
 tg_transform tg_transform_identity(void);

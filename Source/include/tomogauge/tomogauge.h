@@ -21,6 +21,7 @@
 #include "tomogauge/render.h"
 #include "tomogauge/segment.h"
 #include "tomogauge/shape.h"
+#include "tomogauge/surface.h"
 #include "tomogauge/thorax.h"
 #include "tomogauge/volume.h"
 

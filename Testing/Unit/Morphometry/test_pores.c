@@ -87,7 +87,7 @@ TEST(pores_and_inclusions_are_placed_and_sized)
         assert_near(pore->volume_mm3 / volume, 1, i < 6 ? 0.08 : 0.25);
         assert_near(pore->greatest_diameter_mm / VOXEL_MM, f->diameter, 0.6);
         assert_near(pore->depth_mm / VOXEL_MM, HALF_BLOCK - off_middle - f->diameter / 2, 0.6);
-        assert_between(pore->sphericity, 0.9, 1);
+        assert_between(pore->sphericity, f->diameter > 4 ? 0.93 : 0.85, 1);
         total += i < 5 ? volume : 0;
     }
     assert_near(found->percent / (100 * total / pow(2 * HALF_BLOCK * VOXEL_MM, 3)), 1, 0.02);

@@ -20,6 +20,7 @@ dependencies:
   - libtiff
   - expat
   - libzip
+  - occt
   - xxhash
   - zlib
   - cmocka

@@ -60,3 +60,13 @@ if(LIB3MF_FOUND)
 else()
   message(WARNING "lib3mf 1.8 was not found: this build will not write 3MF files")
 endif()
+
+# Open CASCADE's CMake package would ask for its viewers' libraries too. Release 7.8 renamed TKSTEP.
+find_path(OCCT_INCLUDE_DIR STEPControl_Reader.hxx PATH_SUFFIXES opencascade REQUIRED)
+find_library(OCCT_STEP_LIBRARY NAMES TKDESTEP TKSTEP REQUIRED)
+add_module(OCCT OCCT/*.cpp ${OCCT_STEP_LIBRARY})
+target_include_directories(module_OCCT SYSTEM PRIVATE ${OCCT_INCLUDE_DIR})
+foreach(part IN ITEMS TKXSBase TKMesh TKTopAlgo TKBRep TKG3d TKG2d TKMath TKernel)
+  find_library(OCCT_${part}_LIBRARY ${part} REQUIRED)
+  target_link_libraries(module_OCCT PRIVATE ${OCCT_${part}_LIBRARY})
+endforeach()

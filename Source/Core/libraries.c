@@ -6,8 +6,8 @@
 #include <sys/mman.h>
 
 static const char *const NAMES[] = {
-    [TG__GDCM] = "GDCM", [TG__GDCM_CODECS] = "GDCM-codecs", [TG__ITK] = "ITK", [TG__VTK] = "VTK",
-    [TG__3MF] = "3MF",   [TG__ITK_MESHES] = "ITK-meshes"};
+    [TG__GDCM] = "GDCM", [TG__GDCM_CODECS] = "GDCM-codecs", [TG__ITK] = "ITK",  [TG__VTK] = "VTK",
+    [TG__3MF] = "3MF",   [TG__ITK_MESHES] = "ITK-meshes",   [TG__OCCT] = "OCCT"};
 
 tgw_calls tgw_caller = {tg__set_error, tg_mesh_new, tg_mesh_free};
 static GMutex loading_lock;

@@ -1,5 +1,5 @@
-/* ITK, VTK, GDCM and lib3mf are loaded on first use, each with its shims, as modules. Loading
- * them all at the start would take longer than many a command's own work. */
+/* ITK, VTK, GDCM, lib3mf and Open CASCADE are loaded on first use, each with its shims, as modules.
+ * Loading them all at the start would take longer than many a command's own work. */
 #ifndef TG_CORE_LIBRARIES_H
 #define TG_CORE_LIBRARIES_H
 
@@ -12,6 +12,7 @@ typedef enum tg__library {
     TG__VTK,
     TG__3MF,
     TG__ITK_MESHES,
+    TG__OCCT,
     TG__LIBRARIES
 } tg__library;
 

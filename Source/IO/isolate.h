@@ -20,11 +20,12 @@ typedef enum tg__reader {
     TG__READ_IMAGE_SLICES,
     TG__READ_VTK_MESH,
     TG__READ_ITK_MESH,
+    TG__READ_STEP,
     TG__READ_CONTOURS
 } tg__reader;
 
 tg__isolated_task tg__send_dicom_header, tg__send_dicom_frame, tg__send_image_header,
-    tg__send_image_slices, tg__send_vtk_mesh, tg__send_itk_mesh, tg__send_contours;
+    tg__send_image_slices, tg__send_vtk_mesh, tg__send_itk_mesh, tg__send_step, tg__send_contours;
 
 typedef struct tg__isolation {
     const char *stage; /* for progress; may be NULL */

@@ -1,4 +1,5 @@
 #include "IO/Meshes/mesh_formats.h"
+#include "IO/Meshes/mesh_step.h"
 #include "IO/input.h"
 
 #include <float.h>
@@ -18,6 +19,8 @@ static const mesh_format FORMATS[] = {
     {".vtp", tg__parse_with_vtk, tg__write_with_vtk},
     {".msh", tg__parse_gmsh, tg__write_gmsh},
     {".3mf", tg__parse_3mf, tg__write_3mf},
+    {".step", tg__parse_step, NULL},
+    {".stp", tg__parse_step, NULL},
     {".byu", tg__parse_with_itk, NULL},
     {".gii", tg__parse_with_itk, NULL},
     {".fsa", tg__parse_with_itk, NULL},
@@ -118,21 +121,24 @@ static tg_status move_origin(tg_mesh *mesh, tg__vec own_mm, tg__vec *origin_mm)
     return TG_OK;
 }
 
-static tg_status read_surface(tg_mesh **out, tg__vec *origin_mm, const char *path,
-                              const tg_read_options *options, bool takes_points)
+static tg_status read_surface(tg_mesh **out, tg__faces **faces, tg__vec *origin_mm,
+                              const char *path, const tg_read_options *options, bool takes_points)
 {
     g_autoptr(GBytes) bytes = NULL;
     TG_TRY(tg__file_map(&bytes, path));
     const mesh_format *format = format_of(path);
     if (!(takes_points ? format != NULL : tg_path_is_mesh(path)))
-        return tg__fail(TG_ERROR_INPUT, "this is not a mesh format; use " EXTENSIONS);
+        return tg__fail(TG_ERROR_INPUT, "this is not a mesh format; use .step, " EXTENSIONS);
     if (g_bytes_get_size(bytes) == 0)
         return tg__fail(TG_ERROR_INPUT, "the file is empty, with no triangles; copy it again");
 
     g_autoptr(tg_mesh) mesh = NULL;
-    tg__mesh_file file = {path, bytes, 1, .is_ras = header_says_ras(bytes)};
+    tg__mesh_file file = {path, bytes, 1, .is_ras = header_says_ras(bytes), .faces = faces};
     TG_TRY(format->parse(&mesh, &file));
-    double unit = options->mesh_unit_mm > 0 ? options->mesh_unit_mm : file.unit_mm;
+    if (file.is_in_mm && options->mesh_unit_mm > 0)
+        tg__notice("%s states its own unit, which was used", path);
+    double unit =
+        options->mesh_unit_mm > 0 && !file.is_in_mm ? options->mesh_unit_mm : file.unit_mm;
     double across = file.is_ras ? -unit : unit;
     tg_transform to_lps = tg__scaling(tg__vec_of(across, across, unit));
     if (unit != 1 || file.is_ras)
@@ -155,12 +161,19 @@ tg_status tg__surface_read_about(tg_mesh **out, tg__vec *origin_mm, const char *
     *out = NULL;
     tg_read_options options;
     TG_TRY(tg__read_options(&options, given));
-    return tg__blame(read_surface(out, origin_mm, path, &options, takes_points), path);
+    return tg__blame(read_surface(out, NULL, origin_mm, path, &options, takes_points), path);
 }
 
 tg_status tg_mesh_read(tg_mesh **out, const char *path, const tg_read_options *options)
 {
     return tg__surface_read_about(out, &(tg__vec){0}, path, options, false);
+}
+
+tg_status tg__step_read(tg_mesh **mesh, tg__faces **faces, const char *path)
+{
+    tg_read_options options;
+    TG_TRY(tg__read_options(&options, NULL));
+    return tg__blame(read_surface(mesh, faces, &(tg__vec){0}, path, &options, false), path);
 }
 
 tg_status tg__surface_scan_read(tg_mesh **out, const char *path, const tg_read_options *options)

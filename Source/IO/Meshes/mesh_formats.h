@@ -2,6 +2,7 @@
 #ifndef TG_IO_MESH_FORMATS_H
 #define TG_IO_MESH_FORMATS_H
 
+#include "Geometry/faces.h"
 #include "Geometry/repair.h"
 #include "IO/files.h"
 #include "IO/text.h"
@@ -13,7 +14,9 @@ typedef struct tg__mesh_file {
     double unit_mm;
     bool is_ras;
     bool is_repaired;
-    tg__vec origin; /* taken from every vertex before it became a float; in the file's unit */
+    bool is_in_mm;     /* its parser has applied a unit that the file must state */
+    tg__faces **faces; /* gets those of a CAD file; may be NULL */
+    tg__vec origin;    /* taken from every vertex before it became a float; in the file's unit */
 } tg__mesh_file;
 
 /* Past this a float resolves no better than a thousandth of a unit. */
@@ -31,6 +34,7 @@ tg_status tg__parse_with_vtk(tg_mesh **out, tg__mesh_file *file);
 tg_status tg__parse_with_itk(tg_mesh **out, tg__mesh_file *file);
 tg_status tg__parse_ply(tg_mesh **out, tg__mesh_file *file);
 tg_status tg__parse_point_rows(tg_mesh **out, tg__mesh_file *file);
+tg_status tg__parse_step(tg_mesh **out, tg__mesh_file *file);
 tg_status tg__parse_3mf(tg_mesh **out, tg__mesh_file *file);
 
 bool tg__ply_is_point_cloud(GBytes *bytes);

@@ -10,6 +10,7 @@
 #include "tomogauge/dicom.h"
 #include "tomogauge/evaluate.h"
 #include "tomogauge/ffd.h"
+#include "tomogauge/fit.h"
 #include "tomogauge/implant.h"
 #include "tomogauge/info.h"
 #include "tomogauge/io.h"

@@ -106,6 +106,7 @@ void console_clear(void);
 
 /* The short table of metrics, on standard output. */
 void print_metrics_heading(const char *first_column);
+void print_cell(int width, int decimals, double value);
 void print_metrics_row(const char *name, const tg_metrics *metrics);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg_settings, tg_settings_free)

@@ -6,7 +6,7 @@ void print_metrics_heading(const char *first_column)
             "signed mm", "RMSE mm", "HD95 mm", "HD mm", "within");
 }
 
-static void print_cell(int width, int decimals, double value)
+void print_cell(int width, int decimals, double value)
 {
     if (isfinite(value))
         g_print(" %*.*f", width - 1, decimals, value);

@@ -78,6 +78,9 @@ void *tg__settings_own(tg_settings *settings, void *object, GDestroyNotify relea
 /* `array` with room for one more item, likewise kept. */
 void *tg__settings_grow(tg_settings *settings, const void *array, size_t count, size_t item_size);
 
+/* Adds `text` to a NULL-ended list, which may be NULL at first. */
+void tg__settings_append_text(tg_settings *settings, const char *const **list, const char *text);
+
 /* Each names the option `name` if `text` is wrong. */
 tg_status tg__parse_choice(int *out, const char *name, const char *text,
                            const char *const *choices);

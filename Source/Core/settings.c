@@ -74,6 +74,14 @@ void *tg__settings_grow(tg_settings *settings, const void *array, size_t count, 
     return tg__settings_own(settings, larger, g_free);
 }
 
+void tg__settings_append_text(tg_settings *settings, const char *const **list, const char *text)
+{
+    size_t count = *list ? g_strv_length((char **)*list) : 0;
+    const char **longer = tg__settings_grow(settings, *list, count, sizeof *longer);
+    longer[count] = text;
+    *list = longer;
+}
+
 static entry *find_entry(const tg_settings *settings, const char *name)
 {
     for (guint i = 0; i < settings->entries->len; i++) {

@@ -96,3 +96,13 @@ tg_status tg__labels_add_volume(GArray *labels, const tg_volume *volume)
     tg__labels_merge(labels, own);
     return own->len > MOST_LABELS ? not_labels() : TG_OK;
 }
+
+tg_status tg__mask_of_label(tg__mask **out, bool *known, const tg_volume *labels, const char *word)
+{
+    gint64 label = 0;
+    bool is_number =
+        !word || g_ascii_string_to_signed(word, 10, G_MININT32, G_MAXINT32, &label, NULL);
+    TG_TRY(is_number ? tg__mask_from_labels(out, labels, label) : tg__mask_new(out, &labels->grid));
+    *known = is_number && (!label || tg__mask_count(*out));
+    return TG_OK;
+}

@@ -4,9 +4,9 @@
 #include "ITK/staple.h"
 
 enum {
-    MESH_VOXELS = 1 << 21,
-    MARGIN_VOXELS = 4,
-    MOST_ITERATIONS = 50
+    MESH_VOXELS = 1 << 21, /* for raters that are all meshes: 128 along a side */
+    MARGIN_VOXELS = 4,     /* of background, from which STAPLE learns each rater's specificity */
+    MOST_ITERATIONS = 50   /* it usually settles within 20 */
 };
 
 static tg_status staple(tg__mask *all, const GPtrArray *masks)
@@ -41,17 +41,19 @@ tg_status tg__consensus(tg__operand *out, const tg__operand *const *raters, size
     for (size_t i = 0; i < count; i++) {
         if (!raters[i]->closed)
             return tg__fail(TG_ERROR_INPUT, "an open mesh has no inside to vote with; close it");
-        voters += raters[i]->surface->mesh->triangle_count > 0;
+        voters += !tg__operand_is_empty(raters[i]);
     }
     tg_grid grid = tg_grid_make(1, 1, 1, 1);
     bool exists = voters && 2 * voters >= count;
+    if (!exists && count && raters[0]->mask)
+        grid = raters[0]->mask->grid;
     if (exists && !tg__shared_grid(&grid, raters, count, MESH_VOXELS))
         return tg__fail(TG_ERROR_INPUT, "the segmentations lie too far apart; check their origins");
     g_autoptr(tg__mask) all = NULL;
     g_autoptr(GPtrArray) masks = g_ptr_array_new_with_free_func((GDestroyNotify)tg__mask_free);
     TG_TRY(tg__mask_new(&all, &grid));
     for (size_t i = 0; exists && i < count; i++) {
-        if (!raters[i]->surface->mesh->triangle_count)
+        if (tg__operand_is_empty(raters[i]))
             continue;
         tg__mask *mask = NULL;
         TG_TRY(tg__operand_voxels(&mask, raters[i], &grid));
@@ -60,5 +62,6 @@ tg_status tg__consensus(tg__operand *out, const tg__operand *const *raters, size
     }
     if (masks->len > 1 && tg__mask_count(all))
         TG_TRY(staple(all, masks));
-    return tg__operand_of_mask(out, g_steal_pointer(&all));
+    *out = (tg__operand){g_steal_pointer(&all), .closed = true};
+    return TG_OK;
 }

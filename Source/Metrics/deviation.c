@@ -2,6 +2,13 @@
 
 #include "Core/order.h"
 
+#include <float.h>
+
+/* Positions and distances are floats. A distance that equals a tolerance may come out above it by
+ * this share of the largest coordinate, or of itself: half a step for each end, and the search's.
+ */
+static const double ROUNDING = 4 * FLT_EPSILON;
+
 tg_status tg__surface_new(tg__surface **out, tg_mesh *mesh, size_t least_samples)
 {
     *out = NULL;
@@ -52,11 +59,19 @@ void tg__surface_free(tg__surface *surface)
     g_free(surface);
 }
 
+static double largest_coordinate_mm(const tg_mesh *mesh)
+{
+    float largest = 0;
+    for (size_t i = 0; i < 3 * mesh->vertex_count; i++)
+        largest = MAX(largest, fabsf(((const float *)mesh->vertices)[i]));
+    return largest;
+}
+
 static tg_status deviate(tg__deviation *out, const tg__surface *from, const tg__surface *to,
                          float sign)
 {
     size_t count = from->samples->vertex_count;
-    *out = (tg__deviation){.count = count};
+    *out = (tg__deviation){.count = count, .extent_mm = largest_coordinate_mm(from->samples)};
     g_autofree tg__hit *hits = NULL;
     TG_ALLOCATE(hits, count);
     TG_ALLOCATE(out->distances_mm, count);
@@ -95,11 +110,33 @@ void tg__deviation_clear(tg__deviation *deviation)
 double tg__share_within(const tg__deviation *deviation, double tolerance_mm)
 {
     double within = 0, all = 0;
+    double limit_mm = tolerance_mm + ROUNDING * (tolerance_mm + deviation->extent_mm);
     for (size_t i = 0; i < deviation->count; i++) {
         all += deviation->areas_mm2[i];
-        within += fabsf(deviation->distances_mm[i]) <= tolerance_mm ? deviation->areas_mm2[i] : 0;
+        within += fabsf(deviation->distances_mm[i]) <= limit_mm ? deviation->areas_mm2[i] : 0;
     }
     return all > 0 && !isnan(tolerance_mm) ? within / all : NAN;
+}
+
+tg_status tg__check_tolerance(double tolerance_mm, double percentile)
+{
+    if (tolerance_mm <= 0 || isinf(tolerance_mm))
+        return tg__fail(TG_ERROR_ARGUMENT, "--tolerance is a distance in mm above 0, not %g",
+                        tolerance_mm);
+    if (!(percentile > 0 && percentile <= 100))
+        return tg__fail(TG_ERROR_ARGUMENT, "--percentile is above 0 and at most 100, not %g",
+                        percentile);
+    return TG_OK;
+}
+
+double tg_assd_mm(const tg_surface_metrics *m)
+{
+    double area = m->test_area_mm2 + m->reference_area_mm2;
+    if (area == 0)
+        return m->mean_distance_mm;
+    return (m->test_to_reference_mm * m->test_area_mm2 +
+            m->reference_to_test_mm * m->reference_area_mm2) /
+           area;
 }
 
 /* One direction's figures. */

@@ -29,6 +29,7 @@ typedef struct tg__deviation {
     size_t count;
     float *distances_mm, *areas_mm2;
     uint32_t *triangles; /* the closest of the other surface */
+    double extent_mm;    /* the samples' largest coordinate, which sets their rounding; may be 0 */
 } tg__deviation;
 
 tg_status tg__deviation_of_test(tg__deviation *out, const tg__surface *test,
@@ -38,7 +39,7 @@ tg_status tg__deviation_of_reference(tg__deviation *out, const tg__surface *refe
 void tg__deviation_clear(tg__deviation *deviation);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tg__deviation, tg__deviation_clear)
 
-/* The share of the area that lies within `tolerance_mm`. */
+/* The share of the area that lies within `tolerance_mm`, or at it but for rounding. */
 double tg__share_within(const tg__deviation *deviation, double tolerance_mm);
 
 /* Fails unless the tolerance is positive or NaN, and the percentile is one. */

@@ -3,44 +3,56 @@
 
 #include "Geometry/field.h"
 #include "Geometry/labels.h"
+#include "Metrics/borders.h"
+#include "Metrics/lesions.h"
 
 enum {
-    LEAST_SAMPLES = 30000,
+    LEAST_SAMPLES = 30000, /* on a surface: its 95th percentile then steadies to about 1% */
+    /* Between these, a mask's vertices and triangle centres sample it well enough. Fewer need
+     * splitting, and for more the vertices alone will do. */
     FEW_TRIANGLES = 500,
     MANY_TRIANGLES = 200000,
-    MESH_GRID_VOXELS = 1 << 26
+    MESH_GRID_VOXELS = 1 << 26 /* for two meshes' overlap: Dice to about four decimals */
 };
-static const double MOST_SHARED_VOXELS = 0x1p35;
+static const double MOST_SHARED_VOXELS = 0x1p35; /* 4 GB for a mask */
 
-void tg_metrics_options_init(tg_metrics_options *options)
+tg_status tg__operand_add_surface(tg__operand *operand)
 {
-    *options =
-        (tg_metrics_options){TG_METRICS_OPTIONS_VERSION, .tolerance_mm = NAN, .percentile = 99};
-}
-
-tg_status tg__operand_of_mask(tg__operand *out, tg__mask *mask)
-{
-    *out = (tg__operand){mask, .closed = true};
+    if (operand->surface)
+        return TG_OK;
     tg_mesh *mesh;
-    TG_TRY(tg__isosurface(&mesh, mask, NULL));
+    TG_TRY(tg__isosurface(&mesh, operand->mask, NULL));
     bool middling = mesh->triangle_count >= FEW_TRIANGLES && mesh->triangle_count < MANY_TRIANGLES;
-    return middling ? tg__surface_with_centres(&out->surface, mesh)
-                    : tg__surface_new(&out->surface, mesh, LEAST_SAMPLES);
+    return middling ? tg__surface_with_centres(&operand->surface, mesh)
+                    : tg__surface_new(&operand->surface, mesh, LEAST_SAMPLES);
 }
 
-tg_status tg__operand_init(tg__operand *out, const tg_object *object, const int64_t *labels,
-                           size_t label_count)
+bool tg__operand_is_empty(const tg__operand *operand)
 {
-    *out = (tg__operand){0};
-    if (object->labels) {
-        TG_TRY(tg__mask_from_labels(&out->mask, object->labels, label_count ? labels[0] : 0));
-        for (size_t i = 1; i < label_count; i++) {
-            g_autoptr(tg__mask) more = NULL;
-            TG_TRY(tg__mask_from_labels(&more, object->labels, labels[i]));
-            tg__mask_combine(out->mask, TG__OR, more);
-        }
-        return tg__operand_of_mask(out, out->mask);
+    if (operand->surface)
+        return !(tg__mesh_area(operand->surface->mesh) > 0);
+    return !operand->mask || !tg__mask_count(operand->mask);
+}
+
+static tg_status merge_labels(tg__mask **out, bool *known, const tg_volume *labels,
+                              char *const *words)
+{
+    bool unused;
+    TG_TRY(tg__mask_of_label(out, known ? known : &unused, labels, *words));
+    for (size_t i = 1; *words && words[i]; i++) {
+        g_autoptr(tg__mask) more = NULL;
+        TG_TRY(tg__mask_of_label(&more, known ? known + i : &unused, labels, words[i]));
+        tg__mask_combine(*out, TG__OR, more);
     }
+    return TG_OK;
+}
+
+tg_status tg__operand_init(tg__operand *out, bool *known, const tg_object *object,
+                           const tg__label_set *set)
+{
+    *out = (tg__operand){.closed = true};
+    if (object->labels)
+        return merge_labels(&out->mask, *set->words ? known : NULL, object->labels, set->words);
     g_autoptr(tg__edges) edges = NULL;
     tg_mesh *mesh;
     TG_TRY(tg__edges_find(&edges, object->mesh));
@@ -55,6 +67,23 @@ void tg__operand_clear(tg__operand *operand)
     g_clear_pointer(&operand->surface, tg__surface_free);
 }
 
+/* Its surface's vertices, or without one the corners of the box that its voxels fill. */
+static void enclose(tg__vec *low, tg__vec *high, const tg__operand *operand,
+                    const tg_transform *to_index)
+{
+    if (operand->surface) {
+        const tg_mesh *mesh = operand->surface->mesh;
+        tg__points_enclose(low, high, mesh->vertices, mesh->vertex_count, to_index);
+        return;
+    }
+    tg__box box = tg__mask_bounds(operand->mask, 0, operand->mask->grid.size[2]);
+    tg_transform across = tg__then(tg__index_to_mm(&operand->mask->grid), *to_index);
+    float corners[8][3];
+    for (int i = 0; i < 8 * 3; i++)
+        corners[i / 3][i % 3] = (float)(i / 3 >> i % 3 & 1 ? box.high : box.low)[i % 3] - 0.5F;
+    tg__points_enclose(low, high, corners, tg__box_voxels(&box) ? 8 : 0, &across);
+}
+
 bool tg__shared_grid(tg_grid *grid, const tg__operand *const *operands, size_t count,
                      double mesh_voxels)
 {
@@ -65,8 +94,7 @@ bool tg__shared_grid(tg_grid *grid, const tg__operand *const *operands, size_t c
     *grid = mask ? mask->grid : tg_grid_make(0, 0, 0, 1);
     tg_transform to_index = tg__mm_to_index(grid);
     for (size_t i = 0; i < count; i++)
-        tg__points_enclose(&low, &high, operands[i]->surface->mesh->vertices,
-                           operands[i]->surface->mesh->vertex_count, &to_index);
+        enclose(&low, &high, operands[i], &to_index);
     tg__vec extent = tg__sub(high, low);
     double fine =
         MAX(cbrt(extent.x * extent.y * extent.z / mesh_voxels), tg__length(extent) / 4096);
@@ -102,96 +130,99 @@ tg_status tg__operand_voxels(tg__mask **out, const tg__operand *operand, const t
                                   : tg__mask_resample(out, operand->mask, grid);
 }
 
-static tg_status measure_voxels(tg_voxel_metrics *out, const tg__operand *const sides[2])
+/* Both sides' voxels on one grid; a side that lies on it already is borrowed. */
+typedef struct voxel_pair {
+    const tg__mask *masks[2];
+    tg__mask *owned[2];
+    const char *undefined; /* why there are none */
+} voxel_pair;
+
+static void voxel_pair_clear(voxel_pair *pair)
+{
+    tg__mask_free(pair->owned[0]);
+    tg__mask_free(pair->owned[1]);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(voxel_pair, voxel_pair_clear)
+
+static tg_status pair_voxels(voxel_pair *out, const tg__operand *const sides[2])
 {
     tg_grid grid;
-    bool closed = sides[0]->closed && sides[1]->closed,
-         has_scan_grid = sides[0]->mask || sides[1]->mask;
-    if (!closed || !tg__shared_grid(&grid, sides, 2, MESH_GRID_VOXELS)) {
-        *out = tg__no_voxel_metrics(closed ? "the two lie too far apart to share a grid"
-                                           : "an open mesh has no inside");
-        return TG_OK;
-    }
-    g_autoptr(tg__mask) reference = NULL, test = NULL;
-    if (!lies_on(sides[0], &grid))
-        TG_TRY(tg__operand_voxels(&reference, sides[0], &grid));
-    if (!lies_on(sides[1], &grid))
-        TG_TRY(tg__operand_voxels(&test, sides[1], &grid));
-    *out = tg__voxel_metrics(reference ? reference : sides[0]->mask, test ? test : sides[1]->mask,
-                             tg__grid_voxels(&grid));
-    if (!has_scan_grid) {
-        out->true_negatives = -1;
-        out->specificity = out->foreground_share = NAN;
-        out->undefined = "two meshes have no background to count";
+    if (sides[0]->mask && lies_on(sides[1], &sides[0]->mask->grid))
+        grid = sides[0]->mask->grid;
+    else if (!sides[0]->closed || !sides[1]->closed)
+        out->undefined = "an open mesh has no inside";
+    else if (!tg__shared_grid(&grid, sides, 2, MESH_GRID_VOXELS))
+        out->undefined = "the two lie too far apart to share a grid";
+    for (int side = 0; side < 2 && !out->undefined; side++) {
+        if (!lies_on(sides[side], &grid))
+            TG_TRY(tg__operand_voxels(&out->owned[side], sides[side], &grid));
+        out->masks[side] = out->owned[side] ? out->owned[side] : sides[side]->mask;
     }
     return TG_OK;
 }
 
-tg_status tg__measure(tg_metrics *out, tg__deviation *of_reference, tg__deviation *of_test,
+static tg_voxel_metrics count_overlap(const voxel_pair *pair, bool has_scan_grid)
+{
+    if (pair->undefined)
+        return tg__no_voxel_metrics(pair->undefined);
+    tg_voxel_metrics metrics =
+        tg__voxel_metrics(pair->masks[0], pair->masks[1], tg__grid_voxels(&pair->masks[0]->grid));
+    if (!has_scan_grid) {
+        metrics.true_negatives = -1;
+        metrics.specificity = metrics.foreground_share = NAN;
+        metrics.undefined = "two meshes have no background to count";
+    }
+    return metrics;
+}
+
+static double volume_ml(const tg__operand *operand)
+{
+    if (operand->mask)
+        return (double)tg__mask_count(operand->mask) * tg__voxel_volume_mm3(&operand->mask->grid) /
+               1000;
+    return operand->closed ? tg__mesh_volume(operand->surface->mesh) / 1000 : NAN;
+}
+
+static tg_status measure_as_monai(tg_score *out, const voxel_pair *pair, bool has_scan_grid,
+                                  const tg_metrics_options *options)
+{
+    if (pair->undefined || !has_scan_grid)
+        return tg__fail(TG_ERROR_INPUT,
+                        "--convention monai measures between voxels, but %s; give masks, or leave "
+                        "it out",
+                        pair->undefined ? pair->undefined : "two meshes have none");
+    tg_voxel_metrics *voxel = &out->metrics.voxel;
+    if (voxel->true_positives + voxel->false_negatives == 0)
+        voxel->dice = voxel->jaccard = NAN; /* MONAI's ignore_empty */
+    return tg__border_metrics(&out->metrics.surface, &out->assd_mm, pair->masks[0], pair->masks[1],
+                              options->tolerance_mm, options->percentile);
+}
+
+tg_status tg__measure(tg_score *out, tg__deviation *of_reference, tg__deviation *of_test,
                       const tg__operand *reference, const tg__operand *test,
                       const tg_metrics_options *options)
 {
-    TG_TRY(tg__deviation_of_test(of_test, test->surface, reference->surface));
-    TG_TRY(tg__deviation_of_reference(of_reference, reference->surface, test->surface));
-    TG_TRY(tg__surface_metrics(&out->surface, of_test, of_reference, options->tolerance_mm,
-                               options->percentile));
-    return measure_voxels(&out->voxel, (const tg__operand *[]){reference, test});
-}
-
-typedef struct side {
-    const tg_object *object;
-    int64_t label;
-    tg__operand *operand;
-} side;
-
-static tg_status prepare_side(size_t index, void *payload)
-{
-    const side *s = (side *)payload + index;
-    return tg__operand_init(s->operand, s->object, &s->label, 1);
-}
-
-tg_status tg__check_tolerance(double tolerance_mm, double percentile)
-{
-    if (tolerance_mm <= 0 || isinf(tolerance_mm))
-        return tg__fail(TG_ERROR_ARGUMENT, "--tolerance is a distance in mm above 0, not %g",
-                        tolerance_mm);
-    if (!(percentile > 0 && percentile <= 100))
-        return tg__fail(TG_ERROR_ARGUMENT, "--percentile is above 0 and at most 100, not %g",
-                        percentile);
-    return TG_OK;
-}
-
-tg_status tg_measure(tg_metrics *out, const tg_object *reference, const tg_object *test,
-                     const tg_metrics_options *options)
-{
-    tg_metrics_options defaults;
-    tg_metrics_options_init(&defaults);
-    options = options ? options : &defaults;
-    TG_TRY(tg__check_version(options->version, TG_METRICS_OPTIONS_VERSION, "tg_metrics_options"));
-    TG_TRY(tg__check_tolerance(options->tolerance_mm, options->percentile));
-    if (!reference->labels == !reference->mesh || !test->labels == !test->mesh)
-        return tg__fail(TG_ERROR_ARGUMENT, "an object is either a label volume or a mesh");
-    g_auto(tg__operand) first = {0}, second = {0};
-    g_auto(tg__deviation) of_reference = {0}, of_test = {0};
-    side sides[] = {{reference, options->label, &first}, {test, options->label, &second}};
-    TG_TRY(tg__parallel(NULL, 2, prepare_side, sides));
-    return tg__measure(out, &of_reference, &of_test, &first, &second, options);
-}
-
-tg_status tg_labels_list(int64_t **out, size_t *count, const tg_object *reference,
-                         const tg_object *test)
-{
-    *out = NULL;
-    g_autoptr(GArray) all = tg__labels_new();
-    if (reference->labels)
-        TG_TRY(tg__labels_add_volume(all, reference->labels));
-    if (test->labels)
-        TG_TRY(tg__labels_add_volume(all, test->labels));
-    *out = g_array_steal(all, count);
-    return TG_OK;
-}
-
-void tg_labels_free(int64_t *labels)
-{
-    g_free(labels);
+    *out = (tg_score){.convention = options->convention,
+                      .reference_volume_ml = volume_ml(reference),
+                      .test_volume_ml = volume_ml(test)};
+    if (reference->surface && test->surface) {
+        TG_TRY(tg__deviation_of_test(of_test, test->surface, reference->surface));
+        TG_TRY(tg__deviation_of_reference(of_reference, reference->surface, test->surface));
+    }
+    g_auto(voxel_pair) pair = {0};
+    bool has_scan_grid = reference->mask || test->mask;
+    TG_TRY(pair_voxels(&pair, (const tg__operand *[]){reference, test}));
+    out->metrics.voxel = count_overlap(&pair, has_scan_grid);
+    if (options->convention == TG_CONVENTION_MONAI) {
+        TG_TRY(measure_as_monai(out, &pair, has_scan_grid, options));
+    } else {
+        TG_TRY(tg__surface_metrics(&out->metrics.surface, of_test, of_reference,
+                                   options->tolerance_mm, options->percentile));
+        out->assd_mm = tg_assd_mm(&out->metrics.surface);
+    }
+    if (options->lesions && pair.undefined)
+        return tg__fail(TG_ERROR_INPUT, "--lesions counts voxels, but %s; leave it out",
+                        pair.undefined);
+    return options->lesions ? tg__score_lesions(&out->lesions, pair.masks[0], pair.masks[1])
+                            : TG_OK;
 }

@@ -3,19 +3,26 @@
 #define TG_METRICS_MEASURE_H
 
 #include "Metrics/deviation.h"
+#include "Metrics/options.h"
 
 typedef struct tg__operand {
-    tg__mask *mask; /* of a label volume, on its own grid; NULL for a mesh */
-    tg__surface *surface;
+    tg__mask *mask;       /* of a label volume, on its own grid; NULL for a mesh */
+    tg__surface *surface; /* of a mask: NULL until it is added */
     bool closed;
 } tg__operand;
 
-/* A label volume's object is all of `labels` together; with none, every non-zero label. */
-tg_status tg__operand_init(tg__operand *out, const tg_object *object, const int64_t *labels,
-                           size_t label_count);
+/* A mesh, or the set's voxels. `known` (may be NULL) gets, for each of the set's words, whether the
+ * object has that label. */
+tg_status tg__operand_init(tg__operand *out, bool *known, const tg_object *object,
+                           const tg__label_set *set);
+tg_status tg__operand_add_surface(tg__operand *operand);
+bool tg__operand_is_empty(const tg__operand *operand);
 
-/* Takes over `mask`, also on failure. */
-tg_status tg__operand_of_mask(tg__operand *out, tg__mask *mask);
+static inline bool tg__operand_is_set(const tg__operand *operand)
+{
+    return operand->mask || operand->surface;
+}
+
 void tg__operand_clear(tg__operand *operand);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tg__operand, tg__operand_clear)
 
@@ -27,8 +34,9 @@ bool tg__shared_grid(tg_grid *out, const tg__operand *const *operands, size_t co
 /* A closed operand's voxels on any grid. */
 tg_status tg__operand_voxels(tg__mask **out, const tg__operand *operand, const tg_grid *grid);
 
-/* The caller clears both deviations, also on failure. */
-tg_status tg__measure(tg_metrics *out, tg__deviation *of_reference, tg__deviation *of_test,
+/* All of a score but its name. The surface convention needs both operands' surfaces; where they
+ * have them, the deviations are filled in. The caller clears those, also on failure. */
+tg_status tg__measure(tg_score *out, tg__deviation *of_reference, tg__deviation *of_test,
                       const tg__operand *reference, const tg__operand *test,
                       const tg_metrics_options *options);
 

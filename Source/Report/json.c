@@ -73,6 +73,7 @@ json_t *tg__json_surface_metrics(const tg_surface_metrics *metrics)
     static const char *const percentiles[] = {"min", "p1", "p5", "p50", "p95", "p99", "max"};
     json_t *object = json_object(), *spread = json_object();
     TG_SET_FIELD(object, metrics, mean_distance_mm);
+    tg__json_set_number(object, "assd_mm", tg_assd_mm(metrics));
     TG_SET_FIELD(object, metrics, signed_mean_mm);
     TG_SET_FIELD(object, metrics, signed_sd_mm);
     TG_SET_FIELD(object, metrics, rmse_mm);
@@ -90,6 +91,7 @@ json_t *tg__json_surface_metrics(const tg_surface_metrics *metrics)
     for (size_t i = 0; i < G_N_ELEMENTS(percentiles); i++)
         tg__json_set_number(spread, percentiles[i], metrics->signed_percentiles_mm[i]);
     json_object_set_new(object, "signed_percentiles_mm", spread);
+    json_object_set_new(object, "convention", json_string("surface"));
     bool lacks_tolerance = !metrics->undefined && isnan(metrics->surface_dice);
     json_object_set_new(
         object, "undefined",
@@ -122,6 +124,55 @@ json_t *tg__json_metrics(const tg_metrics *metrics)
 {
     return json_pack("{so so}", "voxel", tg__json_voxel_metrics(&metrics->voxel), "surface",
                      tg__json_surface_metrics(&metrics->surface));
+}
+
+const char *tg__lesion_kind_name(tg_lesion_kind kind)
+{
+    return (const char *[]){"found", "missed", "false"}[kind];
+}
+
+static json_t *json_of_lesions(const tg_lesion_scores *lesions)
+{
+    json_t *object = json_object(), *each = json_array();
+    for (tg_lesion_kind kind = 0; kind <= TG_LESION_FALSE; kind++)
+        json_object_set_new(object, tg__lesion_kind_name(kind),
+                            json_integer((json_int_t)lesions->counts[kind]));
+    TG_SET_FIELD(object, lesions, f1);
+    TG_SET_FIELD(object, lesions, dice);
+    for (const tg_lesion *l = lesions->each; l < lesions->each + lesions->count; l++)
+        json_array_append_new(each,
+                              json_pack("{ss so sf sf}", "status", tg__lesion_kind_name(l->kind),
+                                        "centre_mm", tg__json_numbers(l->centre_mm, 3), "volume_ml",
+                                        l->volume_ml, "dice", l->dice));
+    json_object_set_new(object, "each", each);
+    return object;
+}
+
+json_t *tg__json_score(const tg_score *score)
+{
+    json_t *object = tg__json_metrics(&score->metrics);
+    json_t *surface = json_object_get(object, "surface");
+    const char *convention = tg_convention_name(score->convention);
+    TG_SET_FIELD(surface, score, assd_mm);
+    json_object_set_new(surface, "convention", json_string(convention));
+    json_object_update_new(object, json_pack("{ss so s{so so}}", "convention", convention, "label",
+                                             tg__json_text(score->name), "volume", "reference_ml",
+                                             tg__json_number(score->reference_volume_ml), "test_ml",
+                                             tg__json_number(score->test_volume_ml)));
+    if (score->lesions)
+        json_object_set_new(object, "lesions", json_of_lesions(score->lesions));
+    return object;
+}
+
+char *tg_scores_json(const tg_scores *scores)
+{
+    g_autoptr(json_t) root = tg__json_score(tg_scores_at(scores, 0)), each = json_object();
+    const tg_score *score;
+    for (size_t i = 1; (score = tg_scores_at(scores, i)); i++)
+        json_object_set_new(each, score->name, tg__json_score(score));
+    if (json_object_size(each))
+        json_object_set(root, "labels", each);
+    return tg__json_dump(root);
 }
 
 char *tg_metrics_json(const tg_metrics *metrics, const int64_t *labels, size_t label_count)

@@ -26,6 +26,8 @@ json_t *tg__json_transform(const tg_transform *transform);
 json_t *tg__json_voxel_metrics(const tg_voxel_metrics *metrics);
 json_t *tg__json_surface_metrics(const tg_surface_metrics *metrics);
 json_t *tg__json_metrics(const tg_metrics *metrics); /* both, as "voxel" and "surface" */
+json_t *tg__json_score(const tg_score *score);
+const char *tg__lesion_kind_name(tg_lesion_kind kind);
 
 /* Indented, with a final newline; free it with g_free. */
 char *tg__json_dump(const json_t *value);

@@ -96,6 +96,8 @@ static void add_value(GString *html, const json_t *value)
         add(html, "<a href=\"./%s\">", link);
         add_value(html, json_object_get(value, "text"));
         g_string_append(html, "</a>");
+    } else if (json_object_get(value, "text")) {
+        add_value(html, json_object_get(value, "text"));
     } else if (json_is_object(value)) {
         const char *key;
         json_t *member;
@@ -115,6 +117,7 @@ static bool column_is_numeric(const tg__table *table, size_t column)
     size_t numbers = 0, texts = 0;
     for (size_t r = 1; r < json_array_size(table); r++) {
         const json_t *cell = json_array_get(json_array_get(table, r), column);
+        cell = json_object_get(cell, "value") ? json_object_get(cell, "value") : cell;
         numbers += json_is_number(cell) || json_is_null(cell);
         texts += json_is_string(cell) || json_is_object(cell);
     }

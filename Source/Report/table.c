@@ -42,6 +42,14 @@ void tg__table_cells(tg__table *table, const char *kinds, ...)
     va_end(values);
 }
 
+json_t *tg__p_value_cell(double p)
+{
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    g_ascii_formatd(digits, sizeof digits, "%.4f", p);
+    return json_pack("{ss so}", "text", p < 1e-4 ? "< 0.0001" : digits, "value",
+                     tg__json_number(p));
+}
+
 static void append_text(GString *csv, const char *text)
 {
     bool formula = *text && strchr("=+-@\t\r", *text);
@@ -59,7 +67,7 @@ static void append_cell(GString *csv, const json_t *cell)
 {
     char number[G_ASCII_DTOSTR_BUF_SIZE];
     if (json_is_object(cell))
-        cell = json_object_get(cell, "text");
+        cell = json_object_get(cell, json_object_get(cell, "value") ? "value" : "text");
     if (json_is_string(cell))
         append_text(csv, json_string_value(cell));
     else if (json_is_number(cell))

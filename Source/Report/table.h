@@ -15,6 +15,9 @@ tg__table *tg__table_new(const char *first_heading, ...) G_GNUC_NULL_TERMINATED;
 void tg__table_row(tg__table *table, const char *kinds, ...);
 void tg__table_cells(tg__table *table, const char *kinds, ...);
 
+/* A cell that shows four decimals, or "< 0.0001", and is written in full. */
+json_t *tg__p_value_cell(double p);
+
 /* Text that a spreadsheet would take for a formula is kept as text. */
 tg_status tg__table_write(tg__output *output, const char *name, const tg__table *table);
 

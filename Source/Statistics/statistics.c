@@ -1,5 +1,6 @@
 #include "Statistics/statistics.h"
 
+#include "Core/order.h"
 #include "Core/random.h"
 
 static int compare_at(const void *a, const void *b, void *values)
@@ -44,6 +45,69 @@ double tg__percentile(const double *values, size_t count, double percent)
     g_autofree size_t *order = order_of(finite, kept);
     double at = percent / 100 * (double)(kept - 1), below = finite[order[(size_t)at]];
     return below + (at - floor(at)) * (finite[order[(size_t)ceil(at)]] - below);
+}
+
+double tg__median(const double *values, size_t count)
+{
+    g_autofree double *known = g_new0(double, count + 1);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!isnan(values[i]))
+            known[kept++] = values[i];
+    g_autofree size_t *order = order_of(known, kept);
+    return kept ? (known[order[(kept - 1) / 2]] + known[order[kept / 2]]) / 2 : NAN;
+}
+
+/* Of the mean, less the sample's own: floats then lose nothing. */
+static void bootstrap_mean(double interval[2], const double *residuals, size_t count, uint64_t seed)
+{
+    float means[TG__BOOTSTRAP_DRAWS];
+    tg__random random = tg__random_stream(seed, 1);
+    for (size_t draw = 0; draw < TG__BOOTSTRAP_DRAWS; draw++) {
+        double sum = 0;
+        for (size_t i = 0; i < count; i++)
+            sum += residuals[tg__random_below(&random, count)];
+        means[draw] = (float)(sum / (double)count);
+    }
+    tg__quantiles(interval, means, NULL, TG__BOOTSTRAP_DRAWS, (double[]){0.025, 0.975}, 2);
+}
+
+tg__description tg__describe(const double *values, size_t count, uint64_t seed)
+{
+    g_autofree double *finite = g_new0(double, count + 1);
+    tg__description d = {0,
+                         0,
+                         NAN,
+                         tg__percentile(values, count, 50),
+                         {tg__percentile(values, count, 25), tg__percentile(values, count, 75)},
+                         {NAN, NAN}};
+    for (size_t i = 0; i < count; i++)
+        if (isfinite(values[i]))
+            d.mean += finite[d.count++] = values[i];
+    d.mean /= (double)d.count;
+    if (d.count < 2)
+        return d;
+    double squares = 0;
+    for (size_t i = 0; i < d.count; i++) {
+        finite[i] -= d.mean;
+        squares += finite[i] * finite[i];
+    }
+    d.sd = sqrt(squares / (double)(d.count - 1));
+    bootstrap_mean(d.mean_interval, finite, d.count, seed);
+    d.mean_interval[0] += d.mean;
+    d.mean_interval[1] += d.mean;
+    return d;
+}
+
+double tg__sign_test(size_t above, size_t below)
+{
+    size_t count = above + below;
+    double log_term = -(double)count * G_LN2, tail = 0;
+    for (size_t k = 0; k <= MIN(above, below); k++) {
+        tail += exp(log_term);
+        log_term += log((double)(count - k) / (double)(k + 1));
+    }
+    return MIN(2 * tail, 1);
 }
 
 double tg__upper_fence(const double *values, size_t count)
@@ -111,44 +175,44 @@ static double kendall_tau(const double *a, const double *b, size_t count)
 
 /* Of cases drawn by `random`, or of all with NULL. */
 static void place(double *places, double *means, const double *ranks, size_t cases,
-                  size_t contestants, tg__random *random)
+                  size_t algorithms, tg__random *random)
 {
-    memset(means, 0, contestants * sizeof *means);
+    memset(means, 0, algorithms * sizeof *means);
     for (size_t n = 0; n < cases; n++) {
-        const double *row = ranks + (random ? tg__random_below(random, cases) : n) * contestants;
-        for (size_t i = 0; i < contestants; i++)
+        const double *row = ranks + (random ? tg__random_below(random, cases) : n) * algorithms;
+        for (size_t i = 0; i < algorithms; i++)
             means[i] += row[i];
     }
     /* Rounded, so that equal means tie whatever the order of their terms. */
-    for (size_t i = 0; i < contestants; i++)
+    for (size_t i = 0; i < algorithms; i++)
         means[i] = rint(means[i] / (double)cases * 1e9) / 1e9;
-    tg__ranks(places, means, contestants);
+    tg__ranks(places, means, algorithms);
 }
 
 void tg__bootstrap_ranking(tg__stability *out, double *tau, const double *ranks, size_t cases,
-                           size_t contestants, uint64_t seed)
+                           size_t algorithms, uint64_t seed)
 {
-    g_autofree double *means = g_new0(double, contestants), *full = g_new0(double, contestants);
-    g_autofree double *drawn = g_new0(double, contestants);
-    g_autofree double *history = g_new0(double, contestants *TG__BOOTSTRAP_DRAWS);
-    place(full, means, ranks, cases, contestants, NULL);
-    for (size_t i = 0; i < contestants; i++)
+    g_autofree double *means = g_new0(double, algorithms), *full = g_new0(double, algorithms);
+    g_autofree double *drawn = g_new0(double, algorithms);
+    g_autofree double *history = g_new0(double, algorithms *TG__BOOTSTRAP_DRAWS);
+    place(full, means, ranks, cases, algorithms, NULL);
+    for (size_t i = 0; i < algorithms; i++)
         out[i] = (tg__stability){means[i], .place = full[i]};
     tg__random random = tg__random_stream(seed, 0);
     double tau_sum = 0, tau_count = 0;
     for (size_t draw = 0; draw < TG__BOOTSTRAP_DRAWS; draw++) {
-        place(drawn, means, ranks, cases, contestants, &random);
-        double top = INFINITY, own_tau = kendall_tau(full, drawn, contestants);
-        for (size_t i = 0; i < contestants; i++)
+        place(drawn, means, ranks, cases, algorithms, &random);
+        double top = INFINITY, own_tau = kendall_tau(full, drawn, algorithms);
+        for (size_t i = 0; i < algorithms; i++)
             top = MIN(top, history[i * TG__BOOTSTRAP_DRAWS + draw] = drawn[i]);
-        /* k contestants that tie for first each have the place (k + 1) / 2. */
-        for (size_t i = 0; i < contestants; i++)
+        /* k algorithms that tie for first each have the place (k + 1) / 2. */
+        for (size_t i = 0; i < algorithms; i++)
             out[i].first_share += (drawn[i] == top) / (2 * top - 1);
         tau_sum += isnan(own_tau) ? 0 : own_tau;
         tau_count += !isnan(own_tau);
     }
     *tau = tau_sum / tau_count;
-    for (size_t i = 0; i < contestants; i++) {
+    for (size_t i = 0; i < algorithms; i++) {
         const double *places = history + i * TG__BOOTSTRAP_DRAWS;
         out[i].first_share /= TG__BOOTSTRAP_DRAWS;
         out[i].low_place = floor(tg__percentile(places, TG__BOOTSTRAP_DRAWS, 2.5));

@@ -10,6 +10,22 @@ double tg__ranks(double *out, const double *values, size_t count);
 /* Interpolates between order statistics, as NumPy does. Ignores what is not finite. */
 double tg__percentile(const double *values, size_t count, double percent);
 
+/* The same at 50%, but infinite values count. NaN if there are none. */
+double tg__median(const double *values, size_t count);
+
+typedef struct tg__description {
+    size_t count; /* of the finite values, which the rest describe */
+    double mean, sd, median, quartiles[2];
+    double mean_interval[2]; /* 95%, by the percentile bootstrap; NaN for one value */
+} tg__description;
+
+tg__description tg__describe(const double *values, size_t count, uint64_t seed);
+
+#define TG__SIGNIFICANCE 0.05
+
+/* The exact two-sided p of so many signs each way. */
+double tg__sign_test(size_t above, size_t below);
+
 /* Tukey's upper fence, 1.5 interquartile ranges above the third quartile. */
 double tg__upper_fence(const double *values, size_t count);
 
@@ -37,9 +53,9 @@ typedef struct tg__stability {
     double low_place, high_place; /* 95% of the draws lie between them */
 } tg__stability;
 
-/* `ranks` is [case][contestant]. Cases are drawn with replacement. `tau` gets the mean of Kendall's
+/* `ranks` is [case][algorithm]. Cases are drawn with replacement. `tau` gets the mean of Kendall's
  * tau-b between the drawn and the full order; NaN if all tie. */
 void tg__bootstrap_ranking(tg__stability *out, double *tau, const double *ranks, size_t cases,
-                           size_t contestants, uint64_t seed);
+                           size_t algorithms, uint64_t seed);
 
 #endif

@@ -54,7 +54,7 @@ TEST(planted_errors_are_found_in_their_place_at_any_thread_count)
 
     json_t *alone = parse_json(
         assert_exits(0, "tomogauge metrics truth/case-2.nrrd upper/case-2.nrrd --json").out);
-    assert_contains(metrics, text_of("case-2,upper,all,measured,mean_distance_mm,%.9g\n",
+    assert_contains(metrics, text_of("case-2,upper,all,measured,mean_distance_mm,%.9g,surface\n",
                                      number_at(alone, "surface.mean_distance_mm")));
 }
 
@@ -83,8 +83,107 @@ TEST(missing_and_empty_results_count_against_the_algorithm)
     results =
         compare("--reference truth --algorithm patchy=patchy --algorithm upper=upper --regions 1 "
                 "--exclude case-1 --exclude case-2 --exclude case-3 --exclude case-4");
-    assert_string_equal(text_at(results, "regions.0.best.0"), "patchy");
+    /* Two cases show nothing. */
+    assert_int_equal(json_array_size(json_at(results, "regions.0.best")), 0);
+    assert_near(number_at(results, "regions.0.algorithms.patchy.median_distance_mm"), 0, 1e-4);
+    assert_string_equal(text_at(results, "regions.0.algorithms.upper.tendency"), "neither");
     assert_string_equal(text_at(results, "ranking.0"), "upper");
+}
+
+static void move_mask(const char *path, double by_mm)
+{
+    g_autoptr(tg_volume) mask = NULL;
+    assert_ok(tg_volume_read(&mask, path, NULL));
+    mask->grid.origin_mm[0] += by_mm;
+    assert_ok(tg_volume_write(mask, path));
+}
+
+TEST(one_far_off_case_is_counted_and_moves_no_region)
+{
+    write_eggs("nine", 9, 0, 0);
+    write_eggs("close", 9, 0, 0);
+    write_eggs("swollen", 9, 1, 1);
+    move_mask("close/case-1.nrrd", 200);
+    json_t *results =
+        compare("--reference nine --algorithm close=close --algorithm swollen=swollen");
+    assert_near(number_at(results, "algorithms.close.far_off"), 1, 0);
+    assert_near(number_at(results, "algorithms.close.best_share"), 1, 0);
+    assert_near(number_at(results, "algorithms.swollen.best_share"), 0, 0);
+    assert_near(number_at(results, "regions.0.algorithms.close.failures"), 1, 0);
+    assert_near(number_at(results, "regions.0.algorithms.close.mean_distance_mm"), 0, 1e-4);
+    assert_null(strstr(read_text("out/regions.csv"), ",under,"));
+    assert_string_equal(text_at(results, "regions.0.algorithms.swollen.tendency"), "over");
+}
+
+TEST(an_algorithm_that_finds_nothing_is_best_nowhere)
+{
+    write_cohort();
+    write_eggs("astray", 6, 0, 0);
+    g_mkdir("blank", 0777);
+    for (int c = 1; c <= 6; c++) {
+        move_mask(text_of("astray/case-%d.nrrd", c), 200);
+        write_text(text_of("blank/case-%d.nrrd", c), "");
+    }
+    json_t *results =
+        compare("--reference truth --algorithm blank=blank --algorithm astray=astray");
+    assert_near(number_at(results, "algorithms.blank.best_share"), 0, 0);
+    assert_near(number_at(results, "algorithms.astray.best_share"), 0, 0);
+}
+
+static json_t *summary_row(json_t *results, const char *label, const char *group,
+                           const char *metric)
+{
+    json_t *row, *rows = json_at(results, "summary");
+    for (size_t i = 0; (row = json_array_get(rows, i)); i++)
+        if (strcmp(text_at(row, "label"), label) == 0 &&
+            strcmp(text_at(row, "group"), group) == 0 &&
+            strcmp(text_at(row, "metric"), metric) == 0)
+            break;
+    assert_non_null(row);
+    return row;
+}
+
+/* A row of 1 mL voxels: `ones` of label 1, a gap, and one of label 2. */
+static void write_bar(const char *folder, int number, int ones)
+{
+    g_autoptr(tg_volume) bar = NULL;
+    tg_grid grid = tg_grid_make(12, 2, 2, 10);
+    assert_ok(tg_volume_new(&bar, &grid, TG_UINT8));
+    memset(bar->voxels, 1, ones);
+    ((uint8_t *)bar->voxels)[11] = 2;
+    g_mkdir(folder, 0777);
+    assert_ok(tg_volume_write(bar, text_of("%s/%d.nrrd", folder, number)));
+}
+
+TEST(the_summary_has_each_label_and_group_in_three_forms)
+{
+    for (int c = 1; c <= 5; c++) {
+        write_bar("bars", c, 4);
+        if (c < 5)
+            write_bar("longer", c, 4 + c);
+    }
+    write_text("sites.csv", "Case;Age;Site\n1.nrrd;50;A&B\n2;61;A&B\n3;40;c\n4;44;c\n5;70;c\n");
+    json_t *results = compare("--reference bars --algorithm u_net=longer --label 1 --label 1,2 "
+                              "--groups sites.csv --group-by Site --lesions --no-regions "
+                              "--convention monai");
+    json_t *bias = summary_row(results, "1", "all", "volume_bias_ml");
+    const struct {
+        const char *key;
+        double value;
+    } right[] = {{"cases", 5},    {"failures", 1}, {"n", 4},     {"mean", 2.5},
+                 {"median", 2.5}, {"q1", 1.75},    {"q3", 3.25}, {"sd", 1.290994449}};
+    for (size_t i = 0; i < G_N_ELEMENTS(right); i++)
+        assert_near(number_at(bias, right[i].key), right[i].value, 1e-8);
+    assert_between(number_at(bias, "ci_low"), 1.25, 1.75);
+    assert_between(number_at(bias, "ci_high"), 3.25, 3.75);
+    /* The missing result counts, with a Dice of 0. */
+    assert_near(number_at(summary_row(results, "1", "c", "dice"), "mean"),
+                (8.0 / 11 + 8.0 / 12) / 3, 1e-9);
+    assert_near(number_at(summary_row(results, "1+2", "A&B", "lesions_found"), "mean"), 2, 0);
+    assert_contains(read_text("out/summary.csv"), ",monai\n");
+    assert_contains(read_text("out/summary.md"), "| A\\&B | u\\_net | 2 | 0 | 0.844 ± 0.063 |");
+    assert_contains(read_text("out/summary.tex"), "A\\&B & u\\_net & 2 & 0 & 0.844 $\\pm$ 0.063 &");
+    assert_contains(read_text("out/lesions.csv"), "1,u_net,1,found,15,0,0,4,0.888888889\n");
 }
 
 TEST(labels_are_taken_alone_merged_or_each)
@@ -108,9 +207,12 @@ TEST(the_consensus_is_what_most_agree_on)
     write_cohort();
     json_t *results =
         compare("--reference consensus --algorithm upper=upper --algorithm lower=lower "
-                "--algorithm truth=truth --rank-by dice --regions 2");
+                "--algorithm truth=truth --rank-by dice --regions 2 --save-consensus");
     assert_string_equal(text_at(results, "ranking.0"), "truth");
     assert_near(number_at(results, "algorithms.truth.median"), 1, 1e-9);
+    run saved =
+        assert_exits(0, "tomogauge metrics truth/case-3.nrrd out/consensus/case-3.nrrd --json");
+    assert_near(number_at(parse_json(saved.out), "voxel.dice"), 1, 0);
 }
 
 TEST(a_manifest_of_corresponding_meshes_is_used_as_it_is)
@@ -176,6 +278,9 @@ TEST(bad_input_is_explained_and_leaves_nothing)
         {2, "--reference truth --algorithm a=upper --exclude nobody", "nobody"},
         {2, "--reference truth --algorithm a=upper --tolerance=-1", "--tolerance"},
         {2, "--reference consensus --algorithm a=upper", "two algorithms"},
+        {2, "--reference truth --algorithm a=upper --save-consensus", "--reference consensus"},
+        {1, "--reference truth --algorithm a=upper --groups columns.csv", "no row gives a group"},
+        {1, "--reference truth --algorithm a=upper --label 1 --label 9 --no-regions", "label 9"},
         {1, "--reference truth --algorithm a=nowhere", "nowhere"},
         {1, "--reference truth --algorithm a=damaged --no-regions", "damaged/case-5.nrrd"},
         {1, "--reference truth --algorithm a=twice", "keep one"},
@@ -196,6 +301,9 @@ TEST(bad_input_is_explained_and_leaves_nothing)
 
 RUN_TESTS(cmocka_unit_test(planted_errors_are_found_in_their_place_at_any_thread_count),
           cmocka_unit_test(missing_and_empty_results_count_against_the_algorithm),
+          cmocka_unit_test(one_far_off_case_is_counted_and_moves_no_region),
+          cmocka_unit_test(an_algorithm_that_finds_nothing_is_best_nowhere),
+          cmocka_unit_test(the_summary_has_each_label_and_group_in_three_forms),
           cmocka_unit_test(labels_are_taken_alone_merged_or_each),
           cmocka_unit_test(the_consensus_is_what_most_agree_on),
           cmocka_unit_test(a_manifest_of_corresponding_meshes_is_used_as_it_is),

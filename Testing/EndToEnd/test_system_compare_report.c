@@ -1,15 +1,14 @@
 #include "browser.h"
 #include "cohorts.h"
 
-/* `upper` swells the top and `lower` the bottom, but one wild case hides that `upper` is right at
- * the bottom. */
+/* `upper` swells the top and `lower` the bottom. One case of `upper` is wild at the bottom. */
 static void write_report(void)
 {
     if (exists("out"))
         return;
     const char *const folders[] = {"truth", "upper", "lower"};
     for (int i = 0; i < 3; i++) {
-        write_eggs(folders[i], 5, i == 1 ? 1 : 0, i == 2 ? 0.5 : 0);
+        write_eggs(folders[i], 6, i == 1 ? 1 : 0, i == 2 ? 0.5 : 0);
         write_egg(text_of("%s/<img src=x onerror=alert(1)>.nrrd", folders[i]), 6, i == 1 ? 1 : 0,
                   i == 1   ? -6
                   : i == 2 ? 0.5

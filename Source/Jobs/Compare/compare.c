@@ -1,171 +1,208 @@
 #include "Jobs/Compare/compare.h"
 
-#include "IO/cases.h"
-#include "Metrics/deviation.h"
-
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg_comparison, tg_comparison_free)
 
-void tg_compare_options_init(tg_compare_options *options)
+static void found_clear(tg__compared *found)
 {
-    *options = (tg_compare_options){TG_COMPARE_OPTIONS_VERSION, .surface_tolerance_mm = NAN,
-                                    .regional = true, .tolerance_mm = NAN};
+    TG__EACH_ORGAN (o, found) {
+        for (size_t i = 0; o->outcomes && i < (size_t)found->cases->len * found->algorithms->len;
+             i++)
+            g_free(o->outcomes[i].lesions);
+        void *owned[] = {o->name,         o->outcomes,      o->present,
+                         o->shapes,       o->errors_mm,     o->region_of_vertex,
+                         o->region_areas, o->region_errors, o->judgements};
+        for (size_t i = 0; i < G_N_ELEMENTS(owned); i++)
+            g_free(owned[i]);
+    }
+    g_free(found->organs);
+    g_free(found->excluded);
+    g_ptr_array_unref(found->cases);
+    g_ptr_array_unref(found->algorithms);
+    g_ptr_array_unref(found->unmatched);
+    g_array_unref(found->tests);
+    g_array_unref(found->summaries);
+}
+
+/* A finished comparison: what callers see, then all that it was made from. */
+typedef struct finished {
+    tg_comparison summary;
+    tg__cohort cohort;
+    json_t *results;
+} finished;
+
+static tg_comparison *comparison_new(void)
+{
+    finished *all = g_new0(finished, 1);
+    all->cohort =
+        (tg__cohort){.paths = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
+                     .groups = g_ptr_array_new_with_free_func(g_free),
+                     .label_sets = tg__label_sets_new(),
+                     .found = {.cases = g_ptr_array_new_with_free_func(g_free),
+                               .algorithms = g_ptr_array_new_with_free_func(g_free),
+                               .unmatched = g_ptr_array_new_with_free_func(g_free),
+                               .tests = g_array_new(false, true, sizeof(tg__pair_test)),
+                               .summaries = g_array_new(false, true, sizeof(tg__summary))}};
+    return &all->summary;
 }
 
 void tg_comparison_free(tg_comparison *comparison)
 {
     if (!comparison)
         return;
-    for (size_t a = 0; a < comparison->algorithm_count; a++)
-        g_free(comparison->standings[a].name);
+    finished *all = (finished *)comparison;
+    tg__cohort *cohort = &all->cohort;
+    for (size_t n = 0; n < cohort->found.organ_count; n++) {
+        tg__anatomy_free(cohort->templates[n].template);
+        g_free(cohort->templates[n].centres);
+    }
+    g_free(cohort->templates);
+    found_clear(&cohort->found);
+    g_ptr_array_unref(cohort->paths);
+    g_ptr_array_unref(cohort->groups);
+    g_ptr_array_unref(cohort->label_sets);
+    json_decref(all->results);
     g_free(comparison->standings);
-    g_free(comparison);
+    g_free(all);
 }
 
-tg_status tg__contest_add_organ(tg__contest *contest, char *name, int64_t label)
+char *tg_comparison_json(const tg_comparison *comparison)
 {
-    contest->organs = g_renew(tg__organ, contest->organs, contest->organ_count + 1);
-    tg__organ *organ = &contest->organs[contest->organ_count++];
-    *organ = (tg__organ){name, .label = label};
-    size_t count = (size_t)contest->cases->len * contest->algorithms->len;
-    TG_ALLOCATE(organ->outcomes, count);
-    TG_ALLOCATE_ZEROS(organ->present, contest->cases->len);
-    for (size_t i = 0; i < count; i++)
-        tg__outcome_set(&organ->outcomes[i], TG__MISSING, NULL);
+    const finished *all = (const finished *)comparison;
+    g_autoptr(json_t) results = json_copy(all->results);
+    json_object_set_new(results, "metrics", tg__comparison_rows(&all->cohort.found));
+    return tg__json_dump(results);
+}
+
+void tg__outcome_set(tg__outcome *out, tg__result_state state, const json_t *score)
+{
+    *out = (tg__outcome){.state = state};
+    double *values = out->values;
+    for (size_t m = 0; m < TG__METRIC_COUNT; m++) {
+        const tg__metric *metric = tg__metric_at(m);
+        json_t *value = json_object_get(json_object_get(score, metric->section),
+                                        metric->key ? metric->key : metric->name);
+        values[m] = json_is_number(value) ? json_number_value(value) : NAN;
+    }
+    values[TG__VOLUME_BIAS] = values[TG__TEST_VOLUME] - values[TG__REFERENCE_VOLUME];
+    values[TG__VOLUME_BIAS_PERCENT] = 100 * values[TG__VOLUME_BIAS] / values[TG__REFERENCE_VOLUME];
+}
+
+tg_status tg__cohort_add_organs(tg__cohort *cohort)
+{
+    tg__compared *found = &cohort->found;
+    if (cohort->label_sets->len > TG__MOST_LABELS)
+        return tg__fail(TG_ERROR_INPUT, "there are over %d labels; are these grey images?",
+                        TG__MOST_LABELS);
+    found->organ_count = cohort->label_sets->len;
+    found->organs = g_new0(tg__organ, found->organ_count);
+    cohort->templates = g_new0(tg__organ_template, found->organ_count);
+    size_t count = (size_t)found->cases->len * found->algorithms->len;
+    for (size_t n = 0; n < found->organ_count; n++) {
+        tg__organ *organ = &found->organs[n];
+        organ->name = g_strdup(((tg__label_set *)cohort->label_sets->pdata[n])->name);
+        gint64 label = 0;
+        g_ascii_string_to_signed(organ->name, 10, G_MININT32, G_MAXINT32, &label, NULL);
+        organ->label = label;
+        TG_ALLOCATE(organ->outcomes, count);
+        for (size_t i = 0; i < count; i++)
+            tg__outcome_set(&organ->outcomes[i], TG__MISSING, NULL);
+        TG_ALLOCATE_ZEROS(organ->present, found->cases->len);
+    }
     return TG_OK;
 }
 
-static void contest_clear(tg__contest *contest)
+static tg_status mark_excluded(tg__compared *found, const char *const *names)
 {
-    for (size_t n = 0; n < contest->organ_count; n++) {
-        tg__organ *o = &contest->organs[n];
-        void *owned[] = {o->name,    o->outcomes,    o->present,     o->shapes,
-                         o->centres, o->errors_mm,   o->areas,       o->region_of_vertex,
-                         o->biases,  o->case_biases, o->region_areas};
-        for (size_t i = 0; i < G_N_ELEMENTS(owned); i++)
-            g_free(owned[i]);
-        tg__anatomy_free(o->template);
-    }
-    g_free(contest->organs);
-    g_free(contest->excluded);
-    g_ptr_array_unref(contest->cases);
-    g_ptr_array_unref(contest->algorithms);
-    g_ptr_array_unref(contest->paths);
-    g_ptr_array_unref(contest->unmatched);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tg__contest, contest_clear)
-
-static tg_status find_metric(size_t *out, const char *name)
-{
-    g_autoptr(GString) choices = g_string_new(NULL);
-    for (*out = 0; *out < TG__METRIC_COUNT; ++*out) {
-        const tg__metric *metric = tg__metric_at(*out);
-        if (metric->worse && (!name || strcmp(name, metric->name) == 0))
-            return TG_OK;
-        if (metric->worse)
-            g_string_append_printf(choices, *out ? ", %s" : "%s", metric->name);
-    }
-    return tg__fail(TG_ERROR_ARGUMENT, "--rank-by takes one of %s, not '%s'", choices->str, name);
-}
-
-static tg_status check_options(const tg_compare_options *o, bool consensus)
-{
-    TG_TRY(tg__check_version(o->version, TG_COMPARE_OPTIONS_VERSION, "tg_compare_options"));
-    if (o->source ? o->algorithm_count || (o->reference && !consensus)
-                  : !o->reference || !o->algorithm_count)
-        return tg__fail(TG_ERROR_ARGUMENT,
-                        "give either --reference with one or more --algorithm, or "
-                        "a manifest, or the output folder of a batch");
-    if (o->tolerance_mm < 0 || isinf(o->tolerance_mm))
-        return tg__fail(TG_ERROR_ARGUMENT, "--tolerance is a distance of 0 mm or more, not %g",
-                        o->tolerance_mm);
-    if (o->surface_tolerance_mm <= 0 || isinf(o->surface_tolerance_mm))
-        return tg__fail(TG_ERROR_ARGUMENT, "--surface-tolerance is a distance above 0 mm, not %g",
-                        o->surface_tolerance_mm);
-    if (o->regions < 0 || o->regions > 200)
-        return tg__fail(TG_ERROR_ARGUMENT, "--regions takes 1 to 200, not %d", o->regions);
-    if (o->every_label && o->label_count)
-        return tg__fail(TG_ERROR_ARGUMENT, "name the labels or take every label, not both");
-    return TG_OK;
-}
-
-static tg_status mark_excluded(tg__contest *contest)
-{
-    contest->excluded = g_new0(bool, contest->cases->len);
-    for (const char *const *name = contest->options->excluded; name && *name; name++) {
+    found->excluded = g_new0(bool, found->cases->len);
+    for (const char *const *name = names; name && *name; name++) {
         guint place;
-        if (!g_ptr_array_find_with_equal_func(contest->cases, *name, g_str_equal, &place))
+        if (!g_ptr_array_find_with_equal_func(found->cases, *name, g_str_equal, &place))
             return tg__fail(TG_ERROR_ARGUMENT,
                             "--exclude: there is no case '%s'; the first is '%s'", *name,
-                            (char *)contest->cases->pdata[0]);
-        contest->excluded[place] = true;
+                            (char *)found->cases->pdata[0]);
+        found->excluded[place] = true;
     }
     return TG_OK;
 }
 
-static tg_status find_regions(size_t organ, void *payload)
+static tg_status run_stages(tg__cohort *cohort)
 {
-    tg__contest *contest = payload;
-    return tg__organ_find_regions(&contest->organs[organ], contest);
-}
-
-static tg_status gather(tg__contest *contest)
-{
-    const char *source = contest->options->source;
+    const tg_compare_options *options = &cohort->options;
+    const char *source = options->source;
     bool is_batch = source && g_file_test(source, G_FILE_TEST_IS_DIR);
-    TG_TRY(is_batch ? tg__contest_from_batch(contest, source)
-           : source ? tg__contest_from_manifest(contest, source)
-                    : tg__contest_from_folders(contest));
-    TG_TRY(mark_excluded(contest));
-    if (is_batch)
-        return TG_OK;
-    if (contest->consensus && contest->algorithms->len < 2)
+    TG_TRY(is_batch ? tg__cohort_from_batch(cohort, source)
+           : source ? tg__cohort_from_manifest(cohort, source)
+                    : tg__cohort_from_folders(cohort));
+    TG_TRY(mark_excluded(&cohort->found, options->excluded));
+    if (options->groups)
+        TG_TRY(tg__cohort_read_groups(cohort, options->groups));
+    if (cohort->found.consensus && cohort->found.algorithms->len < 2)
         return tg__fail(TG_ERROR_ARGUMENT,
                         "a consensus needs two algorithms, and is better with more");
-    TG_TRY(tg__contest_measure(contest));
-    return tg__parallel("regions", contest->organ_count, find_regions, contest);
+    if (!is_batch)
+        TG_TRY(tg__cohort_measure(cohort));
+    TG_TRY(tg__cohort_rank(&cohort->found, options->seed));
+    TG_TRY(tg__cohort_summarise(cohort));
+    return tg__cohort_find_regions(cohort);
 }
 
-static tg_status write_report(tg_comparison *summary, tg__output *output, tg__contest *contest,
-                              double start)
+static tg_comparison summary_of(const tg__compared *found)
 {
-    g_autoptr(json_t) results = tg__results_new("compare");
-    g_autofree char *subtitle = g_strdup_printf(
-        "%u algorithms on %u cases, against %s", contest->algorithms->len, contest->cases->len,
-        contest->consensus ? "their consensus (STAPLE), which is not the truth" : "the reference");
-    g_autoptr(tg__page) page = tg__page_new("Comparison of segmentations", subtitle);
-    tg__dossier to = {output, page, results};
-    TG_TRY(tg__contest_rank(summary, &to, contest));
-    TG_TRY(tg__contest_add_explorer(page, contest));
-    TG_TRY(tg__contest_write_regions(&to, contest));
-    TG_TRY(tg__contest_write_tests(&to, contest));
-    TG_TRY(tg__contest_write_outcomes(&to, contest));
-    json_object_set_new(results, "seconds", json_pack("{sf}", "total", tg__seconds() - start));
+    size_t algorithms = found->algorithms->len;
+    tg_standing *standings = g_new(tg_standing, algorithms);
+    for (size_t place = 0; place < algorithms; place++) {
+        size_t a = found->ranking.order[place];
+        __auto_type own = &found->ranking.of[a];
+        standings[place] = (tg_standing){found->algorithms->pdata[a],
+                                         own->stability.mean_rank,
+                                         own->stability.first_share,
+                                         own->median,
+                                         own->failures,
+                                         own->best_share};
+    }
+    return (tg_comparison){found->cases->len,
+                           found->organ_count,
+                           found->region_count,
+                           algorithms,
+                           tg__metric_at(found->metric)->name,
+                           standings};
+}
+
+size_t tg_comparison_far_off(const tg_comparison *comparison, size_t place)
+{
+    const tg__ranking *ranking = &((const finished *)comparison)->cohort.found.ranking;
+    return ranking->of[ranking->order[place]].far_off;
+}
+
+static tg_status write_all(tg__output *output, const tg__compared *found, const json_t *results)
+{
+    TG_TRY(tg__write_comparison_tables(output, found));
+    TG_TRY(tg__write_typeset_summary(output, found));
+    TG_TRY(tg__write_comparison_page(output, found, results));
     TG_TRY(tg__results_write(output, results));
-    return tg__page_write(output, page, results);
+    return tg__output_commit(output);
 }
 
 tg_status tg_compare(tg_comparison **out, const char *folder, const tg_compare_options *options)
 {
     *out = NULL;
     double start = tg__seconds();
-    tg_compare_options defaults;
-    tg_compare_options_init(&defaults);
-    options = options ? options : &defaults;
-    g_auto(tg__contest)
-        contest = {options,
-                   g_strcmp0(options->reference, "consensus") == 0,
-                   .cases = g_ptr_array_new_with_free_func(g_free),
-                   .algorithms = g_ptr_array_new_with_free_func(g_free),
-                   .paths = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
-                   .unmatched = g_ptr_array_new_with_free_func(g_free)};
-    TG_TRY(check_options(options, contest.consensus));
-    TG_TRY(find_metric(&contest.metric, options->rank_by));
+    g_autoptr(tg_comparison) summary = comparison_new();
     g_autoptr(tg__output) output = NULL;
-    g_autoptr(tg_comparison) summary = g_new0(tg_comparison, 1);
-    TG_TRY(tg__output_folder(&output, folder, "compare"));
-    TG_TRY(gather(&contest));
-    TG_TRY(write_report(summary, output, &contest, start));
-    TG_TRY(tg__output_commit(output));
+    finished *all = (finished *)summary;
+    tg__compared *found = &all->cohort.found;
+    TG_TRY(tg__cohort_take_options(&all->cohort, options));
+    if (folder)
+        TG_TRY(tg__output_folder(&output, folder, "compare"));
+    else if (all->cohort.options.save_consensus)
+        return tg__fail(TG_ERROR_ARGUMENT, "--save-consensus needs a folder to write to");
+    all->cohort.output = output;
+    TG_TRY(run_stages(&all->cohort));
+    found->seconds = tg__seconds() - start;
+    *summary = summary_of(found);
+    all->results = tg__comparison_json(found);
+    if (output)
+        TG_TRY(write_all(output, found, all->results));
     *out = g_steal_pointer(&summary);
     return TG_OK;
 }

@@ -1,32 +1,52 @@
 /* global TG, THREE */
 "use strict";
 
+// NaN is skipped, and Infinity counts.
+TG.median = (values) => {
+  const sorted = Float64Array.from(values.filter((value) => !Number.isNaN(value))).sort();
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+};
+
+// 1 if a two-sided sign test at 5% shows the values to lie above zero, -1 below, else 0.
+TG.shownSign = (values) => {
+  const [above, below] = [1, -1].map((sign) => values.filter((value) => sign * value > 1e-4).length);
+  let [term, tail] = [-(above + below) * Math.LN2, 0];
+  for (let k = 0; k <= Math.min(above, below); k++) {
+    tail += Math.exp(term);
+    term += Math.log((above + below - k) / (k + 1));
+  }
+  return 2 * tail < 0.05 ? Math.sign(above - below) : 0;
+};
+
 // One organ's regions, and who is best in them over the cases that are left in.
 TG.Regions = class {
   constructor(data, state) {
-    Object.assign(this, data, { state, mesh: TG.unpackMesh(data.mesh), biases: new Float32Array(TG.bytes(data.biases)) });
+    Object.assign(this, data, { state, mesh: TG.unpackMesh(data.mesh), errors: new Float32Array(TG.bytes(data.errors)) });
   }
 
-  // [mean distance, signed mean]; NaN where there is none.
-  bias(index, algorithm, region) {
-    const at = 2 * ((index * this.state.algorithms.length + algorithm) * this.areas.length + region);
-    return [this.biases[at], this.biases[at + 1]];
+  // [mean distance, signed mean]: [Infinity, NaN] for a failure, and NaN where there was no organ.
+  error(index, algorithm, region) {
+    const { cases, algorithms } = this.state;
+    const at = 2 * ((region * cases.length + index) * algorithms.length + algorithm);
+    return [this.errors[at], this.errors[at + 1]];
   }
 
-  // For each algorithm: {size, signed, tendency, best}, by the rules of regions.csv.
+  // For each algorithm: {size, signed, failures, tendency, best}, by the rules of Statistics/paired.c.
   standings(region) {
     const { cases, algorithms, excluded } = this.state;
+    const kept = [...cases.keys()].filter((index) => !excluded.has(index));
     const rows = algorithms.map((_, algorithm) => {
-      const kept = cases.flatMap((__, index) => (excluded.has(index) ? [] : [this.bias(index, algorithm, region)]));
-      const [size, signed] = [0, 1].map((part) => {
-        const values = kept.map((bias) => bias[part]).filter(Number.isFinite);
-        return values.reduce((sum, value) => sum + value, 0) / values.length;
-      });
-      const least = Math.max(0.25 * size, 1e-4);
-      return { size, signed, tendency: signed > least ? "over" : signed < -least ? "under" : "neither" };
+      const [sizes, signs] = [0, 1].map((part) => kept.map((index) => this.error(index, algorithm, region)[part]));
+      const [size, signed, sign] = [TG.median(sizes), TG.median(signs), TG.shownSign(signs)];
+      const tendency = sign * signed > 0.25 * size ? (sign > 0 ? "over" : "under") : "neither";
+      return { sizes, size, signed, tendency, failures: sizes.filter((each) => each === Infinity).length };
     });
-    const least = Math.min(...rows.map(({ size }) => size));
-    return rows.map((row) => ({ ...row, best: row.size <= least + this.tolerance }));
+    const leader = rows.reduce((best, row) => (row.size < best.size ? row : best));
+    const usable = rows.filter((row) => Number.isFinite(row.size));
+    const beyond = usable.filter((row) => row.size > leader.size + this.tolerance);
+    const worse = beyond.filter((row) => TG.shownSign(row.sizes.map((size, i) => size - leader.sizes[i])) > 0);
+    const decided = worse.length > 0 || beyond.length === 0;
+    return rows.map((row) => ({ ...row, best: decided && usable.includes(row) && !worse.includes(row) }));
   }
 };
 
@@ -127,7 +147,7 @@ TG.regionValues = (regions, region, onOpen) => {
   const standings = regions.standings(region);
   const kept = [...cases.keys()].filter((index) => !excluded.has(index));
   const dots = algorithms.map((_, algorithm) =>
-    kept.map((index) => [index, ...regions.bias(index, algorithm, region)]).filter(([, size]) => Number.isFinite(size)));
+    kept.map((index) => [index, ...regions.error(index, algorithm, region)]).filter(([, size]) => !Number.isNaN(size)));
   const measured = dots.flat().filter(([, , signed]) => Number.isFinite(signed)).map(([, size]) => size);
   const [left, right, pitch] = [12, 548, 46];
   const x = TG.axis([0, ...measured], left, right, { margin: 0.03 });
@@ -139,7 +159,7 @@ TG.regionValues = (regions, region, onOpen) => {
     add("line", { x1: x.at(tick), x2: x.at(tick), y1: 0, y2: bottom, stroke: "#e6e9ee" });
     add("text", { x: x.at(tick), y: bottom + 14, "text-anchor": "middle" }, TG.format(tick));
   }
-  add("text", { x: 280, y: bottom + 31, "text-anchor": "middle" }, "mean distance in the region (mm); a dot is a case, the bar their mean");
+  add("text", { x: 280, y: bottom + 31, "text-anchor": "middle" }, "mean distance in the region (mm); a dot is a case, the bar their median");
   standings.forEach(({ size, signed, tendency, best }, algorithm) => {
     const top = algorithm * pitch;
     const leaning = tendency === "neither" ? "" : `, ${tendency}-segments (${TG.format(signed, 2)} mm)`;

@@ -3,7 +3,7 @@
 #ifndef TOMOGAUGE_COMPARE_H
 #define TOMOGAUGE_COMPARE_H
 
-#include "tomogauge/io.h"
+#include "tomogauge/metrics.h"
 
 TG_BEGIN_DECLS
 
@@ -12,7 +12,7 @@ typedef struct tg_algorithm {
     const char *folder; /* a mask or mesh for each case, named as its reference is */
 } tg_algorithm;
 
-#define TG_COMPARE_OPTIONS_VERSION 1
+#define TG_COMPARE_OPTIONS_VERSION 2
 typedef struct tg_compare_options {
     unsigned version;
     /* Either a reference folder and algorithms, or a source. */
@@ -34,9 +34,20 @@ typedef struct tg_compare_options {
                             of the median mean distance */
     const char *const *excluded; /* NULL-ended: cases that the regions ignore; default NULL */
     const tg_read_options *read;
+
+    /* Version 2. NULL-ended: further objects to compare, each as in tg_metrics_options. */
+    const char *const *label_sets;
+    tg_convention convention; /* the regions are always between surfaces */
+    bool lesions;
+    bool save_consensus;
+    const char *groups;   /* a CSV table of cases, to summarise by subgroup; default NULL */
+    const char *group_by; /* its column; default "group" */
 } tg_compare_options;
 
+const tg_option_table *tg_compare_option_table(void);
 void tg_compare_options_init(tg_compare_options *options);
+#define tg_compare_options_init(options)                                                           \
+    tg_options_init(options, TG_COMPARE_OPTIONS_VERSION, tg_compare_option_table())
 
 typedef struct tg_standing {
     char *name;
@@ -53,9 +64,16 @@ typedef struct tg_comparison {
     tg_standing *standings; /* the best first */
 } tg_comparison;
 
-/* Writes the tables and the report into `folder`. */
+/* Writes the tables and the report into `folder`, unless it is NULL. */
 tg_status tg_compare(tg_comparison **out, const char *folder, const tg_compare_options *options);
 void tg_comparison_free(tg_comparison *comparison);
+
+/* How many results of standings[place] were measured, but have missed the organ. */
+size_t tg_comparison_far_off(const tg_comparison *comparison, size_t place);
+
+/* What results.json holds, and under "metrics" a row for each case, algorithm and label. Free it
+ * with tg_text_free. */
+char *tg_comparison_json(const tg_comparison *comparison);
 
 TG_END_DECLS
 #endif

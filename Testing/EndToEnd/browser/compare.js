@@ -49,11 +49,11 @@ module.exports = async (page, assert) => {
   await page.set("select[name=algorithm]", "</script>lower");
   assert.notEqual(await page.pixels(".map canvas"), wildMap);
 
-  // Excluding it changes who is best.
-  assert.equal(await alone("</script>lower"), 2);
+  // The wild case sways nothing at the top, but it leaves too few cases to agree at the bottom.
+  assert.deepEqual([await alone("upper"), await alone("</script>lower")], [0, 1]);
   const regions = await page.pixels(".regional canvas");
   await page.click("button[name=exclude]");
-  assert.match(await page.text(".kept"), /^5 of 6/);
+  assert.match(await page.text(".kept"), /^6 of 7/);
   assert.deepEqual([await alone("upper"), await alone("</script>lower")], [1, 1]);
   assert.notEqual(await page.pixels(".regional canvas"), regions);
   await page.click("button[name=include]");
@@ -74,14 +74,14 @@ module.exports = async (page, assert) => {
   assert.match(await page.text(".values .standing"), /^upper: [\d.]+ mm, over-segments \([\d.]+ mm\)$/);
   await page.click(".regional canvas", 0.5, 0.75);
   assert.match(await page.text(".values .standing"), /^upper: .*best$/);
-  assert.equal(await page.count(".values circle"), 10);
+  assert.equal(await page.count(".values circle"), 12);
   await page.click(".values circle:last-of-type");
-  assert.match(await page.text(".case-title"), /^case-5, <\/script>lower/);
+  assert.match(await page.text(".case-title"), /^case-6, <\/script>lower/);
 
   // Dragging selects several; with every case excluded nothing is best.
   await page.click("button[name=include]");
   await page.drag(".matrix", 262, 262, 0.545, 0.004);
-  assert.match(await page.text(".kept"), / 6 selected/);
+  assert.match(await page.text(".kept"), / 7 selected/);
   await page.click("button[name=exclude]");
   assert.deepEqual(await winners(), ["", ""]);
 };

@@ -4,6 +4,29 @@ static char *reference;
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg_evaluation, tg_evaluation_free)
 
+static void print_characteristics(const tg_evaluation *evaluation)
+{
+    const size_t most = 40;
+    tg_characteristic c;
+    for (size_t i = 0; tg_evaluation_characteristic(&c, evaluation, i); i++) {
+        if (i == most) {
+            g_print("The report has the rest.\n");
+            return;
+        }
+        if (i == 0)
+            g_print("\n%-16s %9s %8s %9s %9s  %-12s  name\n", "characteristic", "value", "U",
+                    "lower", "upper", "verdict");
+        g_print("%-16s", c.kind);
+        const double numbers[] = {c.value, c.uncertainty, c.lower, c.upper};
+        for (int k = 0; k < 4; k++)
+            if (isnan(numbers[k]))
+                g_print(" %*s", k == 1 ? 8 : 9, "-");
+            else
+                g_print(" %*.3f", k == 1 ? 8 : 9, numbers[k]);
+        g_print("  %-12s  %s\n", tg_verdict_name(c.verdict), c.name);
+    }
+}
+
 static int print_result(const tg_evaluation *evaluation, const char *folder, double tolerance_mm)
 {
     static const int exits[] = {EXIT_DONE, EXIT_DONE, EXIT_VERDICT_FAIL, EXIT_INCONCLUSIVE};
@@ -12,13 +35,16 @@ static int print_result(const tg_evaluation *evaluation, const char *folder, dou
     print_metrics_heading("method");
     for (size_t i = 0; (method = tg_evaluation_method(evaluation, i)); i++)
         print_metrics_row(tg_method_name(method->method), &method->metrics);
+    print_characteristics(evaluation);
     method = tg_evaluation_method(evaluation, 0);
     g_print("\nUncertainty: %.4f mm (median)\nCoverage: %.1f%% of the reference\n",
             verdict->uncertainty_mm, 100 * tg_evaluation_coverage(evaluation));
     if (method->foreign_volume_mm3 > 0 || method->unmeasured_area_mm2 > 0)
         g_print("Left out: %.4g mm3 foreign, %.4g mm2 unmeasured\n", method->foreign_volume_mm3,
                 method->unmeasured_area_mm2);
-    if (verdict->kind)
+    if (verdict->kind && isnan(tolerance_mm))
+        g_print("Verdict: %s\n", tg_verdict_name(verdict->kind));
+    else if (verdict->kind)
         g_print("Verdict: %s at %g mm\n", tg_verdict_name(verdict->kind), tolerance_mm);
     for (char **reason = verdict->reasons; *reason; reason++)
         g_print("  %s\n", *reason);
@@ -48,8 +74,9 @@ const command evaluate_command = {
     .most_arguments = 1,
     .traits = READS_VOLUMES | READS_MESHES | NEEDS_OUT,
     .options =
-        (const GOptionEntry[]){OPTION_TEXT("reference", &reference, "NOMINAL",
-                                           "What the part should be: a mesh, a mask or a scan"),
-                               OPTIONS_END},
+        (const GOptionEntry[]){
+            OPTION_TEXT("reference", &reference, "NOMINAL",
+                        "What the part should be: a mesh, STEP, a mask or a scan"),
+            OPTIONS_END},
     .tables = {tg_evaluate_option_table},
     .run = run};

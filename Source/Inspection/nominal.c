@@ -41,6 +41,9 @@ void tg__nominal_free(tg__nominal *n)
 {
     if (!n)
         return;
+    tg__requirements_free(n->requirements);
+    tg__features_free(n->features);
+    tg__faces_free(n->faces);
     tg__target_free(n->target);
     tg__search_free(n->search);
     if (n->solid != n->mesh)

@@ -6,6 +6,7 @@
 #ifndef TG_INSPECTION_NOMINAL_H
 #define TG_INSPECTION_NOMINAL_H
 
+#include "Inspection/Dimensions/requirements.h"
 #include "Metrics/deviation.h"
 #include "Registration/rigid.h"
 
@@ -18,6 +19,12 @@ typedef struct tg__nominal {
     double area_mm2, volume_mm3; /* the volume is NaN unless `mesh` is closed */
     bool is_scanned;             /* and so has pores and cracks of its own */
     double uncertainty_mm;
+    bool is_of_voxels;
+    /* For dimensions; each may be NULL. */
+    tg__faces *faces;
+    tg__features *features;
+    tg__requirements *requirements;
+    tg__datum_system datums; /* that set the pose in place of the best fit, if it has any */
 } tg__nominal;
 
 /* Takes over `mesh`, which has been through tg__mesh_repair. Triangles without is_surface[t] only

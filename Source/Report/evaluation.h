@@ -2,6 +2,7 @@
 #ifndef TG_REPORT_EVALUATION_H
 #define TG_REPORT_EVALUATION_H
 
+#include "Inspection/Dimensions/dimensions.h"
 #include "Inspection/patches.h"
 #include "Inspection/walls.h"
 #include "Report/page.h"
@@ -53,6 +54,7 @@ typedef struct tg__part {
     tg_surface_metrics surface;
     double coverage;
     tg_verdict verdict;
+    tg__dimensions *dimensions; /* NULL with no feature and no plan */
 } tg__part;
 
 typedef struct tg__findings {

@@ -1,5 +1,7 @@
 #include "Report/evaluation.h"
 
+#include "Report/dimensions.h"
+
 enum {
     LISTED_VOIDS = 10
 };
@@ -51,6 +53,8 @@ static json_t *json_of_settings(const tg__findings *f)
     for (size_t i = 0; i < G_N_ELEMENTS(changes); i++)
         if (changes[i].value != 0)
             tg__json_set_number(settings, changes[i].key, changes[i].value);
+    if (o->datums)
+        json_object_set_new(settings, "datums", tg__json_text(o->datums));
     if (s->has_region)
         json_object_set_new(settings, "region_mm",
                             tg__json_numbers((const double *)s->region_mm, 6));
@@ -138,6 +142,9 @@ static json_t *json_of_parts(const GArray *parts)
             json_of_diagnosis(&p->alignment), "centre_mm", tg__json_numbers(p->centre.at, 3),
             "alignment", json_of_alignment(&p->alignment), "surface",
             tg__json_surface_metrics(&p->surface));
+        json_object_set_new(object, "characteristics", tg__json_characteristics(p->dimensions));
+        if (parts->len > 1)
+            json_object_set_new(object, "features", tg__json_features(p->dimensions));
         TG_SET_FIELD(object, p, coverage);
         TG_SET_FIELD(object, &p->verdict, uncertainty_mm);
         json_array_append_new(list, object);
@@ -267,6 +274,7 @@ static json_t *json_of_notes(const tg__findings *f)
 void tg__json_add_findings(json_t *results, const tg__findings *f)
 {
     const tg_verdict *v = &f->verdict;
+    const tg__part *first = &g_array_index(f->parts, tg__part, 0);
     json_t *methods = json_object();
     for (size_t i = 0; i < f->options.method_count; i++)
         json_object_set_new(methods, tg_method_name(f->methods[i].method),
@@ -286,6 +294,13 @@ void tg__json_add_findings(json_t *results, const tg__findings *f)
                    "pose_mm", tg__json_number(v->pose_mm))},
         {"coverage", tg__json_number(f->coverage)},
         {"parts", json_of_parts(f->parts)},
+        {"features", tg__json_features(first->dimensions)},
+        {"characteristics", tg__json_characteristics(first->dimensions)},
+        {"certificate",
+         json_pack("{so so so so so}", "part", tg__json_text(f->options.part), "job",
+                   tg__json_text(f->options.job), "printer", tg__json_text(f->options.printer),
+                   "material", tg__json_text(f->options.part_material), "operator",
+                   tg__json_text(f->options.operator_name))},
         {"excerpt", json_of_excerpt(f)},
         {"notes", json_of_notes(f)},
         {"scan", json_of_scan(f)},

@@ -1,4 +1,4 @@
-#include "Jobs/Evaluate/evaluation.h"
+#include "Jobs/Evaluate/dimensions.h"
 
 #include "Core/order.h"
 
@@ -147,6 +147,18 @@ static tg_status judge(tg_evaluation *e)
     return TG_OK;
 }
 
+/* The datums are measured at the best fit; everything is then measured again from them. */
+static tg_status move_to_datums(tg_evaluation *e)
+{
+    tg__located *located = &e->setup.located;
+    TG_TRY(measure(e, 0));
+    TG_TRY(
+        tg__align_to_datums(&located->alignment, &e->measurements[0], e->setup.placed, e->options));
+    located->pose.to_reference = tg__inverse(located->alignment.reference_to_scan);
+    tg__measurement_clear(&e->measurements[0]);
+    return tg__setup_place(&e->setup, e->nominal);
+}
+
 tg_status tg__evaluation_run(tg_evaluation *e)
 {
     tg__findings *f = &e->findings;
@@ -158,6 +170,9 @@ tg_status tg__evaluation_run(tg_evaluation *e)
     }
     TG_TRY(tg__setup_make(&e->setup, &e->measured, e->nominal, e->options));
     tg__evaluation_lap(e, "align");
+    TG_TRY(tg__prepare_dimensions(e->nominal, e->options));
+    if (e->options->datums)
+        TG_TRY(move_to_datums(e));
     describe_inputs(f, e);
     for (size_t i = 0; i < e->options->method_count; i++) {
         TG_TRY(measure(e, i));
@@ -182,6 +197,7 @@ tg_status tg_evaluate_pair(tg_evaluation **out, const tg_input *measured, const 
     TG_TRY(tg__evaluation_new(&e, options));
     TG_TRY(tg__input_copy(&of_reference, reference));
     TG_TRY(tg__nominal_of_input(&e->nominal, &of_reference, e->options));
+    TG_TRY(tg__prepare_dimensions(e->nominal, e->options));
     tg__evaluation_lap(e, "reference");
     TG_TRY(tg__input_copy(&e->measured, measured));
     TG_TRY(tg__evaluation_run(e));
@@ -202,8 +218,10 @@ void tg_evaluation_free(tg_evaluation *e)
         return;
     tg__findings *f = &e->findings;
     g_strfreev(f->verdict.reasons);
-    for (guint i = 0; f->parts && i < f->parts->len; i++)
+    for (guint i = 0; f->parts && i < f->parts->len; i++) {
         g_strfreev(g_array_index(f->parts, tg__part, i).verdict.reasons);
+        tg__dimensions_free(g_array_index(f->parts, tg__part, i).dimensions);
+    }
     g_clear_pointer(&f->parts, g_array_unref);
     g_clear_pointer(&f->patches, g_array_unref);
     g_clear_pointer(&f->voids, g_array_unref);

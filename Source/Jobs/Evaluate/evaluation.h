@@ -27,6 +27,8 @@ typedef struct tg__setup {
 /* Borrows `nominal`, `options` and the measured volume. */
 tg_status tg__setup_make(tg__setup *out, tg__input *measured, tg__nominal *nominal,
                          const tg_evaluate_options *options);
+/* Its last step, which may be taken again with another pose. */
+tg_status tg__setup_place(tg__setup *setup, const tg__nominal *nominal);
 void tg__setup_clear(tg__setup *setup);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tg__setup, tg__setup_clear)
 

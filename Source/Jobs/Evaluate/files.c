@@ -1,5 +1,5 @@
 /* An evaluation from files and to files. */
-#include "Jobs/Evaluate/evaluation.h"
+#include "Jobs/Evaluate/dimensions.h"
 
 #include "IO/Dicom/write.h"
 
@@ -132,6 +132,7 @@ static tg_status write_all(tg__output *output, const tg_evaluation *e)
         json_object_set_new(json_object_get(results, "provenance"), "scan_xxh128",
                             json_string(job.scan_hash.text));
     TG_TRY(tg__write_evaluation_tables(output, results));
+    TG_TRY(tg__write_dimensions(output, &e->findings));
     job.results = results;
     TG_TRY(tg__parallel(NULL, 2, write_page_or_surface, &job));
     tg__json_set_number(json_object_get(results, "seconds"), "write", tg__seconds() - start);
@@ -174,6 +175,15 @@ static tg_status read_nominal(tg_evaluation *e, const char *path)
         e->reference_identifiers = g_strdupv(reference.volume->identifiers);
     TG_TRY(tg__blame(tg__nominal_of_input(&e->nominal, &reference, e->options), path));
     tg__evaluation_lap(e, "reference");
+    TG_TRY(tg__prepare_dimensions(e->nominal, e->options));
+    tg__evaluation_lap(e, "features");
+    if (!e->options->plan)
+        return TG_OK;
+    g_autofree char *name = g_path_get_basename(e->options->plan);
+    tg__hash hash;
+    TG_TRY(tg__hash_file(&hash, e->options->plan));
+    json_object_update_new(
+        e->inputs, json_pack("{so ss}", "plan", tg__json_text(name), "plan_xxh128", hash.text));
     return TG_OK;
 }
 

@@ -7,8 +7,15 @@ tg_status tg__setup_make(tg__setup *out, tg__input *measured, tg__nominal *nomin
                          const tg_evaluate_options *options)
 {
     *out = (tg__setup){0};
-    const tg__located *located = &out->located;
     TG_TRY(tg__locate(&out->located, measured, nominal, options));
+    return tg__setup_place(out, nominal);
+}
+
+tg_status tg__setup_place(tg__setup *out, const tg__nominal *nominal)
+{
+    const tg__located *located = &out->located;
+    tg__footprint_clear(&out->footprint);
+    g_clear_pointer(&out->placed, tg__placed_free);
     if (located->ct)
         return tg__place_in_scan(&out->placed, &out->footprint, located->ct, nominal,
                                  &located->pose);

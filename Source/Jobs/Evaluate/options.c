@@ -35,9 +35,11 @@ static tg_status parse_methods(void *options, const char *text, tg_settings *set
 static tg_status parse_save(void *options, const char *text, tg_settings *settings)
 {
     (void)settings;
-    static const char *const KINDS[] = {"masks", "surfaces", "dicom", "all", NULL};
-    static const unsigned FLAGS[] = {TG_SAVE_MASKS, TG_SAVE_SURFACES, TG_SAVE_DICOM,
-                                     TG_SAVE_MASKS | TG_SAVE_SURFACES};
+    static const char *const KINDS[] = {"masks",         "surfaces", "dicom", "plan",
+                                        "first-article", "all",      NULL};
+    static const unsigned FLAGS[] = {TG_SAVE_MASKS,         TG_SAVE_SURFACES,
+                                     TG_SAVE_DICOM,         TG_SAVE_PLAN,
+                                     TG_SAVE_FIRST_ARTICLE, TG_SAVE_MASKS | TG_SAVE_SURFACES};
     g_auto(GStrv) names = g_strsplit(text, ",", -1);
     for (char **name = names; *name; name++) {
         int kind;
@@ -84,6 +86,10 @@ static const tg__option_row ROWS[] = {
     {"tolerance", "MM", "Give a verdict at this tolerance", FIELD(tolerance_mm)},
     {"pass-area", "PERCENT", "The area that must be within it (default: 99)",
      .parse = parse_pass_area},
+    {"plan", "FILE", "A table of the dimensions and tolerances that the drawing requires",
+     FIELD(plan), .kind = TG_OPTION_PATH},
+    {"datums", "NAMES",
+     "Take deviations in this datum frame, such as \"A B C\", not at the best fit", FIELD(datums)},
     {"partial", NULL, "Judge what was scanned, however little of the reference", FIELD(partial)},
     {"excerpt", NULL, "The reference was cut from the scanned anatomy", FIELD(excerpt)},
     {"ignore", "MESH", "Leave out what lies in this mesh, in the reference's frame",
@@ -101,9 +107,16 @@ static const tg__option_row ROWS[] = {
     {"budget", NULL, "Also find where the error comes from", FIELD(budget)},
     {"percentile", "P", "A further Hausdorff percentile (default: 99)", FIELD(percentile)},
     {"save", "LIST",
-     "Also write masks, surfaces, all (those two) or dicom (which names the patient)",
+     "Also write masks, surfaces, all (those two), dicom (which names the patient), plan (one to "
+     "start from) or first-article",
      .kind = TG_OPTION_WORDS, .parse = parse_save},
     {"title", "TEXT", "The report's title", FIELD(title)},
+    {"part", "TEXT", "For the certificate: the part's name or number", FIELD(part)},
+    {"job", "TEXT", "For the certificate: the job or order", FIELD(job)},
+    {"printer", "TEXT", "For the certificate: the printer or machine", FIELD(printer)},
+    {"part-material", "TEXT", "For the certificate: what the part is made of",
+     FIELD(part_material)},
+    {"operator", "TEXT", "For the certificate: who inspected it", FIELD(operator_name)},
     {FIELD(align), .nested = tg_align_option_table},
     {FIELD(segment), .nested = tg_segment_option_table},
     {"smooth", "N", "Smooth the surface N times, keeping its volume; try 20",

@@ -2,6 +2,7 @@
 
 #include "Geometry/point_surface.h"
 #include "Geometry/repair.h"
+#include "IO/Meshes/mesh_step.h"
 #include "IO/files.h"
 
 enum {
@@ -15,6 +16,8 @@ tg_status tg__input_read(tg__input *out, const char *path, const tg_read_options
 {
     *out = (tg__input){0};
     tg_read_options options = *given;
+    if (is_reference && tg__path_is_step(path))
+        return tg__step_read(&out->mesh, &out->faces, path);
     if (tg_path_is_mesh(path)) {
         options.mesh_unit_mm = is_reference ? options.mesh_unit_mm : 0;
         return tg_mesh_read(&out->mesh, path, &options);
@@ -40,6 +43,7 @@ void tg__input_clear(tg__input *input)
 {
     tg_volume_free(input->owned_volume);
     tg_mesh_free(input->mesh);
+    tg__faces_free(input->faces);
     *input = (tg__input){0};
 }
 
@@ -47,13 +51,19 @@ tg_status tg__nominal_of_input(tg__nominal **out, tg__input *reference,
                                const tg_evaluate_options *options)
 {
     TG_TRY(tg__progress("preparing", 0));
-    if (reference->volume)
-        return tg__nominal_of_volume(out, reference->volume, options->methods[0], options->segment);
+    if (reference->volume) {
+        TG_TRY(
+            tg__nominal_of_volume(out, reference->volume, options->methods[0], options->segment));
+        (*out)->is_of_voxels = true;
+        return TG_OK;
+    }
     if (!reference->mesh->triangle_count)
         return tg__fail(TG_ERROR_INPUT,
                         "the reference has no triangles; points can only be the measured side, so "
                         "give a mesh, a mask or a scan");
-    return tg__nominal_new(out, g_steal_pointer(&reference->mesh), NULL);
+    TG_TRY(tg__nominal_new(out, g_steal_pointer(&reference->mesh), NULL));
+    (*out)->faces = g_steal_pointer(&reference->faces);
+    return TG_OK;
 }
 
 tg_status tg__place_in_scan(tg__placed **placed, tg__footprint *footprint, const tg__ct *ct,

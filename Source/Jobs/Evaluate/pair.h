@@ -10,6 +10,7 @@ typedef struct tg__input {
     const tg_volume *volume;
     tg_volume *owned_volume;
     tg_mesh *mesh;
+    tg__faces *faces; /* of a reference from CAD */
 } tg__input;
 
 tg_status tg__input_read(tg__input *out, const char *path, const tg_read_options *options,

@@ -1,5 +1,5 @@
 /* The verdict on one part, and the further copies of it that a scan holds. */
-#include "Jobs/Evaluate/evaluation.h"
+#include "Jobs/Evaluate/dimensions.h"
 
 #include "Inspection/uncertainty.h"
 
@@ -37,6 +37,7 @@ tg_status tg__judge_part(tg__part *part, tg__reasons *reasons, tg__measurement *
         if (!part->alignment.mismatch && is_another_part(part, m, placed))
             part->alignment.mismatch = TG_MISMATCH_OTHER_PART;
     }
+    TG_TRY(tg__judge_dimensions(part, reasons, m, placed, options));
     if (isnan(options->tolerance_mm))
         return TG_OK;
     if (!(m->comparison.part.due_mm2 > 0)) {
@@ -44,9 +45,7 @@ tg_status tg__judge_part(tg__part *part, tg__reasons *reasons, tg__measurement *
                    part->surface.undefined);
         return TG_OK;
     }
-    return tg__judge_form(
-        reasons, &m->comparison, m->specimen, placed, part->alignment.scale,
-        (tg__form_rule){options->tolerance_mm, options->pass_share, options->partial});
+    return tg__judge_form_beside_profiles(reasons, part, m, placed, options);
 }
 
 void tg__conclude_part(tg__part *part, tg__reasons *reasons)
@@ -117,9 +116,18 @@ static tg_status add_copy(GArray *parts, tg__measurement *m, const tg__located *
     TG_TRY(tg__nominal_place(&placed, nominal, &part.alignment.reference_to_scan, located->area_mm2,
                              m->specimen->resolution_mm));
     TG_TRY(tg__measurement_compare(m, placed, options, true));
-    TG_TRY(tg__judge_part(&part, &reasons, m, placed, options));
-    tg__conclude_part(&part, &reasons);
+    if (options->datums) {
+        TG_TRY(tg__align_to_datums(&part.alignment, m, placed, options));
+        g_clear_pointer(&placed, tg__placed_free);
+        tg__comparison_clear(&m->comparison);
+        TG_TRY(tg__nominal_place(&placed, nominal, &part.alignment.reference_to_scan,
+                                 located->area_mm2, m->specimen->resolution_mm));
+        TG_TRY(tg__measurement_compare(m, placed, options, true));
+    }
     g_array_append_val(parts, part);
+    tg__part *added = &g_array_index(parts, tg__part, parts->len - 1);
+    TG_TRY(tg__judge_part(added, &reasons, m, placed, options));
+    tg__conclude_part(added, &reasons);
     return TG_OK;
 }
 

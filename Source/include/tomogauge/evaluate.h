@@ -15,7 +15,9 @@ enum {
     TG_SAVE_MASKS = 1,    /* every method's mask, and the reference's */
     TG_SAVE_SURFACES = 2, /* every method's surface, and the posed reference */
     TG_SAVE_DICOM =
-        4 /* the first method's mask and surface, as in dicom.h; for tg_evaluate_files */
+        4, /* the first method's mask and surface, as in dicom.h; for tg_evaluate_files */
+    TG_SAVE_PLAN = 8,          /* starting-plan.csv, with a row for every feature */
+    TG_SAVE_FIRST_ARTICLE = 16 /* first-article.csv, the plan's characteristics */
 };
 
 #define TG_EVALUATE_OPTIONS_VERSION 2
@@ -43,6 +45,9 @@ typedef struct tg_evaluate_options {
     double accuracy_mm;    /* a surface scanner's stated accuracy; default 0 */
     double max_pore_mm, max_porosity_percent, min_wall_mm; /* limits; NaN (default): none */
     bool outer;                                            /* judge the outside only */
+    const char *plan;   /* the path of an inspection plan; NULL (default): none */
+    const char *datums; /* such as "A B C": they set the pose; NULL (default): the best fit does */
+    const char *part, *job, *printer, *part_material, *operator_name; /* for the certificate */
 } tg_evaluate_options;
 
 const tg_option_table *tg_evaluate_option_table(void);
@@ -78,7 +83,7 @@ typedef struct tg_verdict {
 
 typedef struct tg_evaluation tg_evaluation;
 
-/* Borrows `scan`, which must outlive the result. Opens no file. */
+/* Borrows `scan`, which must outlive the result. Opens no file but the plan. */
 tg_status tg_evaluate(tg_evaluation **out, const tg_volume *scan, const tg_mesh *reference,
                       const tg_evaluate_options *options);
 
@@ -98,6 +103,19 @@ void tg_evaluation_free(tg_evaluation *evaluation);
 const tg_method_result *tg_evaluation_method(const tg_evaluation *evaluation, size_t index);
 const tg_alignment *tg_evaluation_alignment(const tg_evaluation *evaluation);
 const tg_verdict *tg_evaluation_verdict(const tg_evaluation *evaluation);
+
+/* A row of the plan, as measured on the first part. Its text is borrowed. */
+typedef struct tg_characteristic {
+    const char *name, *kind;
+    const char *unit;          /* "mm" or "degrees" */
+    double value, uncertainty; /* NaN if it was not measured */
+    double lower, upper;       /* limits of the value; a zone's lower is NaN */
+    tg_verdict_kind verdict;
+} tg_characteristic;
+
+/* In the plan's order, less its datums. False past the last. */
+bool tg_evaluation_characteristic(tg_characteristic *out, const tg_evaluation *evaluation,
+                                  size_t index);
 
 /* The measured share of the reference. */
 double tg_evaluation_coverage(const tg_evaluation *evaluation);

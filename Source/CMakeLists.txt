@@ -48,7 +48,7 @@ add_dependencies(tomogauge tomogauge_reader)
 set_source_files_properties(Geometry/search.c Registration/ffd_solve.c Shape/cost.c
   Shape/gaps.c Shape/pca.c Shape/pose.c Shape/sphere_map.c Shape/warp.c
   PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
-set_source_files_properties(IO/Volumes/layout.c IO/Volumes/volume_write.c
+set_source_files_properties(IO/Volumes/header_nifti.c IO/Volumes/volume_write.c
   PROPERTIES INCLUDE_DIRECTORIES ${NIFTI_INCLUDE_DIR})
 include(Report/assets.cmake)
 # Their loops over lanes would take most of the sanitized tests' time. The heap and all array bounds

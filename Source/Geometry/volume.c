@@ -1,5 +1,6 @@
 #include "Geometry/volume.h"
 
+#include "Geometry/annotations.h"
 #include "Geometry/transform.h"
 
 tg_grid tg_grid_make(int64_t nx, int64_t ny, int64_t nz, double spacing_mm)
@@ -115,6 +116,7 @@ void tg_volume_free(tg_volume *volume)
     g_free(volume->slice_is_interpolated);
     g_strfreev(volume->notes);
     g_strfreev(volume->identifiers);
+    tg__annotations_drop(volume);
     g_free(volume);
 }
 

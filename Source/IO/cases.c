@@ -16,9 +16,9 @@ char *tg__case_name(const char *path)
 
 static bool is_of_kind(const char *path, tg__case_kind kind)
 {
-    static const char *const extensions[][11] = {
+    static const char *const extensions[][15] = {
         [TG__OBJECT_FILES] = {".nii", ".nii.gz", ".nrrd", ".nhdr", ".mha", ".mhd", ".hdr", ".tif",
-                              ".tiff", ".dcm"},
+                              ".tiff", ".dcm", ".hdr.gz", ".vgi", ".pcr", ".isq"},
         [TG__POINT_FILES] = {".json", ".fcsv", ".csv"}};
     for (const char *const *each = extensions[kind]; *each; each++)
         if (tg__has_extension(path, *each))

@@ -1,5 +1,6 @@
+#include "Geometry/annotations.h"
 #include "Geometry/labels.h"
-#include "IO/files.h"
+#include "IO/Volumes/catalogue.h"
 #include "IO/input.h"
 #include "tomogauge/metrics.h"
 
@@ -10,7 +11,9 @@ tg_status tg_object_read(tg_object *out, const char *path, const tg_read_options
         return tg_mesh_read(&out->mesh, path, options);
     g_autoptr(tg_volume) volume = NULL;
     g_autoptr(GArray) labels = tg__labels_new();
-    TG_TRY(tg_volume_read(&volume, path, options));
+    tg__request asked = {.wants_labels = true};
+    TG_TRY(tg__read_options(&asked.options, options));
+    TG_TRY(tg__volume_read(&volume, path, &asked));
     TG_TRY(tg__blame(tg__labels_add_volume(labels, volume), path));
     if (labels->len && g_array_index(labels, int64_t, 0) < 0)
         return tg__fail(TG_ERROR_INPUT,
@@ -54,12 +57,19 @@ tg_status tg_object_read_pair(tg_object *reference, tg_object *test, const char 
     TG_TRY(tg__read_options(&options, given));
     request pair[] = {{reference, reference_path, options}, {test, test_path, options}};
     pair[1].options.mesh_unit_mm = 0;
+    if (!tg_path_is_mesh(test_path))
+        memset(pair[0].options.flip, 0, sizeof options.flip);
     /* One thread inflates a mask, while a mesh has use for them all. */
     tg_status status = TG_OK;
     if (!tg_path_is_mesh(reference_path) && !tg_path_is_mesh(test_path))
         status = tg__parallel(NULL, 2, read_requested, pair);
     else
         status = read_with_meshes(pair);
+    if (status == TG_OK && reference->labels && test->labels) {
+        g_autoptr(GHashTable) numbers = tg__segment_numbers(reference->labels);
+        tg__share_handedness(reference->labels, test->labels);
+        status = tg__segments_match(test->labels, numbers);
+    }
     if (status != TG_OK) {
         tg_object_clear(reference);
         tg_object_clear(test);

@@ -9,6 +9,7 @@ int main(void)
                                                [TG__READ_IMAGE_SLICES] = tg__send_image_slices,
                                                [TG__READ_VTK_MESH] = tg__send_vtk_mesh,
                                                [TG__READ_ITK_MESH] = tg__send_itk_mesh,
+                                               [TG__READ_CONTOURS] = tg__send_contours,
                                                [TG__READ_STEP] = tg__send_step};
     tg__serve(TASKS);
 }

@@ -1,6 +1,7 @@
 /* Two objects as they lie: masks or meshes, in any mix and on any grids. */
 #include "Metrics/measure.h"
 
+#include "Geometry/annotations.h"
 #include "Geometry/field.h"
 #include "Geometry/labels.h"
 #include "Metrics/borders.h"
@@ -50,7 +51,8 @@ static tg_status merge_labels(tg__mask **out, bool *known, const tg_volume *labe
 tg_status tg__operand_init(tg__operand *out, bool *known, const tg_object *object,
                            const tg__label_set *set)
 {
-    *out = (tg__operand){.closed = true};
+    const tg__annotations *annotations = tg__annotations_of(object->labels);
+    *out = (tg__operand){.closed = true, .is_cropped = annotations && annotations->is_cropped};
     if (object->labels)
         return merge_labels(&out->mask, *set->words ? known : NULL, object->labels, set->words);
     g_autoptr(tg__edges) edges = NULL;
@@ -84,12 +86,25 @@ static void enclose(tg__vec *low, tg__vec *high, const tg__operand *operand,
     tg__points_enclose(low, high, corners, tg__box_voxels(&box) ? 8 : 0, &across);
 }
 
+/* A Segmentation leaves out its empty frames. A mask with the same voxels stands for its source. */
+static bool is_source_of(const tg__operand *whole, const tg__operand *cropped)
+{
+    const double rounding = 1e-3;
+    return cropped->is_cropped &&
+           tg__grid_voxels(&whole->mask->grid) > tg__grid_voxels(&cropped->mask->grid) &&
+           fabs(tg__voxel_volume_mm3(&whole->mask->grid) /
+                    tg__voxel_volume_mm3(&cropped->mask->grid) -
+                1) < rounding;
+}
+
 bool tg__shared_grid(tg_grid *grid, const tg__operand *const *operands, size_t count,
                      double mesh_voxels)
 {
-    const tg__mask *mask = NULL;
-    for (size_t i = 0; i < count && !mask; i++)
-        mask = operands[i]->mask;
+    const tg__operand *first = NULL;
+    for (size_t i = 0; i < count; i++)
+        if (operands[i]->mask && (!first || is_source_of(operands[i], first)))
+            first = operands[i];
+    const tg__mask *mask = first ? first->mask : NULL;
     tg__vec low = {{INFINITY, INFINITY, INFINITY}}, high = tg__scale(low, -1);
     *grid = mask ? mask->grid : tg_grid_make(0, 0, 0, 1);
     tg_transform to_index = tg__mm_to_index(grid);

@@ -9,6 +9,7 @@ typedef struct tg__operand {
     tg__mask *mask;       /* of a label volume, on its own grid; NULL for a mesh */
     tg__surface *surface; /* of a mask: NULL until it is added */
     bool closed;
+    bool is_cropped; /* to less than the grid that it was drawn on */
 } tg__operand;
 
 /* A mesh, or the set's voxels. `known` (may be NULL) gets, for each of the set's words, whether the

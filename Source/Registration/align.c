@@ -2,6 +2,7 @@
 
 #include "Core/libraries.h"
 #include "Core/options.h"
+#include "Registration/landmarks.h"
 #include "VTK/transforms.h"
 
 enum {
@@ -34,44 +35,6 @@ tg_status tg__check_align_options(const tg_align_options *options)
         return tg__fail(TG_ERROR_INPUT, "the given transform scales, shears or mirrors, which "
                                         "would hide errors; give a rigid one");
     return TG_OK;
-}
-
-/* The one point of that name; SIZE_MAX if there is none or there are several. */
-static size_t point_named(const tg_points *points, const char *name)
-{
-    size_t found = SIZE_MAX, count = 0;
-    for (size_t i = 0; points->names && *name && i < points->count; i++)
-        if (g_ascii_strcasecmp(points->names[i], name) == 0 && !count++)
-            found = i;
-    return count == 1 ? found : SIZE_MAX;
-}
-
-static tg_status align_by_landmarks(tg_transform *to_reference, const tg_points *reference,
-                                    const tg_points *scan)
-{
-    g_autofree float(*from)[3] = NULL, (*to)[3] = NULL;
-    TG_ALLOCATE(from, scan->count);
-    TG_ALLOCATE(to, scan->count);
-    size_t pairs = 0;
-    for (int by_order = 0; !pairs && by_order <= (scan->count == reference->count); by_order++)
-        for (size_t i = 0; i < scan->count; i++) {
-            size_t j = by_order ? i : point_named(reference, scan->names ? scan->names[i] : "");
-            if (j == SIZE_MAX)
-                continue;
-            tg__store(from[pairs], tg__load_doubles(scan->positions_mm[i]));
-            tg__store(to[pairs++], tg__load_doubles(reference->positions_mm[j]));
-        }
-    tg_transform frame;
-    double variances[3] = {0};
-    if (pairs >= 3)
-        TG_TRY(tg__principal_frame(&frame, variances, to, NULL, pairs));
-    if (!(variances[1] > 1e-4 * variances[0]))
-        return tg__fail(
-            TG_ERROR_INPUT,
-            "%zu of the %zu scan and %zu reference landmarks pair up; give at least three pairs, "
-            "not on a line, with the same names or in the same order",
-            pairs, scan->count, reference->count);
-    return TG_CALL(TG__VTK, tgw_landmark_transform, to_reference, from[0], to[0], pairs);
 }
 
 /* VTK's ICP rejects nothing, so it is given only points near the reference. */
@@ -119,8 +82,7 @@ tg_status tg__place(tg__placement *out, const tg__target *target, tg__source sou
     if (options->kind == TG_ALIGN_GIVEN)
         out->pose.to_reference = tg__inverse(options->reference_to_scan);
     else if (options->kind == TG_ALIGN_LANDMARKS)
-        TG_TRY(align_by_landmarks(&out->pose.to_reference, options->reference_points,
-                                  options->scan_points));
+        TG_TRY(tg__fit_landmarks(&out->pose, options->reference_points, options->scan_points));
     else if (options->kind != TG_ALIGN_NONE)
         TG_TRY(tg__first_pose(out, target, source, 0));
     return tg__judge_fit(out, target, source);
@@ -178,13 +140,16 @@ static tg_status describe(tg_alignment *out, const tg__placement *placement,
                           const tg__target *target, tg__source source)
 {
     tg__pose pose = placement->pose;
-    *out = (tg_alignment){tg__inverse(pose.to_reference), .residual_mm = pose.spread_mm,
+    *out = (tg_alignment){tg__inverse(pose.to_reference),
+                          .residual_mm = placement->rough_count ? pose.spread_mm : NAN,
                           .reference_unit_mm = NAN};
     /* Six unknowns from so many independent errors: neighbouring points share theirs. */
     double matched_mm2 =
         tg__cloud_area(source.cloud) * (double)pose.matched / (double)source.cloud->count;
     double independent =
         fmin((double)pose.matched, matched_mm2 / pow(SHARED_ERROR_VOXELS * source.voxel_mm, 2));
+    /* Each landmark is picked by itself, and has three coordinates. */
+    independent = placement->rough_count ? independent : 3 * (double)pose.matched;
     out->pose_error_mm = 2 * pose.spread_mm * sqrt(6 / fmax(independent, 6));
     pose.spread_mm = fmax(pose.spread_mm, source.voxel_mm / 10);
     g_autoptr(tg__cloud) some = NULL;

@@ -1,5 +1,6 @@
 /* Segmentation without a reference. */
 #include "Core/options.h"
+#include "Geometry/labels.h"
 #include "Segmentation/methods.h"
 
 struct tg_segmentation {
@@ -117,7 +118,7 @@ tg_status tg_labels_surface(tg_mesh **out, const tg_volume *labels, int64_t labe
 {
     *out = NULL;
     g_autoptr(tg__mask) mask = NULL;
-    TG_TRY(tg__mask_from_labels(&mask, labels, label));
+    TG_TRY(tg__mask_of_number(&mask, labels, label));
     if (!tg__mask_count(mask))
         return tg__fail(TG_ERROR_INPUT,
                         "no voxel has that label; 'tomogauge info' shows the values");

@@ -1,6 +1,7 @@
 #include "Shape/subject.h"
 
 #include "Geometry/field.h"
+#include "Geometry/labels.h"
 
 enum {
     LEAST_VERTICES = 2000,
@@ -41,7 +42,7 @@ static tg_status surface_of_labels(tg__specimen *subject, const tg_volume *label
 {
     g_autoptr(tg__mask) mask = NULL;
     g_autoptr(tg_mesh) surface = NULL;
-    TG_TRY(tg__mask_from_labels(&mask, labels, label));
+    TG_TRY(tg__mask_of_number(&mask, labels, label));
     TG_TRY(tg__isosurface(&surface, mask, NULL));
     if (surface->triangle_count == 0)
         return label ? tg__fail(TG_ERROR_INPUT,

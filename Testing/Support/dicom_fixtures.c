@@ -97,5 +97,5 @@ const char *notes_of(const tg_volume *volume)
 tg_read_options options_with(double spacing_mm, int series)
 {
     return (tg_read_options){
-        TG_READ_OPTIONS_VERSION, {spacing_mm, spacing_mm, spacing_mm}, series, 0};
+        TG_READ_OPTIONS_VERSION, {spacing_mm, spacing_mm, spacing_mm}, .series = series};
 }

@@ -48,6 +48,17 @@ itk::ImageIOBase::Pointer io_for(tgw_image_format format)
     }
 }
 
+template <class Reader> void take_palette(tgw_palette *palette, itk::ImageIOBase *io)
+{
+    auto *reader = dynamic_cast<Reader *>(io);
+    if (!reader)
+        return;
+    const auto &colours = reader->GetColorPalette();
+    palette->is_present = !colours.empty();
+    for (size_t i = 0; i < std::min(colours.size(), std::size(palette->colours)); i++)
+        std::copy_n(colours[i].begin(), 3, palette->colours[i]);
+}
+
 void choose_everything(itk::ImageIOBase *io)
 {
     itk::ImageIORegion region(io->GetNumberOfDimensions());
@@ -57,11 +68,13 @@ void choose_everything(itk::ImageIOBase *io)
 }
 } // namespace
 
-tg_status tgw_image_read(tgw_image *header, void *pixels, const char *path, tgw_image_format format)
+tg_status tgw_image_read(tgw_image *header, void *pixels, tgw_palette *palette, const char *path,
+                         tgw_image_format format)
 {
     return tgw::itk_guard([&] {
         auto io = io_for(format);
         io->SetFileName(path);
+        io->SetExpandRGBPalette(false);
         io->ReadImageInformation();
         int dimensions = io->GetNumberOfDimensions();
         const tg_grid one_voxel = {{1, 1, 1}, {1, 1, 1}, {}, {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
@@ -79,6 +92,10 @@ tg_status tgw_image_read(tgw_image *header, void *pixels, const char *path, tgw_
         if (pixels) {
             choose_everything(io);
             io->Read(pixels);
+        }
+        if (palette && io->GetIsReadAsScalarPlusPalette()) {
+            take_palette<itk::PNGImageIO>(palette, io);
+            take_palette<itk::BMPImageIO>(palette, io);
         }
     });
 }

@@ -24,9 +24,15 @@ typedef struct tgw_image {
     tgw_scalar scalar;
 } tgw_image;
 
-/* `pixels` may be NULL, or has room for all that the header describes. Not for two threads at
- * once: ITK's readers keep state of their own. */
-tg_status tgw_image_read(tgw_image *header, void *pixels, const char *path,
+typedef struct tgw_palette {
+    bool is_present;
+    uint8_t colours[256][3];
+} tgw_palette;
+
+/* `pixels` may be NULL, or has room for all that the header describes; they are indices if the file
+ * has a `palette` (may be NULL). Not for two threads at once: ITK's readers keep state of their
+ * own. */
+tg_status tgw_image_read(tgw_image *header, void *pixels, tgw_palette *palette, const char *path,
                          tgw_image_format format);
 
 /* Uncompressed. `fields` is a NULL-ended list of keys and values. */

@@ -24,6 +24,9 @@ typedef enum tg__dicom_field {
     TG__SERIES_DESCRIPTION,
     TG__PHOTOMETRIC,
     TG__SEGMENTATION_TYPE,
+    TG__LOSSY,
+    TG__LOSSY_RATIO,
+    TG__LOSSY_METHOD,
     TG__CHARACTER_SET,
     TG__STUDY_DATE,
     TG__STUDY_TIME,
@@ -61,12 +64,15 @@ typedef struct tg__dicom_image {
     tg__pixel_storage storage;
     bool is_big_endian;
     int samples;
-    double instance, padding, most_fraction;
+    bool has_padded_frames; /* of single bits, each from a whole byte, against the standard */
+    double instance, most_fraction;
+    double padding[2];     /* the stored value, and the other end of its range */
+    double first_in_table; /* the stored value that a Modality LUT starts at */
 } tg__dicom_image;
 
 /* Tags that tell apart volumes that cover the same place. */
 enum {
-    TG__PHASE_TAGS = 4
+    TG__PHASE_TAGS = 5
 };
 
 typedef struct tg__dicom_frame {
@@ -85,10 +91,23 @@ typedef struct tg__dicom_file {
     tg__dicom_image image;
     tg__dicom_frame *frames;
     size_t frame_count;
+    GBytes *table; /* a Modality LUT's 16-bit entries; may be empty */
+    /* Texts, each ended by a zero: the frame of reference; the UID of the series that it was drawn
+     * on, which `source_series` points to; and the number and the name of each segment. */
+    GBytes *segments;
+    const char *source_series;
     char *fault; /* why it cannot be used, or NULL */
 } tg__dicom_file;
 
+bool tg__has_dicom_preamble(const char *path);
 bool tg__looks_like_dicom(const char *path);
+
+/* For the reader program. Sets `dicom` even on failure. */
+tg_status tg__dicom_open(tgw_dicom **dicom, int64_t *stopped_at, const char *path);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tgw_dicom, GDCM(close))
+
+/* A value less its padding; empty if there is none. */
+char *tg__dicom_text(const tgw_dataset *set, uint32_t tag);
 
 /* A tg__dicom_file for each of `paths`. One that is not DICOM has empty fields and no frames. */
 tg_status tg__dicom_scan(GPtrArray **out, const GPtrArray *paths);
@@ -114,11 +133,53 @@ guint tg__first_repeat(const GPtrArray *frames);
 
 tg_status tg__dicom_load(tg_volume **out, const tg__entry *entry, tg__request *request);
 
-/* The frames' rescaled pixels, frame n in slice n. */
-tg_status tg__dicom_pixels(tg_volume **out, const GPtrArray *frames, const tg_grid *grid);
+/* The grid that tg__dicom_load would give, and the height of each slice above its first. */
+tg_status tg__dicom_grid(tg_grid *grid, GArray **heights_mm, const tg__entry *entry);
 
-/* Segment numbers, frame n in slice slices[n]. */
-tg_status tg__dicom_labels(tg_volume **out, const GPtrArray *frames, const int64_t *slices,
-                           const tg_grid *grid);
+char **tg__dicom_identifiers(const tg__dicom_file *file);
+
+/* What a stored number means: after the rescale or the Modality LUT. `inverted` first mirrors it
+ * within its bits. */
+double tg__frame_value(const tg__dicom_frame *frame, double stored, bool inverted);
+
+/* The frames' values, frame n in slice n. */
+tg_status tg__dicom_pixels(tg_volume **out, const GPtrArray *frames, const tg_grid *grid,
+                           bool inverted);
+
+/* The same with dense material bright, and with the padding that is really there. */
+tg_status tg__dicom_greys(tg_volume **out, const GPtrArray *frames, const tg_grid *grid);
+
+/* Hands each frame's stored pixels to `take`, side by side. Single bits come as bytes. */
+typedef void (*tg__frame_taker)(const tg__dicom_frame *frame, size_t index, void *stored,
+                                void *payload);
+tg_status tg__dicom_frames(const GPtrArray *frames, tg__frame_taker take, void *payload);
+
+/* The grid on which a Segmentation or an RT Structure Set is drawn. */
+typedef struct tg__canvas {
+    tg_grid grid;
+    GArray *heights_mm; /* of the source's own slices; NULL if they are the grid's */
+} tg__canvas;
+
+/* That of the images that it refers to, if they lie in its folder or in one beside that. */
+bool tg__canvas_of_source(tg__canvas *out, const tg__dicom_file *file);
+void tg__canvas_clear(tg__canvas *canvas);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tg__canvas, tg__canvas_clear)
+
+/* The grid's slices that show the source's slice at a height, given in the grid's slices. False if
+ * the source has none within `reach` slices of it. */
+bool tg__canvas_slices(int64_t range[2], const tg__canvas *canvas, double height, double reach);
+
+tg_status tg__segmentation_load(tg_volume **out, const tg__entry *entry, tg__request *request);
+
+/* The entry's one member is the file's path. */
+tg_status tg__structures_load(tg_volume **out, const tg__entry *entry, tg__request *request);
+
+static inline bool tg__is_structure_set(const tg__dicom_file *file)
+{
+    return strcmp(file->fields[TG__SOP_CLASS], "1.2.840.10008.5.1.4.1.1.481.3") == 0;
+}
+
+/* Adds the file's segments to the volume, by number and name. */
+void tg__name_segments(tg_volume *volume, const tg__dicom_file *file);
 
 #endif

@@ -33,7 +33,7 @@ static tg_status find_series(tg_dicom_source *source, const char *path,
                         "the scan with its UIDs",
                         path);
     if (!*fields[TG__FRAME_OF_REFERENCE] || !tg__frame_is_placed(frame) ||
-        options->spacing_mm[0] > 0) {
+        options->spacing_mm[0] > 0 || memchr(options->flip, true, sizeof options->flip)) {
         source->new_space = g_uuid_string_random();
         tg__notice("the scan's own geometry is missing or replaced, so the DICOM results get a new "
                    "frame of reference");
@@ -131,6 +131,27 @@ static void put_context(tg__elements *set, const tg_dicom_source *source, const 
     tg__end_item(set);
 }
 
+/* What was made from lossy pixels says so. A JPEG of the lossy processes is, whatever its tag says.
+ */
+static void put_lossiness(tg__elements *set, const tg_dicom_source *source)
+{
+    static const char *const LOSSY_SYNTAXES[] = {"1.2.840.10008.1.2.4.50", "1.2.840.10008.1.2.4.51",
+                                                 NULL};
+    tg__put_text(set, tg__dicom_tags[TG__LOSSY].tag, "CS", "00");
+    for (guint i = 0; i < source->frames->len; i++) {
+        const tg__dicom_file *file = ((const tg__dicom_frame *)source->frames->pdata[i])->file;
+        if (strcmp(file->fields[TG__LOSSY], "01") != 0 &&
+            !g_strv_contains(LOSSY_SYNTAXES, file->image.format.syntax))
+            continue;
+        tg__put_text(set, tg__dicom_tags[TG__LOSSY].tag, "CS", "01");
+        for (int field = TG__LOSSY_RATIO; field <= TG__LOSSY_METHOD; field++)
+            if (*file->fields[field])
+                tg__put_text(set, tg__dicom_tags[field].tag, tg__dicom_tags[field].vr,
+                             file->fields[field]);
+        return;
+    }
+}
+
 static void put_segment(tg__elements *set, const char *seed)
 {
     static const tg__fixed_text FIXED[] = {{0x00080008, "CS", "DERIVED\\PRIMARY"},
@@ -138,7 +159,6 @@ static void put_segment(tg__elements *set, const char *seed)
                                            {0x00080060, "CS", "SEG"},
                                            {0x0008103e, "LO", "Tomogauge segmentation"},
                                            {0x00200011, "IS", "901"},
-                                           {0x00282110, "CS", "00"},
                                            {0x00620001, "CS", "BINARY"},
                                            {0x00620013, "CS", "NO"},
                                            {0x00700080, "CS", "PART"},
@@ -270,6 +290,7 @@ tg_status tg__dicom_write_segmentation(const tg_volume *mask, const tg_dicom_sou
     g_autofree char *seed = g_uuid_string_random();
     put_context(&set, source, seed);
     put_segment(&set, seed);
+    put_lossiness(&set, source);
     put_frames(&set, source, grid, indices);
     tg__put_pixel_format(&set, grid, 1, false);
     tg__put_bytes(&set, 0x7fe00010, "OB", bits, size);

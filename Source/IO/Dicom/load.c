@@ -6,7 +6,6 @@ typedef struct plan {
     tg_grid grid;
     tg__vec axes[3];
     tg__slice_places places;
-    int64_t *slices;    /* of each frame */
     const char *source; /* of the slice spacing, where not the positions */
 } plan;
 
@@ -14,7 +13,6 @@ static void plan_clear(plan *layout)
 {
     g_ptr_array_unref(layout->frames);
     g_free(layout->places.offsets_mm);
-    g_free(layout->slices);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(plan, plan_clear)
 
@@ -26,16 +24,18 @@ static const tg__dicom_frame *frame_at(const plan *layout, guint index)
 /* The coarsest of 0.01, 0.001 and so on to which all the positions could have been rounded. */
 static double find_rounding(const plan *layout)
 {
+    const int most_places = 7;      /* finer than any scanner's positions */
+    const double most_stray = 1e-3; /* in last places: a decimal is not exact as a double */
     int places = 2;
     for (guint i = 0; i < layout->frames->len; i++) {
         const tg__dicom_frame *frame = frame_at(layout, i);
         for (int axis = 0; axis < 3; axis++) {
             double value = layout->source ? frame->location : frame->position[axis];
-            while (places < 7 && fabs(remainder(value * pow(10, places), 1)) > 1e-3)
+            while (places < most_places && fabs(remainder(value * pow(10, places), 1)) > most_stray)
                 places++;
         }
     }
-    return 1.01 * pow(10, -places);
+    return (1 + 10 * most_stray) * pow(10, -places);
 }
 
 static tg_status repeated(const tg__dicom_frame *a, const tg__dicom_frame *b)
@@ -52,27 +52,20 @@ static tg_status repeated(const tg__dicom_frame *a, const tg__dicom_frame *b)
                     b->file->path, name);
 }
 
-/* A segmentation has a frame for each segment in a slice. */
 static tg_status place_by_position(plan *layout)
 {
     tg__vec origin = tg__load_doubles(frame_at(layout, 0)->position);
-    guint repeat = layout->places.is_mask ? 0 : tg__first_repeat(layout->frames);
+    guint repeat = tg__first_repeat(layout->frames), last = layout->frames->len - 1;
     if (repeat)
         return repeated(frame_at(layout, repeat - 1), frame_at(layout, repeat));
-    int64_t slice = -1;
     double(*offsets)[3] = layout->places.offsets_mm;
-    for (guint i = 0; i < layout->frames->len; i++) {
+    for (guint i = 0; i <= last; i++) {
         tg__vec offset = tg__sub(tg__load_doubles(frame_at(layout, i)->position), origin);
-        if (i == 0 || !layout->places.is_mask ||
-            tg__dot(offset, layout->axes[2]) > offsets[slice][2] + 1e-4)
-            slice++;
         for (int axis = 0; axis < 3; axis++)
-            offsets[slice][axis] = tg__dot(offset, layout->axes[axis]);
-        layout->slices[i] = slice;
+            offsets[i][axis] = tg__dot(offset, layout->axes[axis]);
     }
-    layout->grid.size[2] = slice + 1;
-    if (slice > 0)
-        layout->grid.spacing_mm[2] = offsets[slice][2] / (double)slice;
+    if (last > 0)
+        layout->grid.spacing_mm[2] = offsets[last][2] / last;
     layout->places.rounding_mm = find_rounding(layout);
     return TG_OK;
 }
@@ -127,7 +120,6 @@ static void place_without_positions(plan *layout)
         double steps = number_step > 0 && i > 0 ? past_first / number_step : i;
         layout->places.offsets_mm[i][2] =
             by_location ? past_first : steps * (*step > 0 ? *step : 1);
-        layout->slices[i] = i;
     }
 }
 
@@ -139,8 +131,7 @@ static bool has_positions(plan *layout, const tg__request *request)
     const tg__dicom_frame *first = frame_at(layout, 0);
     if (!tg__frame_is_placed(first))
         return false;
-    if (layout->places.is_mask ||
-        tg__distance(tg__load_doubles(first->position),
+    if (tg__distance(tg__load_doubles(first->position),
                      tg__load_doubles(frame_at(layout, last)->position)) > 0)
         return true;
     return !(first->file->frame_count > 1 || request->options.spacing_mm[0] > 0 ||
@@ -158,9 +149,6 @@ static tg_status make_plan(plan *layout, tg__request *request)
         .spacing_mm = {first->pixel_spacing[1], first->pixel_spacing[0],
                        first->slice_step != 0 ? fabs(first->slice_step) : first->thickness}};
     TG_ALLOCATE_ZEROS(layout->places.offsets_mm, layout->frames->len);
-    TG_ALLOCATE(layout->slices, layout->frames->len);
-    layout->places.is_mask = tg__is_segmentation(first->file);
-    layout->places.step_mm = layout->places.is_mask ? fabs(first->slice_step) : 0;
     for (guint i = 0; i < layout->frames->len; i++)
         layout->places.thickness_mm =
             fmax(layout->places.thickness_mm, frame_at(layout, i)->thickness);
@@ -186,7 +174,7 @@ static tg_status make_plan(plan *layout, tg__request *request)
     return TG_OK;
 }
 
-static char **identifiers_of(const tg__dicom_file *file)
+char **tg__dicom_identifiers(const tg__dicom_file *file)
 {
     GPtrArray *found = g_ptr_array_new();
     for (int field = TG__PATIENT_NAME; field < TG__DICOM_FIELDS; field++) {
@@ -203,22 +191,30 @@ static char **identifiers_of(const tg__dicom_file *file)
 tg_status tg__dicom_load(tg_volume **out, const tg__entry *entry, tg__request *request)
 {
     TG_TRY(tg__dicom_check_whole(entry->catalogue, entry));
+    if (tg__is_segmentation(((const tg__dicom_frame *)entry->members->pdata[0])->file))
+        return tg__segmentation_load(out, entry, request);
     g_auto(plan) layout = {.frames = g_ptr_array_copy(entry->members, NULL, NULL)};
     TG_TRY(make_plan(&layout, request));
     const tg__dicom_frame *first = frame_at(&layout, 0);
     const char *path = entry->catalogue->path;
     TG_TRY(tg__blame(
         tg__check_grid(&layout.grid, (first->file->image.format.bits_allocated + 7) / 8), path));
-    if (layout.places.is_mask) {
-        TG_TRY(tg__dicom_labels(out, layout.frames, layout.slices, &layout.grid));
-    } else {
-        TG_TRY(tg__dicom_pixels(out, layout.frames, &layout.grid));
-        (*out)->padding_value =
-            (float)(first->file->image.padding * first->slope + first->intercept);
-    }
-    (*out)->identifiers = identifiers_of(first->file);
+    TG_TRY(tg__dicom_greys(out, layout.frames, &layout.grid));
+    (*out)->identifiers = tg__dicom_identifiers(first->file);
     if (layout.source && request->options.spacing_mm[0] == 0 && !request->spacing_is_unknown)
         tg__volume_note(*out, "the slices state no positions; their spacing is from %s",
                         layout.source);
     return tg__blame(tg__slices_place(out, &layout.places), path);
+}
+
+tg_status tg__dicom_grid(tg_grid *grid, GArray **heights_mm, const tg__entry *entry)
+{
+    g_auto(plan) layout = {.frames = g_ptr_array_copy(entry->members, NULL, NULL)};
+    TG_TRY(make_plan(&layout, &(tg__request){0}));
+    TG_TRY(tg__slices_grid(&layout.grid, &layout.places));
+    *grid = layout.grid;
+    *heights_mm = g_array_new(false, false, sizeof(double));
+    for (guint i = 0; i < layout.frames->len; i++)
+        g_array_append_val(*heights_mm, layout.places.offsets_mm[i][2]);
+    return TG_OK;
 }

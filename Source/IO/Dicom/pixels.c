@@ -1,48 +1,69 @@
-/* Native pixels are read straight into the volume. GDCM decodes the others in child processes. */
+/* Native pixels are read straight into the volume. GDCM decodes the others in the reader program.
+ */
 #include "IO/Dicom/dicom.h"
 #include "IO/input.h"
 #include "IO/isolate.h"
 
 #include <stdatomic.h>
 
-typedef struct loading loading;
-struct loading {
+typedef struct loading {
     const GPtrArray *frames;
-    tg_volume *volume;
-    int64_t pixel_count; /* in a frame */
-    /* Takes one frame's stored pixels. */
-    void (*take)(loading *job, size_t index, void *stored);
-    const int64_t *slices; /* NULL where frame n is slice n */
-    atomic_bool misfit, overlap;
-    GMutex lock;
-};
+    tg__frame_taker take;
+    void *payload;
+    tg_volume *volume; /* NULL, or where frames of the voxels' own size may be read straight to */
+} loading;
 
-static tg__encoding encoding_of(const tg__dicom_frame *frame)
+static bool has_table(const tg__dicom_frame *frame)
+{
+    return g_bytes_get_size(frame->file->table) > 0;
+}
+
+/* With a Modality LUT, this leads to the number that is looked up. */
+static tg__encoding encoding_of(const tg__dicom_frame *frame, bool inverted)
 {
     const tg__dicom_image *image = &frame->file->image;
     const tgw_frame_format *format = &image->format;
     int bits = MAX(format->bits_allocated, 8);
+    double slope = has_table(frame) ? 1 : frame->slope;
+    double intercept = has_table(frame) ? 0 : frame->intercept;
+    double ends_sum = format->is_signed ? -1 : ldexp(1, format->bits_stored) - 1;
+    inverted = inverted && !has_table(frame);
     return (tg__encoding){.scalar = (tgw_scalar)(2 * (g_bit_storage(bits) - 4) + format->is_signed),
                           .is_swapped = image->is_big_endian,
                           .spare_high_bits = bits - 1 - format->high_bit,
                           .spare_low_bits = format->high_bit + 1 - format->bits_stored,
-                          .slope = frame->slope,
-                          .intercept = frame->intercept};
+                          .slope = inverted ? -slope : slope,
+                          .intercept = inverted ? intercept + slope * ends_sum : intercept};
+}
+
+double tg__frame_value(const tg__dicom_frame *frame, double stored, bool inverted)
+{
+    tg__encoding encoding = encoding_of(frame, inverted);
+    if (!has_table(frame) || isnan(stored))
+        return stored * encoding.slope + encoding.intercept;
+    size_t size;
+    const uint16_t *entries = g_bytes_get_data(frame->file->table, &size);
+    size_t last = size / sizeof *entries - 1;
+    double entry =
+        entries[(size_t)CLAMP(stored - frame->file->image.first_in_table, 0, (double)last)];
+    return inverted ? UINT16_MAX - entry : entry;
 }
 
 /* Frames of single bits follow one another with no regard for bytes. */
 static tg_status deliver(loading *job, size_t index, void *stored)
 {
     const tg__dicom_frame *frame = job->frames->pdata[index];
+    const tg__dicom_image *image = &frame->file->image;
     g_autofree uint8_t *unpacked = NULL;
-    if (frame->file->image.format.bits_allocated == 1) {
+    if (image->format.bits_allocated == 1) {
         const uint8_t *bytes = stored;
-        int64_t first = job->pixel_count * (int64_t)frame->index % 8;
-        TG_ALLOCATE(unpacked, job->pixel_count);
-        for (int64_t i = 0; i < job->pixel_count; i++)
+        int64_t count = (int64_t)image->format.rows * image->format.columns;
+        int64_t first = image->has_padded_frames ? 0 : count * (int64_t)frame->index % 8;
+        TG_ALLOCATE(unpacked, count);
+        for (int64_t i = 0; i < count; i++)
             unpacked[i] = bytes[(first + i) / 8] >> (first + i) % 8 & 1;
     }
-    job->take(job, index, unpacked ? unpacked : stored);
+    job->take(frame, index, unpacked ? unpacked : stored, job->payload);
     return TG_OK;
 }
 
@@ -56,11 +77,11 @@ static tg_status read_native(size_t index, void *payload)
 {
     loading *job = payload;
     const tg__dicom_frame *frame = job->frames->pdata[index];
-    if (frame->file->image.storage != TG__NATIVE || job->misfit)
+    if (frame->file->image.storage != TG__NATIVE)
         return TG_OK;
     g_autofree char *own = NULL;
-    size_t voxel_bytes = tg__voxel_bytes(job->volume->type);
-    if (job->slices || (size_t)frame->file->image.format.bits_allocated != 8 * voxel_bytes)
+    if (!job->volume ||
+        (size_t)frame->file->image.format.bits_allocated != 8 * tg__voxel_bytes(job->volume->type))
         TG_ALLOCATE(own, frame->size);
     char *stored = own ? own : (char *)job->volume->voxels + index * frame->size;
     TG_TRY(name_the_file(
@@ -144,7 +165,6 @@ static tg_status receive_frame(size_t index, size_t part G_GNUC_UNUSED, void *by
 
 static tg_status read_frames(loading *job)
 {
-    job->pixel_count = job->volume->grid.size[0] * job->volume->grid.size[1];
     guint count = job->frames->len, native = 0;
     for (guint i = 0; i < count; i++)
         native += ((tg__dicom_frame *)job->frames->pdata[i])->file->image.storage == TG__NATIVE;
@@ -155,72 +175,48 @@ static tg_status read_frames(loading *job)
     return native ? tg__parallel("reading", count, read_native, job) : TG_OK;
 }
 
-static void take_values(loading *job, size_t index, void *stored)
+tg_status tg__dicom_frames(const GPtrArray *frames, tg__frame_taker take, void *payload)
 {
-    tg__encoding encoding = encoding_of(job->frames->pdata[index]);
-    if (!tg__voxels_decode(job->volume, (int64_t)index * job->pixel_count, job->pixel_count, stored,
-                           &encoding))
-        job->misfit = true;
+    return read_frames(&(loading){frames, take, payload, NULL});
 }
 
-tg_status tg__dicom_pixels(tg_volume **out, const GPtrArray *frames, const tg_grid *grid)
+typedef struct decoding {
+    tg_volume *volume;
+    bool inverted;
+    atomic_bool misfit;
+} decoding;
+
+static void take_values(const tg__dicom_frame *frame, size_t index, void *stored, void *payload)
+{
+    decoding *job = payload;
+    int64_t count = job->volume->grid.size[0] * job->volume->grid.size[1];
+    int64_t first = (int64_t)index * count;
+    tg__encoding encoding = encoding_of(frame, job->inverted);
+    if (job->misfit || !tg__voxels_decode(job->volume, first, count, stored, &encoding)) {
+        job->misfit = true;
+        return;
+    }
+    float *values = job->volume->voxels;
+    for (int64_t i = first, end = has_table(frame) ? first + count : first; i < end; i++)
+        values[i] = (float)tg__frame_value(frame, values[i], job->inverted);
+}
+
+tg_status tg__dicom_pixels(tg_volume **out, const GPtrArray *frames, const tg_grid *grid,
+                           bool inverted)
 {
     tg_voxel_type type = TG_UINT8;
     for (guint i = 0; i < frames->len; i++) {
-        tg__encoding encoding = encoding_of(frames->pdata[i]);
-        type = tg__common_type(type, tg__likely_type(&encoding));
+        tg__encoding encoding = encoding_of(frames->pdata[i], inverted);
+        type = has_table(frames->pdata[i]) ? TG_FLOAT32
+                                           : tg__common_type(type, tg__likely_type(&encoding));
     }
     for (; !*out; type = tg__wider_type(type)) {
         g_autoptr(tg_volume) volume = NULL;
         TG_TRY(tg__voxels_new(&volume, grid, type));
-        loading job = {.frames = frames, .volume = volume, .take = take_values};
-        TG_TRY(read_frames(&job));
+        decoding job = {volume, inverted, false};
+        TG_TRY(read_frames(&(loading){frames, take_values, &job, volume}));
         if (!job.misfit)
             *out = g_steal_pointer(&volume);
     }
-    return TG_OK;
-}
-
-/* Where segments overlap the highest number wins, in whatever order they arrive. */
-static void take_labels(loading *job, size_t index, void *stored)
-{
-    const tg__dicom_frame *frame = job->frames->pdata[index];
-    const tg__dicom_image *image = &frame->file->image;
-    bool is_map = strcmp(frame->file->fields[TG__SEGMENTATION_TYPE], "LABELMAP") == 0;
-    bool is_wide = image->format.bits_allocated == 16, overlap = false;
-    bool is_narrow = job->volume->type == TG_UINT8;
-    int64_t first = job->slices[index] * job->pixel_count;
-    uint8_t *narrow = job->volume->voxels;
-    uint16_t *wide = job->volume->voxels;
-    int least = is_map ? 1 : (int)ceil(fmax(image->most_fraction, 1) / 2);
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&job->lock);
-    for (int64_t i = 0; i < job->pixel_count; i++) {
-        int value = is_wide ? ((uint16_t *)stored)[i] : ((uint8_t *)stored)[i];
-        if (value < least)
-            continue;
-        int label = is_map ? value : (int)frame->segment;
-        int before = is_narrow ? narrow[first + i] : wide[first + i];
-        overlap = overlap || (before && before != label);
-        if (is_narrow)
-            narrow[first + i] = MAX(before, label);
-        else
-            wide[first + i] = MAX(before, label);
-    }
-    job->overlap = job->overlap || overlap;
-}
-
-tg_status tg__dicom_labels(tg_volume **out, const GPtrArray *frames, const int64_t *slices,
-                           const tg_grid *grid)
-{
-    bool is_wide = false;
-    for (guint i = 0; i < frames->len; i++) {
-        const tg__dicom_frame *frame = frames->pdata[i];
-        is_wide |= frame->segment > UINT8_MAX || frame->file->image.format.bits_allocated > 8;
-    }
-    TG_TRY(tg_volume_new(out, grid, is_wide ? TG_UINT16 : TG_UINT8));
-    loading job = {.frames = frames, .volume = *out, .take = take_labels, .slices = slices};
-    TG_TRY(read_frames(&job));
-    if (job.overlap)
-        tg__volume_note(*out, "segments overlap; there, the one with the highest number is kept");
     return TG_OK;
 }

@@ -1,7 +1,8 @@
-/* GDCM reads each header in a child process, which sends back plain numbers and text. */
+/* GDCM reads each header in the reader program, which sends back plain numbers and text. */
 #include "IO/Dicom/dicom.h"
 #include "IO/input.h"
 #include "IO/isolate.h"
+#include "IO/scalars.h"
 #include "IO/text.h"
 
 enum {
@@ -26,6 +27,9 @@ const tg__dicom_tag tg__dicom_tags[] = {
     [TG__SERIES_DESCRIPTION] = {0x0008103e, "LO"},
     [TG__PHOTOMETRIC] = {0x00280004, "CS"},
     [TG__SEGMENTATION_TYPE] = {0x00620001, "CS"},
+    [TG__LOSSY] = {0x00282110, "CS"},
+    [TG__LOSSY_RATIO] = {0x00282112, "DS"},
+    [TG__LOSSY_METHOD] = {0x00282114, "CS"},
     [TG__CHARACTER_SET] = {0x00080005, "CS"},
     [TG__STUDY_DATE] = {0x00080020, "DA"},
     [TG__STUDY_TIME] = {0x00080030, "TM"},
@@ -43,7 +47,12 @@ const tg__dicom_tag tg__dicom_tags[] = {
     [TG__OTHER_NAMES] = {0x00101001, "PN"},
 };
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(tgw_dicom, GDCM(close))
+bool tg__has_dicom_preamble(const char *path)
+{
+    char mark[4];
+    return tg__file_read(mark, path, PREAMBLE_BYTES, sizeof mark) == TG_OK &&
+           memcmp(mark, "DICM", sizeof mark) == 0;
+}
 
 /* A bare data set starts with a low element of group 2 or 8, then a VR or a short length. */
 bool tg__looks_like_dicom(const char *path)
@@ -65,6 +74,13 @@ static char *copy_text(char *out, size_t room, const tgw_dataset *set, uint32_t 
     size = value ? strnlen(value, MIN(size, room - 1)) : 0;
     *(char *)mempcpy(out, value ? value : "", size) = '\0';
     return out + strlen(g_strstrip(out)) + 1;
+}
+
+char *tg__dicom_text(const tgw_dataset *set, uint32_t tag)
+{
+    char text[MOST_FIELD_BYTES];
+    copy_text(text, sizeof text, set, tag);
+    return g_strdup(text);
 }
 
 /* Leaves `out` alone unless there are `count` finite numbers. */
@@ -106,13 +122,18 @@ static void take_geometry(tg__dicom_frame *frame, const tgw_dataset *set, bool i
     if (!is_group)
         return;
     frame->segment = short_value(GDCM(item)(set, 0x0062000a, 0), 0x0062000b, frame->segment);
-    frame->phases[0] = short_value(GDCM(item)(set, 0x00209111, 0), 0x00209128, 0);
+    const tgw_dataset *content = GDCM(item)(set, 0x00209111, 0);
+    g_autofree char *stack = tg__dicom_text(content, 0x00209056);
+    frame->phases[0] = short_value(content, 0x00209128, 0);
+    frame->phases[2] = short_value(content, 0x00209156, 0);
+    frame->phases[4] = g_str_hash(stack);
 }
 
 static tg__dicom_frame common_frame(const tgw_dataset *set)
 {
-    /* Temporal position, echo, acquisition and trigger time. */
-    static const uint32_t PHASES[TG__PHASE_TAGS] = {0x00200100, 0x00180086, 0x00200012, 0x00181060};
+    /* Temporal position, echo, acquisition, trigger time and stack. */
+    static const uint32_t PHASES[TG__PHASE_TAGS] = {0x00200100, 0x00180086, 0x00200012, 0x00181060,
+                                                    0x00209056};
     tg__dicom_frame frame = {
         .position = {NAN, NAN, NAN}, .location = NAN, .slope = 1, .segment = 1};
     take_geometry(&frame, set, false);
@@ -123,6 +144,12 @@ static tg__dicom_frame common_frame(const tgw_dataset *set)
     if (shared)
         take_geometry(&frame, shared, true);
     return frame;
+}
+
+static double stored_value(const tgw_frame_format *format, const tgw_dataset *set, uint32_t tag)
+{
+    int value = short_value(set, tag, -1);
+    return value < 0 ? NAN : (double)(format->is_signed ? (int16_t)value : value);
 }
 
 static void take_image(tg__dicom_image *image, const tgw_dicom *dicom)
@@ -138,8 +165,8 @@ static void take_image(tg__dicom_image *image, const tgw_dicom *dicom)
     format->bits_stored = short_value(set, 0x00280101, format->bits_allocated);
     format->high_bit = short_value(set, 0x00280102, format->bits_stored - 1);
     format->is_signed = short_value(set, 0x00280103, 0);
-    int padding = short_value(set, 0x00280120, -1);
-    image->padding = padding < 0 ? NAN : (double)(format->is_signed ? (int16_t)padding : padding);
+    image->padding[0] = stored_value(format, set, 0x00280120);
+    image->padding[1] = stored_value(format, set, 0x00280121);
     image->most_fraction = short_value(set, 0x0062000e, 1);
     image->instance = NAN;
     take_numbers(&image->instance, 1, set, 0x00200013);
@@ -220,6 +247,10 @@ static tg_status find_pixels(tg__dicom_image *image, tg__dicom_frame *frames, si
                         "the file is cut short: it has %.0f of its %.0f bytes of pixels; copy it "
                         "again",
                         fmin(length, (double)(size - at)), (double)total);
+    int64_t padded = (bits + 7) / 8 * (int64_t)count;
+    image->has_padded_frames = image->storage == TG__NATIVE && padded > total + total % 2 &&
+                               length >= padded && length <= padded + 1;
+    bits = image->has_padded_frames ? (bits + 7) / 8 * 8 : bits;
     for (size_t i = 0; i < count; i++) {
         frames[i].offset = at + bits * (int64_t)i / 8;
         frames[i].size = (bits * (int64_t)i % 8 + bits + 7) / 8;
@@ -236,6 +267,60 @@ static void send_fields(const tgw_dicom *dicom)
             end = copy_text(text, MOST_FIELD_BYTES, GDCM(meta)(dicom), 0x00020002);
     }
     tg__reply(text, end - text);
+}
+
+static void append_text(GString *list, const tgw_dataset *set, uint32_t tag)
+{
+    g_autofree char *text = tg__dicom_text(set, tag);
+    g_string_append_len(list, text, (gssize)strlen(text) + 1);
+}
+
+/* Of a Segmentation or an RT Structure Set: the frame of reference, the series that it was drawn
+ * on, and its segments. */
+static void send_segments(const tgw_dataset *set)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    const tgw_dataset *space = GDCM(item)(set, 0x30060010, 0), *item;
+    const tgw_dataset *first_structure = GDCM(item)(set, 0x30060020, 0);
+    append_text(list, first_structure ? first_structure : set,
+                first_structure ? 0x30060024 : 0x00200052);
+    append_text(list,
+                space ? GDCM(item)(GDCM(item)(space, 0x30060012, 0), 0x30060014, 0)
+                      : GDCM(item)(set, 0x00081115, 0),
+                0x0020000e);
+    for (size_t i = 0; (item = GDCM(item)(set, 0x00620002, i)); i++) {
+        g_string_append_printf(list, "%d%c", short_value(item, 0x00620004, 0), 0);
+        append_text(list, item, 0x00620005);
+    }
+    for (size_t i = 0; (item = GDCM(item)(set, 0x30060020, i)); i++) {
+        append_text(list, item, 0x30060022);
+        append_text(list, item, 0x30060026);
+    }
+    tg__reply(list->str, list->len);
+}
+
+/* The descriptor has the number of entries, the first stored value, and the bits of an entry.
+ * Entries of 8 bits may be packed or not. */
+static tg_status send_table(tg__dicom_image *image, const tgw_dataset *set)
+{
+    const tgw_dataset *item = GDCM(item)(set, 0x00283000, 0);
+    size_t size, descriptor_size;
+    const char *descriptor = GDCM(value)(&descriptor_size, item, 0x00283002);
+    const char *data = GDCM(value)(&size, item, 0x00283006);
+    uint16_t words[3] = {0};
+    if (descriptor_size == sizeof words)
+        memcpy(words, descriptor, sizeof words);
+    size_t count = !item ? 0 : words[0] ? words[0] : UINT16_MAX + 1;
+    bool is_packed = size < 2 * count;
+    if (item && (!words[2] || size < count || (is_packed && words[2] > 8)))
+        return tg__fail(TG_ERROR_INPUT, "its Modality LUT is damaged; export it again");
+    image->first_in_table = image->format.is_signed ? (int16_t)words[1] : words[1];
+    g_autofree uint16_t *entries = g_new(uint16_t, count);
+    for (size_t i = 0; i < count; i++)
+        entries[i] = (uint16_t)tg__scalar_load(data + (is_packed ? i : 2 * i),
+                                               is_packed ? TGW_UINT8 : TGW_UINT16, false);
+    tg__reply(entries, count * sizeof *entries);
+    return TG_OK;
 }
 
 static tg_status send_frames(const tgw_dicom *dicom, const char *path, int64_t stopped_at)
@@ -263,10 +348,38 @@ static tg_status send_frames(const tgw_dicom *dicom, const char *path, int64_t s
             take_geometry(&frames[i], own, true);
     }
     TG_TRY(find_pixels(&image, frames, count, path, stopped_at));
+    TG_TRY(send_table(&image, set));
     tg__reply(&image, sizeof image);
     tg__reply(frames, count * sizeof *frames);
     return TG_OK;
 }
+
+tg_status tg__dicom_open(tgw_dicom **dicom, int64_t *stopped_at, const char *path)
+{
+    int64_t size = 0;
+    tg__file_size(&size, path);
+    tg__allow_memory(TG__MOST_GROWTH * (double)size);
+    tg_status status = GDCM(open)(dicom, stopped_at, path, false);
+    g_autofree char *syntax = tg__dicom_text(GDCM(meta)(*dicom), 0x00020010);
+    if (strcmp(syntax, DEFLATED) == 0) {
+        /* GDCM cannot stop part of the way through such a file. */
+        GDCM(close)(*dicom);
+        tg__allow_memory(TG__BEST_DEFLATION * (double)size);
+        status = GDCM(open)(dicom, stopped_at, path, true);
+    }
+    return status == TG_OK
+               ? TG_OK
+               : tg__fail(TG_ERROR_INPUT, "its header is damaged or cut short; copy it again");
+}
+
+/* The replies, in order. */
+enum {
+    FIELDS,
+    SEGMENTS,
+    TABLE,
+    IMAGE,
+    FRAMES
+};
 
 tg_status tg__send_dicom_header(const char *path, const void *settings G_GNUC_UNUSED)
 {
@@ -274,20 +387,11 @@ tg_status tg__send_dicom_header(const char *path, const void *settings G_GNUC_UN
     TG_TRY(tg__file_size(&size, path));
     if (!tg__looks_like_dicom(path))
         return TG_OK;
-    tg__allow_memory(TG__MOST_GROWTH * (double)size);
     g_autoptr(tgw_dicom) dicom = NULL;
-    tg_status status = GDCM(open)(&dicom, &stopped_at, path, false);
-    char syntax[sizeof DEFLATED + 1];
-    copy_text(syntax, sizeof syntax, GDCM(meta)(dicom), 0x00020010);
-    if (strcmp(syntax, DEFLATED) == 0) {
-        /* GDCM cannot stop part of the way through such a file. */
-        GDCM(close)(dicom);
-        tg__allow_memory(TG__BEST_DEFLATION * (double)size);
-        status = GDCM(open)(&dicom, &stopped_at, path, true);
-    }
+    tg_status status = tg__dicom_open(&dicom, &stopped_at, path);
     send_fields(dicom);
-    if (status != TG_OK)
-        return tg__fail(TG_ERROR_INPUT, "its header is damaged or cut short; copy it again");
+    TG_TRY(status);
+    send_segments(GDCM(data)(dicom));
     return send_frames(dicom, path, stopped_at);
 }
 
@@ -299,11 +403,19 @@ static const char *path_of(void *settings G_GNUC_UNUSED, size_t index, void *pay
 static tg_status receive_header(size_t index, size_t part, void *bytes, size_t size, void *payload)
 {
     tg__dicom_file *file = ((tg__dicom_file **)payload)[index];
-    if (part == 0) {
+    if (part == FIELDS) {
         const char *text = file->text = g_memdup2(bytes, size);
         for (int field = 0; field < TG__DICOM_FIELDS; field++, text += strlen(text) + 1)
             file->fields[field] = text;
-    } else if (part == 1) {
+    } else if (part == SEGMENTS) {
+        file->segments = g_bytes_new(bytes, size);
+        const char *space = g_bytes_get_data(file->segments, NULL);
+        file->fields[TG__FRAME_OF_REFERENCE] =
+            *space ? space : file->fields[TG__FRAME_OF_REFERENCE];
+        file->source_series = space + strlen(space) + 1;
+    } else if (part == TABLE) {
+        file->table = g_bytes_new(bytes, size);
+    } else if (part == IMAGE) {
         memcpy(&file->image, bytes, sizeof file->image);
     } else {
         TG_ALLOCATE(file->frames, size / sizeof *file->frames);
@@ -326,6 +438,8 @@ static void file_free(void *pointer)
     g_free(file->text);
     g_free(file->frames);
     g_free(file->fault);
+    g_clear_pointer(&file->segments, g_bytes_unref);
+    g_clear_pointer(&file->table, g_bytes_unref);
     g_free(file);
 }
 

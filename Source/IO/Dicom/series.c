@@ -4,10 +4,15 @@
 
 enum {
     /* Fewer images than this with no positions are captures, where there is a real volume. */
-    LEAST_UNPLACED = 8
+    LEAST_UNPLACED = 8,
+    RECENT_GROUPS = 256 /* more than the phases or orientations that one series interleaves */
 };
 
-static const double SAME_PLACE_MM = 1e-5;
+static const double SAME_PLACE_MM = 1e-5; /* far finer than any slice, and coarser than rounding */
+/* Direction cosines and pixel sizes are written to as few as four places. */
+static const double SAME_COSINE = 1e-3, SAME_SPACING_SHARE = 1e-4;
+/* Gaps within this factor of one another, or of the slices' thickness, count as equal. */
+static const double SAME_GAP_FACTOR = 1.25;
 
 void tg__frame_axes(tg__vec axes[3], const tg__dicom_frame *frame)
 {
@@ -86,10 +91,11 @@ static char *series_key(const tg__dicom_file *file)
 static bool lie_alike(const tg__dicom_frame *a, const tg__dicom_frame *b, int unused G_GNUC_UNUSED)
 {
     for (int i = 0; i < 6; i++)
-        if (fabs(a->orientation[i] - b->orientation[i]) > 1e-3)
+        if (fabs(a->orientation[i] - b->orientation[i]) > SAME_COSINE)
             return false;
     for (int i = 0; i < 2; i++)
-        if (fabs(a->pixel_spacing[i] - b->pixel_spacing[i]) > 1e-4 * fabs(a->pixel_spacing[i]))
+        if (fabs(a->pixel_spacing[i] - b->pixel_spacing[i]) >
+            SAME_SPACING_SHARE * fabs(a->pixel_spacing[i]))
             return false;
     return tg__frame_is_placed(a) == tg__frame_is_placed(b);
 }
@@ -116,7 +122,7 @@ static GPtrArray *partition(const GPtrArray *frames, int trait,
     GPtrArray *groups = list_of_lists();
     for (guint i = 0; i < frames->len; i++) {
         GPtrArray *group = NULL;
-        for (guint back = 1; !group && back <= MIN(groups->len, 256); back++) {
+        for (guint back = 1; !group && back <= MIN(groups->len, RECENT_GROUPS); back++) {
             GPtrArray *other = groups->pdata[groups->len - back];
             group = alike(other->pdata[0], frames->pdata[i], trait) ? other : NULL;
         }
@@ -127,14 +133,52 @@ static GPtrArray *partition(const GPtrArray *frames, int trait,
     return groups;
 }
 
-/* Phases or copies: repeated positions that one tag, or the folder, parts into whole volumes. */
+typedef struct span {
+    double low, high, narrowest, widest;
+} span;
+
+static span span_of(const GPtrArray *frames, const tg__vec *normal)
+{
+    double first = height_along(frames->pdata[0], normal);
+    span own = {first, first, INFINITY, 0};
+    for (guint i = 1; i < frames->len; i++) {
+        double gap = height_along(frames->pdata[i], normal) - own.high;
+        own = (span){first, own.high + gap, fmin(own.narrowest, gap), fmax(own.widest, gap)};
+    }
+    return own;
+}
+
+/* Whether groups whose slices lie between one another's are each a volume. They are not if they
+ * make one even volume together, and each by itself would have gaps: scanners take the odd slices
+ * and the even ones in two passes. */
+static bool cover_one_place(const GPtrArray *groups, const GPtrArray *frames)
+{
+    tg__vec axes[3];
+    tg__frame_axes(axes, frames->pdata[0]);
+    span all = span_of(frames, &axes[2]), first = span_of(groups->pdata[0], &axes[2]);
+    for (guint i = 0; i < groups->len; i++) {
+        const GPtrArray *group = groups->pdata[i];
+        span own = span_of(group, &axes[2]);
+        double shared = fmin(own.high, first.high) - fmax(own.low, first.low);
+        double thickness = ((const tg__dicom_frame *)group->pdata[0])->thickness;
+        bool has_gaps = own.narrowest > SAME_GAP_FACTOR * thickness;
+        bool shares_evenly = own.narrowest < SAME_GAP_FACTOR * groups->len * all.narrowest;
+        if (group->len < 3 || 2 * shared < fmin(own.high - own.low, first.high - first.low) ||
+            (has_gaps && shares_evenly))
+            return false;
+    }
+    return true;
+}
+
+/* Phases or copies: repeated or interleaved positions that one tag, or the folder, parts into whole
+ * volumes. */
 static void add_phases(GPtrArray *volumes, GPtrArray *frames)
 {
     const tg__dicom_frame *first = frames->pdata[0];
-    bool repeats = !tg__is_segmentation(first->file) && tg__first_repeat(frames);
-    for (int trait = 0; repeats && trait < 2 + TG__PHASE_TAGS; trait++) {
+    bool repeats = tg__first_repeat(frames);
+    for (int trait = 0; !tg__is_segmentation(first->file) && trait < 2 + TG__PHASE_TAGS; trait++) {
         g_autoptr(GPtrArray) phases = partition(frames, trait, share_trait);
-        bool whole = phases->len > 1;
+        bool whole = phases->len > 1 && (repeats || cover_one_place(phases, frames));
         for (guint i = 0; whole && i < phases->len; i++) {
             const GPtrArray *phase = phases->pdata[i];
             whole =
@@ -185,7 +229,8 @@ static const char *why_no_volume(const GPtrArray *frames, bool beside_a_volume)
     const tg__dicom_file *file = first->file;
     if (is_localizer(file))
         return "a localizer";
-    if (file->image.samples != 1 || g_str_has_prefix(file->fields[TG__PHOTOMETRIC], "PALETTE"))
+    if (file->image.samples != 1 ||
+        (g_str_has_prefix(file->fields[TG__PHOTOMETRIC], "PALETTE") && !tg__is_segmentation(file)))
         return "a capture in colour";
     if (frames->len == 1 && !tg__is_segmentation(file))
         return "no stack of parallel slices";

@@ -2,7 +2,7 @@
  * doubles to floats before they can be moved near the origin. */
 #include "IO/Meshes/mesh_formats.h"
 #include "IO/input.h"
-#include "scalar.h"
+#include "IO/scalars.h"
 
 enum {
     MOST_ELEMENTS = 32,
@@ -106,43 +106,13 @@ static tg_status parse_header(ply *file, GBytes *bytes)
     return tg__text_expected(&file->text, "'format' and 'end_header'");
 }
 
-#define LOAD(name, type)                                                                           \
-    case name: {                                                                                   \
-        type value;                                                                                \
-        memcpy(&value, bytes, sizeof value);                                                       \
-        return (double)value;                                                                      \
-    }
-
-TG_INLINE double load(const char *bytes, tgw_scalar type, bool is_swapped)
-{
-    char turned[sizeof(double)];
-    if (is_swapped) {
-        for (size_t i = 0, size = tgw_scalar_bytes(type); i < sizeof turned; i++)
-            turned[i] = i < size ? bytes[size - 1 - i] : 0;
-        bytes = turned;
-    }
-    switch (type) {
-        LOAD(TGW_UINT8, uint8_t)
-        LOAD(TGW_INT8, int8_t)
-        LOAD(TGW_UINT16, uint16_t)
-        LOAD(TGW_INT16, int16_t)
-        LOAD(TGW_UINT32, uint32_t)
-        LOAD(TGW_INT32, int32_t)
-        LOAD(TGW_UINT64, uint64_t)
-        LOAD(TGW_INT64, int64_t)
-        LOAD(TGW_FLOAT32, float)
-        LOAD(TGW_FLOAT64, double)
-    }
-    return NAN;
-}
-
 TG_INLINE bool take_value(double *out, ply *file, tgw_scalar type)
 {
     if (file->is_text)
         return tg__text_decimal(out, &file->text);
     if ((size_t)(file->text.end - file->text.at) < tgw_scalar_bytes(type))
         return false;
-    *out = load(file->text.at, type, file->is_swapped);
+    *out = tg__scalar_load(file->text.at, type, file->is_swapped);
     file->text.at += tgw_scalar_bytes(type);
     return true;
 }
@@ -222,14 +192,14 @@ static tg_status load_vertices(tg__mesh_builder *builder, ply *file, const eleme
     const char *rows = file->text.at;
     double first[3];
     for (int axis = 0; axis < 3; axis++)
-        first[axis] = load(rows + offsets[axis], types[axis], file->is_swapped);
+        first[axis] = tg__scalar_load(rows + offsets[axis], types[axis], file->is_swapped);
     tg__vec origin = *builder->origin = tg__origin_near(first);
 #pragma omp parallel for if (own->count > TG__THREADED)
     for (size_t v = 0; v < own->count; v++)
         for (int axis = 0; axis < 3; axis++)
-            mesh->vertices[v][axis] =
-                (float)(load(rows + v * stride + offsets[axis], types[axis], file->is_swapped) -
-                        origin.at[axis]);
+            mesh->vertices[v][axis] = (float)(tg__scalar_load(rows + v * stride + offsets[axis],
+                                                              types[axis], file->is_swapped) -
+                                              origin.at[axis]);
     file->text.at += own->count * stride;
     return TG_OK;
 }

@@ -21,6 +21,8 @@ void tg_points_free(tg_points *points)
     g_free(points);
 }
 
+#define UNPLACED tg__vec_of(NAN, NAN, NAN)
+
 static void add_point(tg_points *points, tg__vec position, bool is_ras, const char *name)
 {
     for (int axis = 0; axis < 3; axis++)
@@ -42,11 +44,10 @@ static tg_status add_markup(tg_points *points, json_t *markup)
     json_array_foreach(json_object_get(markup, "controlPoints"), index, point)
     {
         const char *label = "", *status = "defined";
-        tg__vec at;
+        tg__vec at = UNPLACED;
         json_unpack(point, "{s?s s?s}", "label", &label, "positionStatus", &status);
-        if (strcmp(status, "defined") != 0)
-            continue;
-        if (json_unpack(point, "{s[FFF!]}", "position", &at.x, &at.y, &at.z) != 0)
+        if (strcmp(status, "defined") == 0 &&
+            json_unpack(point, "{s[FFF!]}", "position", &at.x, &at.y, &at.z) != 0)
             return tg__fail(TG_ERROR_INPUT, "point %zu has no position; place it", index + 1);
         add_point(points, tg__scale(at, unit_mm), *system == 'R', label);
     }
@@ -71,13 +72,15 @@ static tg_status read_markups(tg_points **out, tg__text text)
 
 typedef struct columns {
     int axes[3], name, defined;
+    const char *if_defined; /* what that column then holds; NULL for anything but 0 */
     bool is_ras, has_title;
 } columns;
 
-/* Slicer wrote RAS before it wrote the name of the system, and 0 for RAS after that. */
+/* Slicer wrote RAS before it wrote the name of the system, and 0 for RAS after that. Since
+ * release 5 a point's status follows the columns that the header lists. */
 static tg_status fcsv_columns(columns *out, tg__text text)
 {
-    *out = (columns){{1, 2, 3}, .name = 11, .defined = -1, .is_ras = true};
+    *out = (columns){{1, 2, 3}, .name = 11, .defined = 14, .if_defined = "2", .is_ras = true};
     if (!tg__text_find(&text, "CoordinateSystem") || !tg__text_take(&text, "="))
         return TG_OK;
     out->is_ras = tg__text_take(&text, "0") || tg__text_take(&text, "RAS");
@@ -113,6 +116,21 @@ static tg_status csv_columns(columns *out, const tg__csv *table)
     return TG_OK;
 }
 
+/* Its status says so, or all its coordinates are left out. */
+static bool is_unplaced(const tg__csv *table, size_t row, const columns *use)
+{
+    const char *status = tg__csv_cell(table, row, use->defined);
+    if (use->if_defined ? g_ascii_isdigit(*status) && strcmp(status, use->if_defined) != 0
+                        : strcmp(status, "0") == 0)
+        return true;
+    for (int axis = 0; axis < 3; axis++) {
+        g_autofree char *cell = g_ascii_strdown(tg__csv_cell(table, row, use->axes[axis]), -1);
+        if (!g_strv_contains((const char *[]){"", "na", "nan", "n/a", "#n/a", NULL}, cell))
+            return false;
+    }
+    return true;
+}
+
 static tg_status read_rows(tg_points **out, const char *path, tg__text text)
 {
     static const char *const KNOWN[] = {"x", "l", "r", NULL};
@@ -123,16 +141,15 @@ static tg_status read_rows(tg_points **out, const char *path, tg__text text)
     TG_TRY(tg__blame(is_fcsv ? fcsv_columns(&use, text) : csv_columns(&use, table), path));
     TG_TRY(points_new(out, table->rows->len));
     for (size_t row = use.has_title; row < table->rows->len; row++) {
-        if ((*tg__csv_cell(table, row, 0) == '#' && !table->header) ||
-            strcmp(tg__csv_cell(table, row, use.defined), "0") == 0)
+        if (*tg__csv_cell(table, row, 0) == '#' && !table->header)
             continue;
         g_autofree char *name = g_ascii_strdown(tg__csv_cell(table, row, use.name), -1);
         if (!is_fcsv &&
             g_strv_contains((const char *[]){"total", "sum", "mean", "average", NULL}, name))
             return tg__fail(TG_ERROR_INPUT, "%s: row %zu is a %s, not a point; remove or rename it",
                             path, tg__csv_line(table, row), name);
-        tg__vec position;
-        for (int axis = 0; axis < 3; axis++)
+        tg__vec position = UNPLACED;
+        for (int axis = is_unplaced(table, row, &use) ? 3 : 0; axis < 3; axis++)
             TG_TRY(tg__csv_number(&position.at[axis], table, row, use.axes[axis]));
         add_point(*out, position, use.is_ras, tg__csv_cell(table, row, use.name));
     }
@@ -148,7 +165,10 @@ tg_status tg_points_read(tg_points **out, const char *path)
     TG_TRY(tg__has_extension(path, ".json")
                ? tg__blame(read_markups(&points, tg__text_of(bytes)), path)
                : read_rows(&points, path, tg__text_of(bytes)));
-    if (!points || points->count == 0)
+    size_t placed = 0;
+    for (size_t i = 0; points && i < points->count; i++)
+        placed += !isnan(points->positions_mm[i][0]);
+    if (placed == 0)
         return tg__fail(TG_ERROR_INPUT, "%s: there are no points in it; place some and save again",
                         path);
     *out = g_steal_pointer(&points);

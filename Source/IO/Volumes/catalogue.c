@@ -1,13 +1,18 @@
 #include "IO/Volumes/catalogue.h"
 
 #include "Core/options.h"
+#include "Geometry/annotations.h"
 #include "IO/Dicom/dicom.h"
+#include "IO/Volumes/layout.h"
 #include "IO/guard.h"
 #include "IO/input.h"
 
 enum {
     MOST_LISTED = 30
 };
+
+/* A picometre and a kilometre: beyond them a size is a placeholder or damage. */
+static const double LEAST_SPACING_MM = 1e-9, MOST_SPACING_MM = 1e6;
 
 static void entry_free(void *pointer)
 {
@@ -59,15 +64,30 @@ static tg_status load_file(tg_volume **out, const tg__entry *entry, tg__request 
     return tg__blame(tg__volume_file_read(out, entry->path, request), entry->path);
 }
 
-static void add_file(tg__catalogue *catalogue, const char *path, tgw_image_format format)
+static void add_file(tg__catalogue *catalogue, const char *path, const char *kind, tg__loader load)
 {
-    static const char *const TITLES[] = {"NRRD", "NIfTI", "MetaImage", "TIFF", "PNG", "BMP"};
-    tg__entry entry = {.title = g_strdup(TITLES[format]),
-                       .path = path,
-                       .members = g_ptr_array_new(),
-                       .load = format < TGW_TIFF ? load_file : tg__stack_load};
+    tg__entry entry = {
+        .title = g_strdup(kind), .path = path, .members = g_ptr_array_new(), .load = load};
     g_ptr_array_add(entry.members, (void *)path);
     tg__catalogue_add(catalogue, entry);
+}
+
+static void add_structure_sets(tg__catalogue *catalogue)
+{
+    for (guint i = 0; i < catalogue->dicom_files->len; i++) {
+        const tg__dicom_file *file = catalogue->dicom_files->pdata[i];
+        if (tg__is_structure_set(file) && !file->fault)
+            add_file(catalogue, file->path, "RT Structure Set", tg__structures_load);
+    }
+}
+
+/* Waygate's programs may describe one data file twice. */
+static bool is_second_header(const char *path)
+{
+    if (!tg__has_extension(path, ".vgi"))
+        return false;
+    g_autofree char *other = g_strdup_printf("%.*s.pcr", (int)(strrchr(path, '.') - path), path);
+    return g_file_test(other, G_FILE_TEST_IS_REGULAR);
 }
 
 /* Other volumes count only where there is no DICOM one; they are mostly made from it. */
@@ -81,28 +101,32 @@ static tg_status open_folder(tg__catalogue *catalogue, const char *folder)
     if (catalogue->volumes->len > 0)
         return TG_OK;
     for (guint i = 0; i < catalogue->paths->len; i++) {
-        tgw_image_format format;
-        const char *path = catalogue->paths->pdata[i];
-        if (tg__image_format(&format, path) && format < TGW_TIFF)
-            add_file(catalogue, path, format);
+        bool is_data;
+        const char *path = catalogue->paths->pdata[i], *kind = tg__volume_file_kind(path, &is_data);
+        if (kind && !is_data && !is_second_header(path))
+            add_file(catalogue, path, kind, load_file);
     }
+    if (catalogue->volumes->len == 0)
+        add_structure_sets(catalogue);
     return TG_OK;
 }
 
-/* One slice stands for its series, and a DICOMDIR for its folder. */
+/* One slice stands for its series, and a DICOMDIR or a Nikon project for its folder. */
 static tg_status open_dicom_file(tg__catalogue *catalogue, const char *path)
 {
     g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
-    if (g_ascii_strcasecmp(name, "DICOMDIR") == 0)
+    if (g_ascii_strcasecmp(name, "DICOMDIR") == 0 || tg__has_extension(name, ".xtekct"))
         return open_folder(catalogue, folder);
     if (!tg__looks_like_dicom(path))
-        return tg__fail(
-            TG_ERROR_INPUT,
-            "this is %s; give DICOM, NRRD, NIfTI, MetaImage, TIFF or a folder of slices",
-            tg_path_is_mesh(path) ? "a mesh, not a volume" : "not a known volume format");
+        return tg__fail(TG_ERROR_INPUT,
+                        "this is %s; give DICOM, NRRD, NIfTI, MetaImage, TIFF, a .vgi, .pcr, .isq "
+                        "or .raw file, or a folder of slices",
+                        tg_path_is_mesh(path) ? "a mesh, not a volume"
+                                              : "not a known volume format");
     catalogue->paths = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(catalogue->paths, g_strdup(path));
     TG_TRY(tg__catalogue_add_dicom(catalogue, NULL));
+    add_structure_sets(catalogue);
     if (catalogue->volumes->len > 0 || catalogue->left_out->len == 0)
         return TG_OK;
     g_ptr_array_set_size(catalogue->left_out, 0);
@@ -123,19 +147,31 @@ static tg_status open_path(tg__catalogue *catalogue, const char *path)
     TG_TRY(tg__file_size(&size, path));
     if (size == 0)
         return tg__fail(TG_ERROR_INPUT, "the file is empty; copy it again");
-    if (!tg__image_format(&format, path))
+    bool is_data;
+    const char *kind = tg__volume_file_kind(path, &is_data);
+    if (kind && !(is_data && tg__has_dicom_preamble(path)))
+        add_file(catalogue, path, kind, load_file);
+    else if (tg__image_format(&format, path))
+        add_file(catalogue, path, (const char *[]){"TIFF", "PNG", "BMP"}[format - TGW_TIFF],
+                 tg__stack_load);
+    else
         return open_dicom_file(catalogue, path);
-    add_file(catalogue, path, format);
     return TG_OK;
+}
+
+tg__catalogue *tg__catalogue_new(const char *path)
+{
+    tg__catalogue *catalogue = g_new0(tg__catalogue, 1);
+    catalogue->path = g_strdup(path);
+    catalogue->volumes = g_ptr_array_new_with_free_func(entry_free);
+    catalogue->left_out = g_ptr_array_new_with_free_func(entry_free);
+    return catalogue;
 }
 
 tg_status tg__catalogue_open(tg__catalogue **out, const char *path)
 {
     *out = NULL;
-    g_autoptr(tg__catalogue) catalogue = g_new0(tg__catalogue, 1);
-    catalogue->path = g_strdup(path);
-    catalogue->volumes = g_ptr_array_new_with_free_func(entry_free);
-    catalogue->left_out = g_ptr_array_new_with_free_func(entry_free);
+    g_autoptr(tg__catalogue) catalogue = tg__catalogue_new(path);
     TG_TRY(tg__blame(open_path(catalogue, catalogue->path), path));
     *out = g_steal_pointer(&catalogue);
     return TG_OK;
@@ -155,7 +191,7 @@ static void append_list(GString *text, const GPtrArray *entries)
         g_string_append_printf(text, "\n  and %u more", entries->len - MOST_LISTED);
 }
 
-static tg_status note_inputs(const tg__entry *entry)
+tg_status tg__entry_note_inputs(const tg__entry *entry)
 {
     for (guint i = 0; i < entry->members->len; i++) {
         const void *member = entry->members->pdata[i];
@@ -171,7 +207,7 @@ tg_status tg__catalogue_choose(const tg__entry **out, const tg__catalogue *catal
     guint count = catalogue->volumes->len;
     if (series ? (guint)series <= count : count == 1) {
         *out = catalogue->volumes->pdata[MAX(series, 1) - 1];
-        return note_inputs(*out);
+        return tg__entry_note_inputs(*out);
     }
     g_autoptr(GString) list = g_string_new(NULL);
     append_list(list, count ? catalogue->volumes : catalogue->left_out);
@@ -193,7 +229,7 @@ tg_status tg__settle_spacing(tg_grid *grid, tg__request *request, const char *wh
         double *size = &grid->spacing_mm[axis];
         if (request->options.spacing_mm[axis] > 0)
             *size = request->options.spacing_mm[axis];
-        if (*size > 1e-9 && *size < 1e6)
+        if (*size > LEAST_SPACING_MM && *size < MOST_SPACING_MM)
             continue;
         if (!request->any_spacing)
             return tg__fail(TG_ERROR_INPUT, "%s; give the voxel size in mm with --spacing", why);
@@ -215,20 +251,22 @@ tg_status tg__entry_load(tg_volume **out, const tg__entry *entry, tg__request *r
                         tg__worded("the voxel size, %g x %g x %g mm, was given with --spacing"),
                         given[0], given[1], given[2]);
     }
+    for (int axis = 0; axis < 3; axis++)
+        if (request->options.flip[axis]) {
+            tg__volume_flip(volume, axis);
+            tg__volume_note(volume, "it was mirrored along %c, as asked", 'x' + axis);
+        }
     *out = g_steal_pointer(&volume);
     return TG_OK;
 }
 
-tg_status tg_volume_read(tg_volume **out, const char *path, const tg_read_options *options)
+tg_status tg__volume_read(tg_volume **out, const char *path, tg__request *request)
 {
-    *out = NULL;
-    tg__request request = {0};
     g_autoptr(tg__catalogue) catalogue = NULL;
     const tg__entry *chosen;
-    TG_TRY(tg__read_options(&request.options, options));
     TG_TRY(tg__catalogue_open(&catalogue, path));
-    TG_TRY(tg__catalogue_choose(&chosen, catalogue, request.options.series));
-    TG_TRY(tg__entry_load(out, chosen, &request));
+    TG_TRY(tg__catalogue_choose(&chosen, catalogue, request->options.series));
+    TG_TRY(tg__entry_load(out, chosen, request));
     for (char **note = (*out)->notes; note && *note; note++)
         if (!strstr(*note, tg__worded("given with --spacing")))
             tg__notice("%s: %s", path, *note);
@@ -238,4 +276,12 @@ tg_status tg_volume_read(tg_volume **out, const char *path, const tg_read_option
         tg__notice("left out %s: %s (%s)", entry->title, entry->reason, entry->path);
     }
     return TG_OK;
+}
+
+tg_status tg_volume_read(tg_volume **out, const char *path, const tg_read_options *options)
+{
+    *out = NULL;
+    tg__request request = {0};
+    TG_TRY(tg__read_options(&request.options, options));
+    return tg__volume_read(out, path, &request);
 }

@@ -1,4 +1,4 @@
-/* Files whose pixels ITK or libtiff decodes, in child processes. */
+/* Files whose pixels ITK or libtiff decodes, in the reader program. */
 #include "Core/libraries.h"
 #include "IO/Volumes/catalogue.h"
 #include "IO/Volumes/tiff_file.h"
@@ -10,8 +10,9 @@
 typedef struct loading {
     const char *const *paths;
     size_t count;
-    size_t shares; /* tasks that divide up each file's slices */
-    tgw_image first;
+    size_t shares;         /* tasks that divide up each file's slices */
+    tg__image_facts facts; /* of the first file */
+    tgw_palette *palettes; /* of each slice */
     tg_volume *volume;
     atomic_bool misfit;
 } loading;
@@ -29,13 +30,13 @@ static tg_status check_bmp(const char *path)
     return needed > (double)size ? tg__cut_short() : TG_OK;
 }
 
-static tg_status ask_itk(tgw_image *image, void *pixels, const char *path)
+static tg_status ask_itk(tgw_image *image, void *pixels, tgw_palette *palette, const char *path)
 {
     tgw_image_format format;
     tg__image_format(&format, path);
     if (format == TGW_BMP)
         TG_TRY(check_bmp(path));
-    if (TG_CALL(TG__ITK, tgw_image_read, image, pixels, path, format) == TG_OK)
+    if (TG_CALL(TG__ITK, tgw_image_read, image, pixels, palette, path, format) == TG_OK)
         return TG_OK;
     g_autofree char *text = g_strndup(tg_last_error(), strcspn(tg_last_error(), "\n"));
     const char *cause = strstr(text, "): ");
@@ -52,24 +53,30 @@ static bool is_tiff(const char *path)
     return tg__image_format(&format, path) && format == TGW_TIFF;
 }
 
-static tg_status open_image(tg__tiff **tiff, tgw_image *image, const char *path)
+static tg_status open_image(tg__tiff **tiff, tg__image_facts *facts, const char *path)
 {
-    return is_tiff(path) ? tg__tiff_open(tiff, image, path) : ask_itk(image, NULL, path);
+    *facts = (tg__image_facts){.slope = 1};
+    if (is_tiff(path))
+        return tg__tiff_open(tiff, facts, path);
+    TG_TRY(ask_itk(&facts->image, NULL, NULL, path));
+    if (facts->image.dimensions < 3)
+        memset(facts->image.grid.spacing_mm, 0, sizeof facts->image.grid.spacing_mm);
+    return TG_OK;
 }
 
 tg_status tg__send_image_header(const char *path, const void *settings G_GNUC_UNUSED)
 {
     g_autoptr(tg__tiff) tiff = NULL;
-    tgw_image image;
-    TG_TRY(open_image(&tiff, &image, path));
-    tg__reply(&image, sizeof image);
+    tg__image_facts facts;
+    TG_TRY(open_image(&tiff, &facts, path));
+    tg__reply(&facts, sizeof facts);
     return TG_OK;
 }
 
 static tg_status receive_header(size_t index G_GNUC_UNUSED, size_t part G_GNUC_UNUSED, void *bytes,
                                 size_t size, void *payload)
 {
-    memcpy(&((loading *)payload)->first, bytes, size);
+    memcpy(&((loading *)payload)->facts, bytes, size);
     return TG_OK;
 }
 
@@ -107,7 +114,7 @@ static tg_status check_like_first(const tgw_image *image, const tgw_image *first
 /* Counted over all the files. */
 static int64_t first_slice(const loading *job, size_t task)
 {
-    return job->first.grid.size[2] * (int64_t)task / (int64_t)job->shares;
+    return job->facts.image.grid.size[2] * (int64_t)task / (int64_t)job->shares;
 }
 
 /* The slices of one file that one task sends. */
@@ -121,7 +128,7 @@ static const char *describe_slices(void *settings, size_t task, void *payload)
     const loading *job = payload;
     size_t share = task % job->shares;
     *(slice_range *)settings =
-        (slice_range){job->first, first_slice(job, share), first_slice(job, share + 1)};
+        (slice_range){job->facts.image, first_slice(job, share), first_slice(job, share + 1)};
     return job->paths[task / job->shares];
 }
 
@@ -129,32 +136,42 @@ tg_status tg__send_image_slices(const char *path, const void *settings)
 {
     const slice_range *range = settings;
     g_autoptr(tg__tiff) tiff = NULL;
-    tgw_image image;
-    TG_TRY(open_image(&tiff, &image, path));
+    tg__image_facts facts;
+    tgw_palette palette = {0};
+    TG_TRY(open_image(&tiff, &facts, path));
+    tgw_image image = facts.image;
     TG_TRY(check_like_first(&image, &range->first, path));
     size_t bytes = tgw_scalar_bytes(image.scalar), count = image.grid.size[0] * image.grid.size[1];
     g_autofree char *pixels = NULL;
     TG_ALLOCATE(pixels, count * bytes * image.channels * (tiff ? 1 : image.grid.size[2]));
     if (!tiff)
-        TG_TRY(ask_itk(&image, pixels, path));
+        TG_TRY(ask_itk(&image, pixels, &palette, path));
     for (int64_t k = range->from; k < range->to; k++) {
         char *slice = tiff ? pixels : pixels + k * count * bytes * image.channels;
         if (tiff)
-            TG_TRY(tg__tiff_page(slice, tiff, k));
+            TG_TRY(tg__tiff_page(slice, &palette, tiff, k));
         TG_TRY(keep_grey(slice, count, image.channels, bytes));
+        tg__reply(&palette, sizeof palette);
         tg__reply(slice, count * bytes);
     }
     return TG_OK;
 }
 
-static tg_status receive_slice(size_t task, size_t part, void *bytes, size_t size G_GNUC_UNUSED,
-                               void *payload)
+static tg__encoding encoding_of(const tg__image_facts *facts)
+{
+    return (tg__encoding){facts->image.scalar, .slope = facts->slope,
+                          .intercept = facts->intercept};
+}
+
+static tg_status receive_slice(size_t task, size_t part, void *bytes, size_t size, void *payload)
 {
     loading *job = payload;
-    tg__encoding encoding = tg__plain_encoding(job->first.scalar);
-    int64_t count = job->first.grid.size[0] * job->first.grid.size[1];
-    int64_t slice = first_slice(job, task) + (int64_t)part;
-    if (!tg__voxels_decode(job->volume, slice * count, count, bytes, &encoding))
+    tg__encoding encoding = encoding_of(&job->facts);
+    int64_t count = job->facts.image.grid.size[0] * job->facts.image.grid.size[1];
+    int64_t slice = first_slice(job, task) + (int64_t)part / 2;
+    if (part % 2 == 0)
+        memcpy(&job->palettes[slice], bytes, size);
+    else if (!tg__voxels_decode(job->volume, slice * count, count, bytes, &encoding))
         job->misfit = true;
     return TG_OK;
 }
@@ -172,27 +189,29 @@ static unsigned libraries_for(const char *path)
     return is_tiff(path) ? 0 : 1 << TG__ITK;
 }
 
-tg_status tg__image_header(tgw_image *out, const char *path)
+tg_status tg__image_header(tg__image_facts *out, const char *path)
 {
     loading job = {.paths = &path, .shares = 1};
     TG_TRY(tg__isolate(&(tg__isolation){NULL, 1, TG__READ_IMAGE_HEADER, libraries_for(path),
                                         sizeof(slice_range), describe_slices, receive_header, NULL,
                                         &job}));
-    *out = job.first;
+    *out = job.facts;
     return TG_OK;
 }
 
 tg_status tg__images_read(tg_volume **out, const char *const *paths, size_t count,
-                          const tg_grid *grid)
+                          const tg__image_facts *first, const tg__request *request)
 {
-    loading job = {.paths = paths, .count = count, .shares = 1};
-    TG_TRY(name_the_file(0, tg__image_header(&job.first, *paths), &job));
-    if (count == 1 && is_tiff(*paths))
-        job.shares = MIN(job.first.grid.size[2], 4 * tg__threads());
-    tg_grid whole = *grid;
-    memcpy(whole.size, job.first.grid.size, sizeof whole.size);
+    loading job = {.paths = paths, .count = count, .shares = 1, .facts = *first};
+    tg_grid whole = first->image.grid;
     whole.size[2] *= (int64_t)count;
-    tg__encoding encoding = tg__plain_encoding(job.first.scalar);
+    TG_TRY(tg__check_grid(&whole, 1));
+    if (count == 1 && is_tiff(*paths))
+        job.shares = MIN(whole.size[2], 4 * tg__threads());
+    g_autofree tgw_palette *palettes = NULL;
+    TG_ALLOCATE(palettes, whole.size[2]);
+    job.palettes = palettes;
+    tg__encoding encoding = encoding_of(first);
     for (tg_voxel_type type = tg__likely_type(&encoding); !*out; type = tg__wider_type(type)) {
         g_autoptr(tg_volume) volume = NULL;
         TG_TRY(tg__voxels_new(&volume, &whole, type));
@@ -204,5 +223,6 @@ tg_status tg__images_read(tg_volume **out, const char *const *paths, size_t coun
         if (!job.misfit)
             *out = g_steal_pointer(&volume);
     }
-    return TG_OK;
+    tg__voxels_make_finite(*out);
+    return tg__greys_as_shown(*out, palettes, first->white_is_zero, request->wants_labels);
 }

@@ -3,6 +3,12 @@
 
 /* In voxels: slices placed this well are left alone. */
 static const double CLOSE_ENOUGH = 0.02;
+/* Gaps within this factor of one another are one spacing, rounded. */
+static const double SAME_GAP_FACTOR = 1.05;
+/* A gap nearer to two slices than to one has a slice missing. */
+static const double MISSING_SLICE_GAPS = 1.5;
+/* In gaps: positions that are rounded to about the gap itself stray by half of it. */
+static const double MOST_ROUNDING_GAPS = 0.55;
 /* Direction cosines are often written to four places. */
 static const double LEAST_TILT = 1e-4;
 
@@ -40,10 +46,11 @@ static tg_status usual_gap(double *out, const tg__slice_places *places, int64_t 
     qsort(gaps, count, sizeof *gaps, compare_doubles);
     *out = gaps[0];
     for (int64_t first = 0, end = 0; first < count; first = end) {
-        double sum = 0, widest = gaps[first] * 1.05 + fmin(places->rounding_mm, gaps[first] / 2);
+        double sum = 0,
+               widest = gaps[first] * SAME_GAP_FACTOR + fmin(places->rounding_mm, gaps[first] / 2);
         while (end < count && gaps[end] <= widest)
             sum += gaps[end++];
-        if (end - first > 1 || places->is_mask) {
+        if (end - first > 1) {
             *out = sum / (double)(end - first);
             break;
         }
@@ -100,8 +107,6 @@ static int64_t locate(double *part, const resampling *job, int64_t k)
     *part = 0;
     if (job->is_even)
         return k;
-    if (job->places->is_mask)
-        near = step / 2;
     for (int64_t high = last; low < high;) {
         int64_t middle = (low + high + 1) / 2;
         if (height(job->places, middle) <= wanted + near)
@@ -123,15 +128,14 @@ static tg_status resample_slice(size_t k, void *payload)
     TG_ALLOCATE(sums, 2 * grid->size[0]);
     double part;
     int64_t below = locate(&part, job, (int64_t)k);
-    bool is_empty = part > 0 && job->places->is_mask;
-    if (part > 0 && !is_empty) {
+    if (part > 0) {
         double gap = height(job->places, below + 1) - height(job->places, below);
         job->to->slice_is_interpolated[k] =
-            gap > 1.5 * fmax(grid->spacing_mm[2], job->places->thickness_mm);
+            gap > MISSING_SLICE_GAPS * fmax(grid->spacing_mm[2], job->places->thickness_mm);
     }
     for (int64_t row = 0; row < grid->size[1]; row++) {
         memset(sums, 0, grid->size[0] * sizeof *sums);
-        for (int up = 0; !is_empty && up <= (part > 0); up++)
+        for (int up = 0; up <= (part > 0); up++)
             add_row(sums, sums + grid->size[0], job, below + up, row, up ? part : 1 - part);
         for (int64_t x = 0; x < grid->size[0]; x++)
             sums[x] = isnan(sums[x]) ? job->fill : sums[x];
@@ -191,7 +195,7 @@ static void describe(tg_volume *volume, const resampling *job)
     }
     for (int64_t k = 0; k < volume->grid.size[2]; k++)
         missing += volume->slice_is_interpolated[k];
-    if (!job->is_even && !job->places->is_mask)
+    if (!job->is_even)
         tg__volume_note(volume,
                         "the gaps between slices are uneven, from %.4g to %.4g mm, and were "
                         "resampled to %.4g mm",
@@ -207,8 +211,9 @@ static void judge(resampling *job, double mean_gap)
 {
     const tg__slice_places *places = job->places;
     const tg_grid *grid = &job->from->grid;
-    double allowed = fmax(CLOSE_ENOUGH * mean_gap, fmin(places->rounding_mm, 0.55 * mean_gap));
-    job->is_even = !(places->step_mm > 0 && mean_gap > 1.5 * places->step_mm);
+    double allowed =
+        fmax(CLOSE_ENOUGH * mean_gap, fmin(places->rounding_mm, MOST_ROUNDING_GAPS * mean_gap));
+    job->is_even = true;
     for (int64_t k = 0; k < grid->size[2]; k++) {
         job->is_even = job->is_even && fabs(height(places, k) - (double)k * mean_gap) <= allowed;
         for (int axis = 0; axis < 2; axis++)
@@ -220,34 +225,45 @@ static void judge(resampling *job, double mean_gap)
     }
 }
 
-tg_status tg__slices_place(tg_volume **volume, const tg__slice_places *places)
+static tg_status plan(tg_grid *grid, resampling *job)
 {
-    tg_volume *from = *volume;
-    int64_t count = from->grid.size[2];
+    int64_t count = grid->size[2];
+    job->is_even = true;
     if (count < 2)
         return TG_OK;
-    double extent = height(places, count - 1);
-    resampling job = {.from = from, .places = places};
-    judge(&job, from->grid.spacing_mm[2] = extent / (double)(count - 1));
-    if (job.is_even && !job.is_tilted)
-        return TG_OK;
-
-    tg_grid grid = from->grid;
-    if (!job.is_even) {
+    double extent = height(job->places, count - 1);
+    judge(job, grid->spacing_mm[2] = extent / (double)(count - 1));
+    if (!job->is_even) {
         double gap;
-        TG_TRY(usual_gap(&gap, places, count));
-        if (places->step_mm > 0 && gap > 1.5 * places->step_mm)
-            gap /= rint(gap / places->step_mm);
-        if (extent / gap > (places->is_mask ? 1e6 : MOST_GROWTH * (double)count))
+        TG_TRY(usual_gap(&gap, job->places, count));
+        if (extent / gap > MOST_GROWTH * (double)count)
             return tg__fail(TG_ERROR_INPUT,
                             "%d slices, some %g mm apart, span %g mm; remove those "
                             "whose positions are astray",
                             (int)count, gap, extent);
-        grid.size[2] = (int64_t)rint(extent / gap) + 1;
-        grid.spacing_mm[2] = extent / (double)(grid.size[2] - 1);
+        grid->size[2] = (int64_t)rint(extent / gap) + 1;
+        grid->spacing_mm[2] = extent / (double)(grid->size[2] - 1);
     }
-    if (job.is_tilted)
-        cover_slices(&grid, &job);
+    if (job->is_tilted)
+        cover_slices(grid, job);
+    return TG_OK;
+}
+
+tg_status tg__slices_grid(tg_grid *grid, const tg__slice_places *places)
+{
+    return plan(grid, &(resampling){.from = &(tg_volume){.grid = *grid}, .places = places});
+}
+
+tg_status tg__slices_place(tg_volume **volume, const tg__slice_places *places)
+{
+    tg_volume *from = *volume;
+    tg_grid grid = from->grid;
+    resampling job = {.from = from, .places = places};
+    TG_TRY(plan(&grid, &job));
+    if (job.is_even && !job.is_tilted) {
+        from->grid = grid;
+        return TG_OK;
+    }
     g_autoptr(tg_volume) to = NULL;
     TG_TRY(tg__voxels_new(&to, &grid, choose_fill(&job)));
     TG_ALLOCATE_ZEROS(to->slice_is_interpolated, grid.size[2]);

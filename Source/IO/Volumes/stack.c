@@ -1,8 +1,8 @@
-/* Folders of numbered TIFF, PNG or BMP slices, and the logs that Bruker SkyScan puts beside them.
- */
+/* Folders of numbered TIFF, PNG or BMP slices, and TIFF files of many pages. */
+#include "Geometry/annotations.h"
 #include "IO/Volumes/catalogue.h"
+#include "IO/Volumes/stack_log.h"
 #include "IO/input.h"
-#include "IO/text.h"
 
 /* The last run of digits in the file's name is its number. Returns its start, or NULL. */
 static const char *find_number(const char *path, const char **end)
@@ -31,78 +31,10 @@ static char *name_before_number(const char *path)
     return g_strdup(slash ? slash + 1 : start);
 }
 
-/* The value of `key` in a section of a log, or empty text. */
-static char *log_value(GBytes *log, const char *section, const char *key)
+static tg__stack_log log_of(const tg__catalogue *catalogue, const GPtrArray *files)
 {
-    bool within = false;
-    for (tg__text text = tg__text_of(log), line; tg__text_line(&line, &text);) {
-        g_autofree char *entry = g_strstrip(g_strndup(line.at, line.end - line.at));
-        char *equals = strchr(entry, '=');
-        if (*entry == '[')
-            within = g_ascii_strcasecmp(entry, section) == 0;
-        if (!within || !equals)
-            continue;
-        *equals = '\0';
-        if (g_ascii_strcasecmp(g_strchomp(entry), key) == 0)
-            return g_strchug(g_strdup(equals + 1));
-    }
-    return g_strdup("");
-}
-
-static double log_number(GBytes *log, const char *section, const char *key)
-{
-    g_autofree char *value = log_value(log, section, key);
-    return g_ascii_strtod(g_strdelimit(value, ",", '.'), NULL);
-}
-
-static double reconstructed_size_um(GBytes *log)
-{
-    return log_number(log, "[Reconstruction]", "Pixel Size (um)");
-}
-
-/* The log named after the slices, or else the one that all the folder's logs agree with. */
-static GBytes *find_log(const tg__catalogue *catalogue, const char *slice)
-{
-    g_autofree char *folder = g_path_get_dirname(slice), *prefix = name_before_number(slice);
-    g_autofree char *own_name = g_strconcat(prefix, ".log", NULL);
-    g_autoptr(GBytes) best = NULL;
-    bool disputed = false;
-    for (guint i = 0; catalogue->paths && i < catalogue->paths->len; i++) {
-        const char *path = catalogue->paths->pdata[i];
-        if (!tg__has_extension(path, ".log"))
-            continue;
-        g_autofree char *its_folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
-        g_autoptr(GBytes) log = NULL;
-        if (strcmp(its_folder, folder) != 0 || tg__file_map(&log, path) != TG_OK)
-            continue;
-        if (g_ascii_strcasecmp(name, own_name) == 0)
-            return g_steal_pointer(&log);
-        double size = reconstructed_size_um(log), so_far = best ? reconstructed_size_um(best) : 0;
-        disputed = disputed || (size > 0 && so_far > 0 && size != so_far);
-        if (so_far <= 0 &&
-            (size > 0 || log_number(log, "[Acquisition]", "Image Pixel Size (um)"))) {
-            g_clear_pointer(&best, g_bytes_unref);
-            best = g_steal_pointer(&log);
-        }
-    }
-    return disputed ? NULL : g_steal_pointer(&best);
-}
-
-/* Projections carry the acquisition's prefix; NRecon adds "_rec" to it for the slices. */
-static const char *why_not_slices(const tg__catalogue *catalogue, const char *first)
-{
-    g_autofree char *prefix = name_before_number(first);
-    g_autoptr(GBytes) log = find_log(catalogue, first);
-    if (!log)
-        return NULL;
-    if (g_str_has_suffix(prefix, "_pp"))
-        return "previews";
-    g_autofree char *acquired = log_value(log, "[Acquisition]", "Filename Prefix");
-    bool only_acquired = reconstructed_size_um(log) <= 0 &&
-                         log_number(log, "[Acquisition]", "Image Pixel Size (um)") > 0;
-    if (!strcasestr(prefix, "_rec") && (only_acquired || (*acquired && !strcmp(prefix, acquired))))
-        return "X-ray projections, not slices; reconstruct them first";
-    return NULL;
+    g_autofree char *prefix = name_before_number(files->pdata[0]);
+    return tg__stack_log_find(catalogue->paths, files->pdata[0], prefix, files->len);
 }
 
 void tg__catalogue_add_stacks(tg__catalogue *catalogue)
@@ -137,7 +69,7 @@ void tg__catalogue_add_stacks(tg__catalogue *catalogue)
             (tg__entry){.title = g_strdup_printf("%u %s file%s", stack->len, strrchr(first, '.'),
                                                  stack->len > 1 ? "s" : ""),
                         .path = first,
-                        .reason = why_not_slices(catalogue, first),
+                        .reason = log_of(catalogue, stack).why_not_slices,
                         .members = g_ptr_array_ref(stack),
                         .load = tg__stack_load});
     }
@@ -163,34 +95,61 @@ static tg_status find_step(double *step, const char *const *paths, size_t count)
     return TG_OK;
 }
 
+/* The log's voxel size holds for slices of the log's width, and for every `step`th of them. */
+static tg_status settle_spacing(tg_grid *grid, const tg__stack_log *log, double step,
+                                tg__request *request)
+{
+    bool is_logged_size = (!log->size[0] || log->size[0] == (double)grid->size[0]) &&
+                          (!log->size[1] || log->size[1] == (double)grid->size[1]);
+    if (log->name && is_logged_size) {
+        memcpy(grid->spacing_mm, log->spacing_mm, sizeof grid->spacing_mm);
+        grid->spacing_mm[2] *= fmax(step / fmax(log->number_step, 1), 1);
+    } else if (step > 1) {
+        grid->spacing_mm[2] = 0;
+    }
+    g_autofree char *why =
+        log->name
+            ? g_strdup_printf("the %g um in %s is for slices %.0f pixels wide, and these were "
+                              "cropped or resized",
+                              1000 * log->spacing_mm[0], log->name, log->size[0])
+        : grid->spacing_mm[0] > 0 ? g_strdup("the images state no distance between slices")
+                                  : g_strdup("images hold no reliable voxel size");
+    return tg__settle_spacing(grid, request, why);
+}
+
+static void apply_log(tg_volume *volume, const tg__stack_log *log, double step)
+{
+    tg_grid *grid = &volume->grid;
+    if (grid->spacing_mm[0] == log->spacing_mm[0])
+        tg__volume_note(volume, "the voxel size, %g um, is from %s", 1000 * log->spacing_mm[0],
+                        log->name);
+    double counted = floor(log->size[2] / fmax(step / fmax(log->number_step, 1), 1));
+    if ((double)grid->size[2] < counted)
+        tg__volume_note(volume, "slices are missing from an end: %s counts %.0f, and there are %d",
+                        log->name, log->size[2], (int)grid->size[2]);
+    if (log->is_seen_from_above) {
+        grid->direction[1][1] = -1;
+        grid->origin_mm[1] = (double)(grid->size[1] - 1) * grid->spacing_mm[1];
+    }
+}
+
 static tg_status load_stack(tg_volume **out, const tg__entry *entry, tg__request *request)
 {
     const char *const *paths = (const char *const *)entry->members->pdata;
+    g_autofree char *name = g_path_get_basename(*paths);
     double step;
+    tg__image_facts first;
     TG_TRY(find_step(&step, paths, entry->members->len));
-    bool is_given = request->options.spacing_mm[0] > 0;
-    g_autoptr(GBytes) log = is_given ? NULL : find_log(entry->catalogue, entry->path);
-    double logged_um = log ? reconstructed_size_um(log) : 0;
-    tg_grid grid = tg_grid_make(1, 1, 1, logged_um / 1000);
-    if (log)
-        grid.spacing_mm[2] *=
-            fmax(step, log_number(log, "[Reconstruction]", "Section to Section Step"));
-    TG_TRY(tg__settle_spacing(&grid, request, "images hold no reliable voxel size"));
-    TG_TRY(tg__images_read(out, paths, entry->members->len, &grid));
-    if ((*out)->grid.size[2] == 1)
+    tg_status status = tg__image_header(&first, *paths);
+    TG_TRY(entry->members->len > 1 ? tg__blame(status, name) : status);
+    if (first.image.grid.size[2] == 1 && entry->members->len == 1)
         return tg__fail(TG_ERROR_INPUT, "this is a single image; name the folder of slices");
-    tg__voxels_make_finite(*out);
-    if (!(logged_um > 0))
-        return TG_OK;
-    double width = log_number(log, "[Reconstruction]", "Result Image Width (pixels)");
-    if (width > 0 && width != (double)(*out)->grid.size[0]) {
-        g_autofree char *why = g_strdup_printf(
-            "the log's %g um is for slices %.0f pixels wide, and these were cropped or resized",
-            logged_um, width);
-        (*out)->grid.spacing_mm[0] = 0;
-        return tg__settle_spacing(&(*out)->grid, request, why);
-    }
-    tg__volume_note(*out, "the voxel size, %g um, is from the SkyScan log", logged_um);
+    tg__stack_log log = log_of(entry->catalogue, entry->members);
+    TG_TRY(settle_spacing(&first.image.grid, &log, step, request));
+    TG_TRY(tg__images_read(out, paths, entry->members->len, &first, request));
+    if (log.name)
+        apply_log(*out, &log, step);
+    tg__annotate(*out)->lacks_handedness = true;
     return TG_OK;
 }
 

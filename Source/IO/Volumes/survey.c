@@ -20,21 +20,32 @@ static void survey_dicom(tg__survey *out, const GPtrArray *frames)
 
 static tg_status survey_files(tg__survey *out, const tg__entry *entry)
 {
-    tgw_image_format format;
-    tg__image_format(&format, entry->path);
+    bool is_data;
+    const char *kind = tg__volume_file_kind(entry->path, &is_data);
     g_auto(tg__layout) layout = {0};
     for (guint i = 0; i < entry->members->len; i++)
         g_ptr_array_add(out->paths, g_strdup(entry->members->pdata[i]));
-    if (format < TGW_TIFF) {
-        TG_TRY(tg__layout_read(&layout, entry->path, format));
+    if (is_data && tg__layout_read(&layout, entry->path, NULL) != TG_OK) {
+        /* Its type comes with the job's options; two bytes a voxel is the most usual. */
+        int64_t bytes;
+        TG_TRY(tg__file_size(&bytes, entry->path));
+        out->voxels = (double)bytes / (out->voxel_bytes = 2);
+        return TG_OK;
+    }
+    if (kind) {
+        if (!is_data)
+            TG_TRY(tg__layout_read(&layout, entry->path, NULL));
         if (strcmp(layout.data_path, entry->path) != 0)
             g_ptr_array_add(out->paths, g_strdup(layout.data_path));
     } else {
-        TG_TRY(tg__image_header(&layout.image, entry->path));
+        tg__image_facts facts;
+        TG_TRY(tg__image_header(&facts, entry->path));
+        layout.image = facts.image;
         layout.encoding = tg__plain_encoding(layout.image.scalar);
         const GPtrArray *others = entry->catalogue->paths;
         for (guint i = 0; others && i < others->len; i++)
-            if (tg__has_extension(others->pdata[i], ".log"))
+            if (tg__has_extension(others->pdata[i], ".log") ||
+                tg__has_extension(others->pdata[i], ".xtekct"))
                 g_ptr_array_add(out->paths, g_strdup(others->pdata[i]));
     }
     const int64_t *size = layout.image.grid.size;
@@ -49,6 +60,10 @@ tg_status tg__volume_survey(tg__survey *out, const char *path, int series)
     const tg__entry *entry;
     TG_TRY(tg__catalogue_open(&catalogue, path));
     TG_TRY(tg__catalogue_choose(&entry, catalogue, series));
+    if (entry->load == tg__structures_load) {
+        g_ptr_array_add(out->paths, g_strdup(entry->path));
+        return TG_OK;
+    }
     if (entry->load != tg__dicom_load)
         return tg__blame(survey_files(out, entry), entry->path);
     survey_dicom(out, entry->members);

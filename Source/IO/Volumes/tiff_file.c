@@ -39,20 +39,12 @@ static uint32_t long_tag(TIFF *file, uint32_t tag)
     return value;
 }
 
-static long imagej_count(TIFF *file, const char *key)
-{
-    const char *text, *found;
-    if (!TIFFGetField(file, TIFFTAG_IMAGEDESCRIPTION, &text) || !g_str_has_prefix(text, "ImageJ"))
-        return 1;
-    return (found = strstr(text, key)) ? atol(found + strlen(key)) : 1;
-}
-
 static tg_status describe_page(tgw_image *image, int *bits, TIFF *file)
 {
     int kind = short_tag(file, TIFFTAG_SAMPLEFORMAT), turn = short_tag(file, TIFFTAG_ORIENTATION);
     *bits = short_tag(file, TIFFTAG_BITSPERSAMPLE);
     *image = (tgw_image){.grid = tg_grid_make(long_tag(file, TIFFTAG_IMAGEWIDTH),
-                                              long_tag(file, TIFFTAG_IMAGELENGTH), 1, 1),
+                                              long_tag(file, TIFFTAG_IMAGELENGTH), 1, 0),
                          .channels = short_tag(file, TIFFTAG_SAMPLESPERPIXEL)};
     bool is_real = kind == SAMPLEFORMAT_IEEEFP, is_plain = image->channels == 1;
     bool is_known = *bits == 32 || *bits == 64 ||
@@ -67,15 +59,17 @@ static tg_status describe_page(tgw_image *image, int *bits, TIFF *file)
     return TG_OK;
 }
 
-static tg_status list_pages(tg__tiff *tiff)
+static tg_status list_pages(tg__tiff *tiff, tg__image_facts *facts)
 {
     TIFF *file = tiff->file;
-    long stated = imagej_count(file, "\nimages=");
-    long channels = imagej_count(file, "\nchannels="), frames = imagej_count(file, "\nframes=");
-    /* Writers often call the slices channels or frames; only two such counts are a hyperstack. */
-    if ((channels > 1) + (frames > 1) + (imagej_count(file, "\nslices=") > 1) > 1 ||
-        (channels > 1 && channels <= 4))
-        return tg__fail(TG_ERROR_INPUT, "it holds several channels or times; save one by itself");
+    const char *text = "";
+    float across = 0, down = 0;
+    TIFFGetField(file, TIFFTAG_IMAGEDESCRIPTION, &text);
+    TIFFGetField(file, TIFFTAG_XRESOLUTION, &across);
+    TIFFGetField(file, TIFFTAG_YRESOLUTION, &down);
+    g_autofree char *description = g_strdup(text);
+    uint16_t photometric = PHOTOMETRIC_MINISBLACK;
+    TIFFGetField(file, TIFFTAG_PHOTOMETRIC, &photometric);
     TG_TRY(describe_page(&tiff->image, &tiff->bits, file));
     bool is_raw = short_tag(file, TIFFTAG_COMPRESSION) == COMPRESSION_NONE && tiff->bits >= 8;
     for (bool more = true; more; more = !TIFFLastDirectory(file) && TIFFReadDirectory(file)) {
@@ -83,21 +77,27 @@ static tg_status list_pages(tg__tiff *tiff)
         if (!(long_tag(file, TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) || tiff->pages->len == 0)
             g_array_append_val(tiff->pages, offset);
     }
+    if (has_failed)
+        return damaged();
+    *facts = (tg__image_facts){tiff->image, 1, 0, photometric == PHOTOMETRIC_MINISWHITE};
+    facts->image.grid.size[2] = tiff->pages->len;
+    int64_t stated;
+    TG_TRY(tg__tiff_describe(facts, &stated, description, (double[]){across, down}));
     tiff->is_contiguous = tiff->pages->len == 1 && stated > 1 && is_raw;
-    tiff->image.grid.size[2] = tiff->is_contiguous ? stated : tiff->pages->len;
+    facts->image.grid.size[2] = tiff->is_contiguous ? stated : tiff->pages->len;
     /* libtiff takes a link to the next page that is cut off for the end. */
-    return has_failed || tiff->image.grid.size[2] < stated ? damaged() : TG_OK;
+    return facts->image.grid.size[2] < stated ? damaged() : TG_OK;
 }
 
-tg_status tg__tiff_open(tg__tiff **out, tgw_image *image, const char *path)
+tg_status tg__tiff_open(tg__tiff **out, tg__image_facts *facts, const char *path)
 {
     TIFFSetErrorHandler(note_failure);
     tg__tiff *tiff = *out = g_new0(tg__tiff, 1);
     tiff->pages = g_array_new(false, false, sizeof(toff_t));
     tiff->file = TIFFOpen(path, "r");
     has_failed = false;
-    TG_TRY(tiff->file ? list_pages(tiff) : damaged());
-    *image = tiff->image;
+    TG_TRY(tiff->file ? list_pages(tiff, facts) : damaged());
+    const tgw_image *image = &facts->image;
     int64_t size;
     TG_TRY(tg__file_size(&size, path));
     double claimed = (double)TIFFScanlineSize64(tiff->file) * (double)image->grid.size[1] *
@@ -147,21 +147,20 @@ static tg_status read_blocks(uint8_t *pixels, const tg__tiff *tiff, size_t pixel
     return TG_OK;
 }
 
-/* A grey palette gives the values. A coloured one is only for display, as in a label image. */
-static void apply_grey_palette(uint8_t *pixels, size_t count, TIFF *file)
+/* Some writers fill only the low byte of each colour. */
+static void take_palette(tgw_palette *palette, TIFF *file)
 {
-    uint16_t *red, *green, *blue, brightest = 0;
-    if (short_tag(file, TIFFTAG_PHOTOMETRIC) != PHOTOMETRIC_PALETTE ||
-        !TIFFGetField(file, TIFFTAG_COLORMAP, &red, &green, &blue) ||
-        memcmp(red, green, 256 * sizeof *red) != 0 || memcmp(red, blue, 256 * sizeof *red) != 0)
-        return;
-    for (int i = 0; i < 256; i++)
-        brightest = MAX(brightest, red[i]);
-    for (size_t i = 0; i < count; i++)
-        pixels[i] = red[pixels[i]] >> (brightest > UINT8_MAX ? 8 : 0);
+    uint16_t *channels[3], brightest = 0;
+    palette->is_present =
+        short_tag(file, TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_PALETTE &&
+        TIFFGetField(file, TIFFTAG_COLORMAP, &channels[0], &channels[1], &channels[2]);
+    for (int i = 0; palette->is_present && i < 3 * 256; i++)
+        brightest = MAX(brightest, channels[i % 3][i / 3]);
+    for (int i = 0; palette->is_present && i < 3 * 256; i++)
+        palette->colours[i / 3][i % 3] = channels[i % 3][i / 3] >> (brightest > UINT8_MAX ? 8 : 0);
 }
 
-tg_status tg__tiff_page(void *pixels, tg__tiff *tiff, int64_t page)
+tg_status tg__tiff_page(void *pixels, tgw_palette *palette, tg__tiff *tiff, int64_t page)
 {
     TIFF *file = tiff->file;
     tgw_image own;
@@ -190,6 +189,6 @@ tg_status tg__tiff_page(void *pixels, tg__tiff *tiff, int64_t page)
         TG_TRY(read_blocks(pixels, tiff, pixel_bytes));
     }
     if (bits == 8 && own.channels == 1)
-        apply_grey_palette(pixels, count, file);
+        take_palette(palette, file);
     return TG_OK;
 }

@@ -1,15 +1,20 @@
-/* TIFF through libtiff, for child processes. ITK's reader misreads 32-bit whole numbers, and takes
- * a file that is cut short for one with fewer pages. */
+/* TIFF through libtiff, for the reader program. ITK's reader misreads 32-bit whole numbers, and
+ * takes a file that is cut short for one with fewer pages. */
 #ifndef TG_IO_TIFF_FILE_H
 #define TG_IO_TIFF_FILE_H
 
-#include "ITK/image_files.h"
+#include "IO/Volumes/image_facts.h"
 
 typedef struct tg__tiff tg__tiff;
 
-/* Each page is a slice of `image`. */
-tg_status tg__tiff_open(tg__tiff **out, tgw_image *image, const char *path);
-tg_status tg__tiff_page(void *pixels, tg__tiff *tiff, int64_t page);
+/* Each page is a slice. */
+tg_status tg__tiff_open(tg__tiff **out, tg__image_facts *facts, const char *path);
+tg_status tg__tiff_page(void *pixels, tgw_palette *palette, tg__tiff *tiff, int64_t page);
 void tg__tiff_close(tg__tiff *tiff);
+
+/* Adds the voxel size and the scaling that a description states. Fails for several channels or time
+ * points. `stated_pages` is 1 unless ImageJ counts them. */
+tg_status tg__tiff_describe(tg__image_facts *facts, int64_t *stated_pages, const char *text,
+                            const double pixels_per_unit[2]);
 
 #endif

@@ -1,5 +1,6 @@
-/* NRRD, NIfTI and MetaImage. ITK reads the header; plain and deflated voxels go straight into the
+/* A volume in one file, or in a header and its data. Plain and deflated voxels go straight into the
  * volume, and ITK reads any others. */
+#include "Geometry/annotations.h"
 #include "IO/Volumes/catalogue.h"
 #include "IO/Volumes/layout.h"
 #include "IO/input.h"
@@ -11,6 +12,12 @@ enum {
     BLOCK_VOXELS = 1 << 20,
     SPARE_BYTES = 4096 /* some writers pad what they compress */
 };
+
+/* The box of three unit axes: 1 if they are square, and a tenth if they lean by 84 degrees. */
+static const double LEAST_AXES_VOLUME = 0.1, MOST_AXES_VOLUME = 1.01;
+static const double FARTHEST_ORIGIN_MM = 1e9;
+/* Direction cosines are often written to four places; rows and columns get ten times that. */
+static const double LEAST_LEAN = 1e-4, MOST_SKEW = 1e-3;
 
 typedef struct loading {
     const tg__layout *layout;
@@ -69,7 +76,10 @@ static tg_status load_as(tg_volume **out, const tg__layout *layout, tg_voxel_typ
 {
     g_autoptr(tg_volume) volume = NULL;
     g_autofree char *inflated = NULL;
-    TG_TRY(tg__voxels_new(&volume, &layout->image.grid, type));
+    tg_grid grid = layout->image.grid;
+    if (layout->layer_axis >= 0)
+        grid.size[layout->layer_axis] *= layout->image.channels;
+    TG_TRY(tg__voxels_new(&volume, &grid, type));
     size_t count = tg__grid_voxels(&volume->grid), size = tgw_scalar_bytes(layout->encoding.scalar);
     if (layout->packing == TG__DEFLATED) {
         TG_TRY(tg__check_grid(&volume->grid, size));
@@ -97,7 +107,8 @@ static tg_status check_axes(tg_grid *grid)
         unit.spacing_mm[axis] = 1;
     }
     double volume = tg__voxel_volume_mm3(&unit);
-    if (volume > 0.1 && volume < 1.01 && tg__length(tg__load_doubles(grid->origin_mm)) < 1e9)
+    if (volume > LEAST_AXES_VOLUME && volume < MOST_AXES_VOLUME &&
+        tg__length(tg__load_doubles(grid->origin_mm)) < FARTHEST_ORIGIN_MM)
         return TG_OK;
     return tg__fail(TG_ERROR_INPUT, "its origin or its axes make no sense; correct the header");
 }
@@ -110,10 +121,10 @@ static tg_status straighten(tg_volume **volume)
     for (int axis = 0; axis < 3; axis++)
         axes[axis] = tg__vec_of(grid->direction[0][axis], grid->direction[1][axis],
                                 grid->direction[2][axis]);
-    if (fabs(tg__dot(axes[0], axes[1])) > 1e-3)
+    if (fabs(tg__dot(axes[0], axes[1])) > MOST_SKEW)
         return tg__fail(TG_ERROR_INPUT,
                         "its rows and columns are not at right angles; resample it");
-    if (hypot(tg__dot(axes[0], axes[2]), tg__dot(axes[1], axes[2])) < 1e-4)
+    if (hypot(tg__dot(axes[0], axes[2]), tg__dot(axes[1], axes[2])) < LEAST_LEAN)
         return TG_OK;
     tg__vec step = tg__scale(axes[2], grid->spacing_mm[2]);
     axes[2] = tg__unit(tg__cross(axes[0], axes[1]));
@@ -132,19 +143,59 @@ static tg_status straighten(tg_volume **volume)
     return tg__slices_place(volume, &(tg__slice_places){offsets, .is_mask = is_mask});
 }
 
+/* Writers that stretch labels over the range of a stored type leave each within half a step of its
+ * whole number. Grey values would fall in between too. */
+static tg_status restore_labels(tg_volume **volume, const tg__encoding *encoding)
+{
+    const float rounding_share = 1e-6F; /* of the floats that hold the slope and the intercept */
+    const float *values = (*volume)->voxels;
+    int64_t count = tg__grid_voxels(&(*volume)->grid);
+    if ((*volume)->type != TG_FLOAT32 || encoding->scalar >= TGW_FLOAT32 ||
+        !(fabs(encoding->slope) < 0.5))
+        return TG_OK;
+    float reach = (float)(fabs(encoding->slope) / 2 + rounding_share * fabs(encoding->intercept));
+    float highest = 0;
+    for (int64_t i = 0; i < count; i++) {
+        float whole = rintf(values[i]);
+        if (!(fabsf(values[i] - whole) <= reach + rounding_share * whole) || whole < 0 ||
+            whole > UINT16_MAX)
+            return TG_OK;
+        highest = MAX(highest, whole);
+    }
+    tg_volume *labels;
+    TG_TRY(tg__voxels_new(&labels, &(*volume)->grid, highest > UINT8_MAX ? TG_UINT16 : TG_UINT8));
+    tg__volume_store(labels, 0, count, values);
+    tg_volume_free(*volume);
+    *volume = labels;
+    return TG_OK;
+}
+
 tg_status tg__volume_file_read(tg_volume **out, const char *path, tg__request *request)
 {
-    tgw_image_format format;
-    tg__image_format(&format, path);
     g_auto(tg__layout) layout = {0};
-    TG_TRY(tg__layout_read(&layout, path, format));
+    TG_TRY(tg__layout_read(&layout, path, &request->options));
     TG_TRY(check_axes(&layout.image.grid));
     TG_TRY(tg__settle_spacing(&layout.image.grid, request, "the file states no voxel size"));
-    if (layout.packing == TG__LEFT_TO_ITK || layout.image.channels != 1)
-        TG_TRY(tg__images_read(out, &path, 1, &layout.image.grid));
+    if (layout.packing == TG__LEFT_TO_ITK ||
+        (layout.image.channels != 1 && layout.layer_axis < 0)) {
+        tg__image_facts facts;
+        TG_TRY(tg__image_header(&facts, path));
+        facts.image.grid = layout.image.grid;
+        facts.slope = layout.encoding.slope;
+        facts.intercept = layout.encoding.intercept;
+        TG_TRY(tg__images_read(out, &path, 1, &facts, request));
+    }
     for (tg_voxel_type type = tg__likely_type(&layout.encoding); !*out; type = tg__wider_type(type))
         TG_TRY(load_as(out, &layout, type));
+    TG_TRY(restore_labels(out, &layout.encoding));
     (*out)->padding_value = layout.padding_value;
     tg__voxels_make_finite(*out);
-    return straighten(out);
+    if (layout.layer_axis < 0)
+        TG_TRY(straighten(out));
+    TG_TRY(tg__slicer_segments(out, &layout));
+    if (layout.note)
+        tg__volume_note(*out, "%s", layout.note);
+    if (layout.lacks_handedness)
+        tg__annotate(*out)->lacks_handedness = true;
+    return TG_OK;
 }

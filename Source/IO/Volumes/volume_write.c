@@ -1,4 +1,5 @@
 #include "Core/libraries.h"
+#include "Geometry/annotations.h"
 #include "IO/Volumes/catalogue.h"
 #include "IO/Volumes/gzip_write.h"
 #include "IO/Volumes/layout.h"
@@ -13,6 +14,30 @@ enum {
     HEADER_ROOM_BYTES = 4096
 };
 
+/* Keys and values. Segments are named as 3D Slicer names them. */
+static GStrv fields_of(const tg_volume *volume, tgw_image_format format)
+{
+    g_autoptr(GStrvBuilder) fields = g_strv_builder_new();
+    char number[G_ASCII_DTOSTR_BUF_SIZE];
+    if (!isnan(volume->padding_value))
+        g_strv_builder_add_many(fields, TG__PADDING_FIELD,
+                                g_ascii_dtostr(number, sizeof number, volume->padding_value), NULL);
+    const tg__annotations *annotations = format == TGW_NRRD ? tg__annotations_of(volume) : NULL;
+    for (guint i = 0; annotations && i < annotations->segments->len; i++) {
+        const tg__segment *segment = annotations->segments->pdata[i];
+        g_ascii_dtostr(number, sizeof number, (double)segment->value);
+        const char *pairs[][2] = {{"ID", number},
+                                  {"Name", segment->name ? segment->name : number},
+                                  {"LabelValue", number},
+                                  {"Layer", "0"}};
+        for (size_t k = 0; k < G_N_ELEMENTS(pairs); k++) {
+            g_autofree char *key = g_strdup_printf("Segment%u_%s", i, pairs[k][0]);
+            g_strv_builder_add_many(fields, key, pairs[k][1], NULL);
+        }
+    }
+    return g_strv_builder_end(fields);
+}
+
 /* ITK packs on one thread, misses some full disks and prints about others. So it writes only the
  * header, for two voxels in a column, where there has just been room for it. */
 static tg_status make_header(GString **out, const tg_volume *volume, const char *path,
@@ -20,9 +45,7 @@ static tg_status make_header(GString **out, const tg_volume *volume, const char 
 {
     tg_grid corner = volume->grid;
     memcpy(corner.size, (int64_t[]){1, 1, 2}, sizeof corner.size);
-    char padding[G_ASCII_DTOSTR_BUF_SIZE];
-    const char *fields[] = {isnan(volume->padding_value) ? NULL : TG__PADDING_FIELD,
-                            g_ascii_dtostr(padding, sizeof padding, volume->padding_value), NULL};
+    g_auto(GStrv) fields = fields_of(volume, format);
     g_autofree char *plain = g_strconcat(path, format == TGW_NIFTI ? ".plain.nii" : "", NULL);
     g_autofree char *companion = tg__companion_path(path);
     tg__stream probe = tg__stream_open(plain);
@@ -30,8 +53,9 @@ static tg_status make_header(GString **out, const tg_volume *volume, const char 
     TG_TRY(tg__stream_close(&probe));
     TG_TRY(tg__library_load(TG__ITK));
     g_mutex_lock(&tg__itk_lock);
-    tg_status status = TG_CALL(TG__ITK, tgw_image_write, plain, format, &corner,
-                               tg__scalar_of(volume->type), (int32_t[2]){0}, fields);
+    tg_status status =
+        TG_CALL(TG__ITK, tgw_image_write, plain, format, &corner, tg__scalar_of(volume->type),
+                (int32_t[2]){0}, (const char *const *)fields);
     g_mutex_unlock(&tg__itk_lock);
     g_autofree char *bytes = NULL;
     size_t size, voxel_bytes = companion ? 0 : 2 * tg__voxel_bytes(volume->type);

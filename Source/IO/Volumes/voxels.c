@@ -6,7 +6,8 @@
 
 enum {
     CHUNK = 1024,
-    MOST_ALONG_AXIS = 1000000
+    MOST_ALONG_AXIS = 1000000,
+    SURELY_FITS_BYTES = 100000000 /* so little is not worth asking the system about */
 };
 
 static const double RANGES[][2] = {[TG_UINT8] = {0, UINT8_MAX},
@@ -52,7 +53,7 @@ tg_status tg__check_grid(const tg_grid *grid, size_t voxel_bytes)
                             (double)grid->size[axis], MOST_ALONG_AXIS);
         bytes *= (double)grid->size[axis];
     }
-    if (bytes > 1e8 && bytes > tg__memory_bytes())
+    if (bytes > SURELY_FITS_BYTES && bytes > tg__memory_bytes())
         return tg__fail(TG_ERROR_MEMORY,
                         "its voxels need %.1f GB, and there are %.1f GB of memory; crop the scan "
                         "or use a larger machine",

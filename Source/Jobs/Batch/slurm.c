@@ -84,6 +84,16 @@ static tg_status inspect_job(size_t index, void *payload)
     return TG_OK;
 }
 
+/* The last line that is a number, perhaps with its cluster: a site may print a banner around it. */
+static long job_number(const char *answer)
+{
+    g_auto(GStrv) lines = g_strsplit(answer, "\n", -1);
+    for (guint i = g_strv_length(lines); i-- > 0;)
+        if (g_regex_match_simple("^\\s*\\d+(;\\S*)?\\s*$", lines[i], G_REGEX_RAW, 0))
+            return atol(lines[i]);
+    return 0;
+}
+
 /* The user's arguments override those before them; `own` comes last, as it must hold. */
 static tg_status submit(long *id, const tg__batch *batch, const tg_batch_options *options,
                         const char *plan, bool is_array, const char *own)
@@ -109,7 +119,7 @@ static tg_status submit(long *id, const tg__batch *batch, const tg_batch_options
     g_auto(GStrv) arguments = g_strv_builder_end(builder);
     /* With --wait, sbatch passes on the job's own failure, but still prints its number. */
     tg_status status = tg__run_program(&answer, (const char *const *)arguments);
-    *id = answer ? atol(answer) : 0;
+    *id = answer ? job_number(answer) : 0;
     if (*id > 0)
         return TG_OK;
     return status != TG_OK

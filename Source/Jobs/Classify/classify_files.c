@@ -1,5 +1,6 @@
 #include "Jobs/Classify/classify_files.h"
 
+#include "Geometry/annotations.h"
 #include "Geometry/labels.h"
 #include "IO/cases.h"
 #include "IO/guard.h"
@@ -61,6 +62,8 @@ static tg_status load(const tg_volume **scan, const tg_volume **labels, size_t i
         read.series = 0;
         TG_TRY(tg_volume_read(&held[1], given->labels_path, &read));
     }
+    if (held[0] && held[1])
+        tg__share_handedness(held[1], held[0]);
     *scan = given->scan ? given->scan : held[0];
     *labels = held[1] ? held[1] : given->labels;
     if (tg__grids_match(&(*scan)->grid, &(*labels)->grid))

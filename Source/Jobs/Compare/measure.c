@@ -43,13 +43,18 @@ typedef struct case_operands {
     const tg__cohort *cohort;
     size_t case_number, first_organ, organ_count;
     tg__operand *operands;
+    GHashTable *numbers; /* of the segments in the first column that was read, by name */
 } case_operands;
 
 static case_operands operands_of(const tg__cohort *cohort, size_t case_number, size_t first_organ,
                                  size_t count)
 {
-    return (case_operands){cohort, case_number, first_organ, count,
-                           g_new0(tg__operand, (cohort->found.algorithms->len + 1) * count)};
+    return (case_operands){cohort,
+                           case_number,
+                           first_organ,
+                           count,
+                           g_new0(tg__operand, (cohort->found.algorithms->len + 1) * count),
+                           NULL};
 }
 
 static void case_operands_clear(case_operands *c)
@@ -57,6 +62,7 @@ static void case_operands_clear(case_operands *c)
     for (size_t i = 0; i < (c->cohort->found.algorithms->len + 1) * c->organ_count; i++)
         tg__operand_clear(&c->operands[i]);
     g_free(c->operands);
+    g_clear_pointer(&c->numbers, g_hash_table_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(case_operands, case_operands_clear)
 
@@ -67,6 +73,10 @@ static tg_status load_column(case_operands *c, size_t column)
         return TG_OK;
     g_auto(tg_object) object = {0};
     TG_TRY(read_object(&object, c->cohort, c->case_number, column));
+    if (object.labels && c->numbers)
+        TG_TRY(tg__segments_match(object.labels, c->numbers));
+    else if (object.labels)
+        c->numbers = tg__segment_numbers(object.labels);
     for (size_t n = 0; n < c->organ_count; n++)
         TG_TRY(tg__blame(tg__operand_init(&operands[n], NULL, &object,
                                           c->cohort->label_sets->pdata[c->first_organ + n]),
@@ -96,7 +106,8 @@ static tg_status load_reference(case_operands *c)
 /* What a first look at a case's reference shows. */
 typedef struct survey {
     GArray *labels;
-    tg__hash triangles; /* empty text unless it is a mesh that could serve as landmarks */
+    GHashTable *numbers; /* of its segments, by name; may be NULL */
+    tg__hash triangles;  /* empty text unless it is a mesh that could serve as landmarks */
 } survey;
 
 typedef struct surveying {
@@ -121,8 +132,29 @@ static tg_status survey_case(size_t case_number, void *payload)
         if (mesh && mesh->triangle_count && mesh->vertex_count <= MOST_GIVEN_LANDMARKS)
             s->triangles =
                 tg__hash_bytes(mesh->triangles, mesh->triangle_count * sizeof *mesh->triangles);
+        if (object.labels && s->numbers)
+            TG_TRY(tg__segments_match(object.labels, s->numbers));
+        else if (object.labels)
+            s->numbers = tg__segment_numbers(object.labels);
         if (object.labels)
             TG_TRY(tg__blame(tg__labels_add_volume(s->labels, object.labels), path));
+    }
+    return TG_OK;
+}
+
+/* Every label is one organ over all the cases, so a name must keep its number. */
+static tg_status check_numbers(GHashTable *so_far, GHashTable *numbers, const char *case_name)
+{
+    GHashTableIter segments;
+    g_hash_table_iter_init(&segments, numbers);
+    for (void *name, *number; g_hash_table_iter_next(&segments, &name, &number);) {
+        void *before = g_hash_table_lookup(so_far, name);
+        if (before && number && before != number)
+            return tg__fail(TG_ERROR_INPUT,
+                            "%s: '%s' has another number than in an earlier case; name each "
+                            "segment with --label",
+                            case_name, (char *)name);
+        g_hash_table_insert(so_far, g_strdup(name), before ? before : number);
     }
     return TG_OK;
 }
@@ -133,9 +165,13 @@ static tg_status find_organs(tg__cohort *cohort)
     g_autofree survey *surveys = g_new0(survey, cases);
     g_autoptr(GArray) labels = tg__labels_new();
     tg_status status = tg__parallel("reading", cases, survey_case, &(surveying){cohort, surveys});
+    g_autoptr(GHashTable) numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     bool alike = *surveys->triangles.text;
     for (guint c = 0; c < cases; c++) {
         alike = alike && strcmp(surveys[c].triangles.text, surveys->triangles.text) == 0;
+        if (surveys[c].numbers && status == TG_OK)
+            status = check_numbers(numbers, surveys[c].numbers, cohort->found.cases->pdata[c]);
+        g_clear_pointer(&surveys[c].numbers, g_hash_table_unref);
         if (surveys[c].labels) {
             tg__labels_merge(labels, surveys[c].labels);
             g_array_unref(surveys[c].labels);

@@ -1,6 +1,7 @@
 #include "tomogauge/info.h"
 
 #include "Core/options.h"
+#include "Geometry/annotations.h"
 #include "IO/Volumes/catalogue.h"
 #include "IO/input.h"
 #include "Report/json.h"
@@ -99,8 +100,12 @@ static tg_status describe_points(description *out, const char *path)
     for (size_t i = 0; i < points->count; i++) {
         const double *at = points->positions_mm[i];
         json_array_append_new(list, json_pack("{so so}", "name", tg__json_text(points->names[i]),
-                                              "position_mm", tg__json_numbers(at, 3)));
-        add_line(out->text, "", "%12g %12g %12g  %s", at[0], at[1], at[2], points->names[i]);
+                                              "position_mm",
+                                              isnan(*at) ? json_null() : tg__json_numbers(at, 3)));
+        if (isnan(*at))
+            add_line(out->text, "", "%38s  %s", "not placed", points->names[i]);
+        else
+            add_line(out->text, "", "%12g %12g %12g  %s", at[0], at[1], at[2], points->names[i]);
     }
     return TG_OK;
 }
@@ -133,6 +138,22 @@ static void describe_grid(json_t *json, GString *text, const tg_grid *grid, bool
                  grid->direction[1][axis] + 0.0, grid->direction[2][axis] + 0.0);
 }
 
+static void describe_segments(json_t *json, GString *text, const tg_volume *volume)
+{
+    const tg__annotations *annotations = tg__annotations_of(volume);
+    if (!annotations || annotations->segments->len == 0)
+        return;
+    json_t *list = json_array();
+    json_object_set_new(json, "segments", list);
+    for (guint i = 0; i < annotations->segments->len; i++) {
+        const tg__segment *segment = annotations->segments->pdata[i];
+        json_array_append_new(list, json_pack("{sI so}", "label", (json_int_t)segment->number,
+                                              "name", tg__json_text(segment->name)));
+        add_line(text, i ? "" : "segments", "%" G_GINT64_FORMAT " %s", segment->number,
+                 segment->name ? segment->name : "");
+    }
+}
+
 static tg_status describe_volume(json_t *json, GString *text, const tg__entry *entry,
                                  const tg_read_options *options)
 {
@@ -150,6 +171,7 @@ static tg_status describe_volume(json_t *json, GString *text, const tg__entry *e
     add_line(text, "values", "%g to %g (%s)", low, high, TYPE_NAMES[volume->type]);
     if (!isnan(volume->padding_value))
         add_line(text, "padding", "%g", volume->padding_value);
+    describe_segments(json, text, volume);
     for (char **note = volume->notes; note && *note; note++) {
         json_array_append_new(notes, tg__json_text(*note));
         add_line(text, "note", "%s", *note);

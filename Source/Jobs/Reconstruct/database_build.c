@@ -125,7 +125,8 @@ static tg_status name_landmarks(const loading *job)
     const char *path;
     TG_TRY(read_landmark_file(&points, &path, job, 0));
     for (size_t i = 0; i < points->count && names->len <= TG__MOST_LANDMARKS; i++)
-        if (*points->names[i] && tg__name_place(names, points->names[i]) < 0)
+        if (*points->names[i] && !isnan(points->positions_mm[i][0]) &&
+            tg__name_place(names, points->names[i]) < 0)
             g_ptr_array_add(names, g_strdup(points->names[i]));
     if (!names->len || names->len > TG__MOST_LANDMARKS)
         return tg__fail(TG_ERROR_INPUT, "%s: landmarks are 1 to %d points with names", path,
@@ -145,7 +146,8 @@ static tg_status read_landmarks(float (*out)[3], const loading *job, size_t subj
     for (guint n = 0; n < names->len; n++) {
         size_t found = 0;
         for (size_t i = 0; i < points->count; i++)
-            if (tg__name_place(names, points->names[i]) == (int)n && !found++)
+            if (tg__name_place(names, points->names[i]) == (int)n &&
+                !isnan(points->positions_mm[i][0]) && !found++)
                 tg__store(out[n], tg__load_doubles(points->positions_mm[i]));
         if (found != 1)
             return tg__fail(TG_ERROR_INPUT,

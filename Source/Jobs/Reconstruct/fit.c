@@ -72,6 +72,8 @@ static tg_status gather_points(tg__digitised *out, const tg_database *database,
     size_t count = 0;
     for (size_t i = 0; i < points->count; i++) {
         tg__vec at = tg__load_doubles(points->positions_mm[i]);
+        if (isnan(at.x))
+            continue;
         if (!(tg__length(at) < 1e6))
             return tg__fail(TG_ERROR_INPUT,
                             "point %zu is over a kilometre away; check the scale: "

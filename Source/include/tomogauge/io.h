@@ -8,12 +8,31 @@
 
 TG_BEGIN_DECLS
 
-#define TG_READ_OPTIONS_VERSION 1
+typedef enum tg_raw_type {
+    TG_RAW_UNSTATED,
+    TG_RAW_UINT8,
+    TG_RAW_INT8,
+    TG_RAW_UINT16,
+    TG_RAW_INT16,
+    TG_RAW_UINT32,
+    TG_RAW_INT32,
+    TG_RAW_FLOAT32,
+    TG_RAW_FLOAT64
+} tg_raw_type;
+
+#define TG_READ_OPTIONS_VERSION 2
 typedef struct tg_read_options {
     unsigned version;
     double spacing_mm[3]; /* replaces the file's voxel size; 0 (default) keeps it */
     int series;           /* which of several volumes, from 1; 0 (default) expects just one */
     double mesh_unit_mm;  /* millimetres in a mesh's unit; 0 (default): the file's own, or 1 */
+    /* Version 2 */
+    bool flip[3]; /* mirrors the scan: reverses its columns, rows or slices */
+    /* For a file of voxels with no header; a size of 0 (default) expects a header beside it. */
+    bool raw_is_big_endian;
+    tg_raw_type raw_type;
+    int64_t raw_size[3];
+    int64_t raw_offset_bytes;
 } tg_read_options;
 
 const tg_option_table *tg_read_option_table(void);
@@ -44,8 +63,9 @@ bool tg_path_is_mesh(const char *path);
 
 typedef struct tg_points {
     size_t count;
-    double (*positions_mm)[3];
-    char **names; /* one a point; empty where the file gives none */
+    double (
+        *positions_mm)[3]; /* NaN for one that was skipped, which keeps its place in the order */
+    char **names;          /* one a point; empty where the file gives none */
 } tg_points;
 
 /* Slicer markups (.mrk.json, .fcsv) or CSV. */

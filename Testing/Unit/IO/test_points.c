@@ -1,6 +1,10 @@
 #include "IO/files.h"
 #include "testing.h"
 
+enum {
+    SKIPPING_FROM = 6 /* the forms that have a skipped point between the two */
+};
+
 TEST(every_form_gives_the_same_points)
 {
     static const char *const FILES[][2] = {
@@ -9,12 +13,16 @@ TEST(every_form_gives_the_same_points)
                   "(mm)\r\nnose;1,5;-2;3\r\n;;;\r\n\"chin\";4;5;6,25"},
         {"p.csv", "Z\tY\tX\tName\n3\t−2\t1.5\tnose\n6.25\t5\t4\tchin\n"},
         {"p.csv", "nose,\"1,5\",-2,3\rchin,4,5,\"6,25\"\r"},
-        {"p.csv", "label,r,a,s,defined\nnose,-1.5,2,3,1\nlost,0,0,0,0\nchin,-4,-5,6.25,1\n"},
         {"p.fcsv",
          "# Markups fiducial file version = 4.6\n# CoordinateSystem = 0\n# columns = id,x,y,z\n"
          "a,-1.5,2,3,0,0,0,1,1,1,0,nose,,\nb,-4,-5,6.25,0,0,0,1,1,1,0,chin,\"a, b\",\n"},
         {"p.fcsv", "# CoordinateSystem = "
                    "LPS\r\na,1.5,-2,3,0,0,0,1,1,1,0,nose,,\r\nb,4,5,6.25,0,0,0,1,1,1,0,chin,,\r\n"},
+        {"p.csv", "label,r,a,s,defined\nnose,-1.5,2,3,1\nlost,0,0,0,0\nchin,-4,-5,6.25,1\n"},
+        {"p.csv", "name,x,y,z\nnose,1.5,-2,3\nlost,,,\nchin,4,5,6.25\n"},
+        {"p.csv", "name,x,y,z\nnose,1.5,-2,3\nlost,NA,NA,NA\nchin,4,5,6.25\n"},
+        {"p.fcsv", "# CoordinateSystem = LPS\na,1.5,-2,3,0,0,0,1,1,1,0,nose,,,2,0\n"
+                   "b,0,0,0,0,0,0,1,1,1,0,lost,,,3,0\nc,4,5,6.25,0,0,0,1,1,1,0,chin,,,2,0\n"},
         {"p.mrk.json",
          "{\"markups\": [{\"coordinateSystem\": \"RAS\", \"controlPoints\": ["
          "{\"label\": \"nose\", \"position\": [-1.5, 2, 3]}, {\"positionStatus\": \"undefined\"}]},"
@@ -24,10 +32,13 @@ TEST(every_form_gives_the_same_points)
         g_autoptr(tg_points) points = NULL;
         write_text(FILES[i][0], FILES[i][1]);
         assert_ok(tg_points_read(&points, FILES[i][0]));
-        assert_int_equal(points->count, 2);
-        assert_memory_equal(points->positions_mm, ((double[]){1.5, -2, 3, 4, 5, 6.25}), 48);
+        size_t last = i < SKIPPING_FROM ? 1 : 2;
+        assert_int_equal(points->count, last + 1);
+        assert_int_equal(isnan(points->positions_mm[1][0]) != 0, last == 2);
+        assert_memory_equal(points->positions_mm[0], ((double[]){1.5, -2, 3}), 24);
+        assert_memory_equal(points->positions_mm[last], ((double[]){4, 5, 6.25}), 24);
         assert_string_equal(points->names[0], "nose");
-        assert_string_equal(points->names[1], "chin");
+        assert_string_equal(points->names[last], "chin");
     }
 }
 

@@ -48,9 +48,8 @@ typedef struct command {
     unsigned traits;
     const tg_option_table *(*tables[MOST_TABLES])(void); /* the library's options that it takes */
     const GOptionEntry *options;                         /* its own; may be NULL */
-    const GOptionEntry *shared_options[3]; /* tables that other commands use too, or NULL */
-    void (*set_defaults)(void);            /* called before the options are parsed; may be NULL */
-    int (*run)(const invocation *call);    /* returns an exit_status */
+    void (*set_defaults)(void);         /* called before the options are parsed; may be NULL */
+    int (*run)(const invocation *call); /* returns an exit_status */
 } command;
 
 /* Rows of an options table. Text is taken as bytes, whatever the locale. */
@@ -97,6 +96,9 @@ int parse_numbers(double *out, int least, int most, const char *option, const ch
 /* The same for whole numbers; NULL text has none. */
 int parse_labels(int64_t *out, int most, const char *option, const char *text);
 
+/* The arguments as pairs of a scan and its labels; NULL after a usage error. */
+tg_labelled_scan *labelled_scans(const invocation *call);
+
 void prepare_heap(void);
 
 /* Sends the library's progress (on a terminal only) and notices to standard error. */
@@ -110,6 +112,7 @@ void print_cell(int width, int decimals, double value);
 void print_metrics_row(const char *name, const tg_metrics *metrics);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg_settings, tg_settings_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg_classifier, tg_classifier_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg_volume, tg_volume_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg_mesh, tg_mesh_free)
 

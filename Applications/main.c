@@ -151,11 +151,7 @@ static int run_command(const command *chosen, int argc, char **argv)
             ? (GOptionEntry[]){OPTION_TEXT("out", &out, "PATH", "Where the result goes"),
                                OPTIONS_END}
             : NULL,
-        chosen->options,
-        chosen->shared_options[0],
-        chosen->shared_options[1],
-        chosen->shared_options[2],
-        of_library,
+        chosen->options, of_library,
         (GOptionEntry[]){
             OPTION_INT("threads", &threads, "N", "Threads to use (default: every core)"),
             OPTION_FLAG("quiet", &quiet, "No progress and no notes"),

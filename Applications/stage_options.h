@@ -5,7 +5,6 @@
 #include "command.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg_segmentation, tg_segmentation_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg_classifier, tg_classifier_free)
 
 /* Says on standard error what is wrong with the reference, if anything is. */
 void print_diagnosis(const tg_alignment *alignment);

@@ -1,12 +1,13 @@
-#include "train_options.h"
+#include "command.h"
 
 static int run(const invocation *call)
 {
-    tg_train_options options;
-    g_autofree tg_labelled_scan *examples = NULL;
+    g_autofree tg_labelled_scan *examples = labelled_scans(call);
     char *table;
-    PARSE(parse_train_options(&options, &examples, call));
-    CHECK(tg_classify_study(&table, examples, call->argument_count / 2, call->out, &options));
+    if (!examples)
+        return EXIT_USAGE;
+    CHECK(
+        tg_classify_study(&table, examples, call->argument_count / 2, call->out, call->options[0]));
     g_print("%s", table);
     tg_text_free(table);
     return EXIT_DONE;
@@ -21,5 +22,5 @@ const command classify_study_command = {
     .least_arguments = 2,
     .most_arguments = 4,
     .traits = READS_VOLUMES | NEEDS_OUT,
-    .shared_options = {train_option_table},
+    .tables = {tg_classify_study_option_table},
     .run = run};

@@ -1,42 +1,10 @@
-#include "train_options.h"
+#include "command.h"
 
 enum {
     SHOWN_FEATURES = 8
 };
 
-static char *learner_name, *sampling_name, *features_name;
-static double smoothing_mm = NAN;
-static gboolean position, json;
-
-static const GOptionEntry entries[] = {
-    OPTION_TEXT("learner", &learner_name, "NAME", "forest (default), bayes, c45 or logistic"),
-    OPTION_TEXT("sampling", &sampling_name, "NAME",
-                "balanced (the forest's), random (the others'), systematic, slice or stratified"),
-    OPTION_TEXT("features", &features_name, "SET",
-                "multiscale (the forest's) or basic (the others')"),
-    OPTION_FLAG("position", &position, "Add position to the multiscale features"),
-    OPTION_REAL("smoothing", &smoothing_mm, "MM", "Sigma for the probabilities (default: tuned)"),
-    OPTION_FLAG("json", &json, "Print the accuracy and every feature's importance as JSON"),
-    OPTIONS_END};
-
-static int parse_choices(tg_train_options *options)
-{
-    const char *learners[TG_LEARNER_LOGISTIC + 2], *samplings[TG_SAMPLING_BALANCED + 2];
-    for (size_t i = 0; i < G_N_ELEMENTS(learners); i++)
-        learners[i] = tg_learner_name(i);
-    for (size_t i = 0; i < G_N_ELEMENTS(samplings); i++)
-        samplings[i] = tg_sampling_name(i);
-    int learner = parse_choice("--learner", learner_name, learners);
-    int sampling = parse_choice("--sampling", sampling_name, samplings);
-    int features = parse_choice("--features", features_name,
-                                (const char *[]){"default", "basic", "multiscale", NULL});
-    options->learner = learner;
-    options->sampling = sampling;
-    options->features = features;
-    options->position = position;
-    options->smoothing_mm = smoothing_mm;
-    return learner < 0 || sampling < 0 || features < 0 ? EXIT_USAGE : EXIT_DONE;
-}
+static gboolean json;
 
 static void print_facts(const tg_classifier_facts *f)
 {
@@ -63,12 +31,11 @@ static void print_facts(const tg_classifier_facts *f)
 
 static int run(const invocation *call)
 {
-    tg_train_options options;
-    g_autofree tg_labelled_scan *examples = NULL;
+    g_autofree tg_labelled_scan *examples = labelled_scans(call);
     g_autoptr(tg_classifier) classifier = NULL;
-    PARSE(parse_train_options(&options, &examples, call));
-    PARSE(parse_choices(&options));
-    CHECK(tg_classifier_train(&classifier, examples, call->argument_count / 2, &options));
+    if (!examples)
+        return EXIT_USAGE;
+    CHECK(tg_classifier_train(&classifier, examples, call->argument_count / 2, call->options[0]));
     CHECK(tg_classifier_write(classifier, call->out));
     char *text = json ? tg_classifier_json(classifier) : NULL;
     if (text)
@@ -88,6 +55,9 @@ const command classify_train_command = {
     .least_arguments = 2,
     .most_arguments = G_MAXINT,
     .traits = READS_VOLUMES | NEEDS_OUT,
-    .options = entries,
-    .shared_options = {train_option_table},
+    .tables = {tg_train_option_table},
+    .options =
+        (const GOptionEntry[]){
+            OPTION_FLAG("json", &json, "Print the accuracy and every feature's importance as JSON"),
+            OPTIONS_END},
     .run = run};

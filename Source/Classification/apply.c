@@ -10,13 +10,11 @@ enum {
     TILE_Z = 48,
     LEAST_SLAB = 8
 };
+/* What the program and each thread hold at most, and the votes that are held at once. */
 static const double MB = 1 << 20, PROGRAM_MB = 70, THREAD_MB = 32, USUAL_SLAB_MB = 192;
+/* Beyond this ratio of voxel sizes, either way, a unit is more likely wrong than a scan so unlike.
+ */
 static const double MOST_VOXEL_RATIO = 4.5;
-
-void tg_classify_options_init(tg_classify_options *options)
-{
-    *options = (tg_classify_options){.version = TG_CLASSIFY_OPTIONS_VERSION};
-}
 
 void tg_classification_clear(tg_classification *classification)
 {
@@ -358,13 +356,7 @@ tg_status tg_classify(tg_classification *out, const tg_classifier *classifier,
 {
     *out = (tg_classification){0};
     tg_classify_options options;
-    tg_classify_options_init(&options);
-    if (given)
-        TG_TRY(
-            tg__check_version(given->version, TG_CLASSIFY_OPTIONS_VERSION, "tg_classify_options"));
-    options = given ? *given : options;
-    if (!(options.memory_mb >= 0))
-        return tg__fail(TG_ERROR_ARGUMENT, "--memory takes megabytes, not %g", options.memory_mb);
+    TG_TRY(tg__options_copy(&options, given, tg_classify_option_table()));
     tg_status status =
         classify(&(deciding){classifier, &scan->grid, .result = out}, scan, &options);
     if (status != TG_OK)

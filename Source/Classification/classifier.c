@@ -1,11 +1,5 @@
 #include "Classification/classifier.h"
 
-const char *tg_learner_name(tg_learner learner)
-{
-    static const char *const names[] = {"forest", "bayes", "c45", "logistic"};
-    return (size_t)learner < G_N_ELEMENTS(names) ? names[learner] : NULL;
-}
-
 tg_classifier *tg__classifier_new(tg_learner learner, const tg__feature_set *set)
 {
     tg_classifier *c = g_new0(tg_classifier, 1);

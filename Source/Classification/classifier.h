@@ -42,6 +42,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg_classifier, tg_classifier_free)
 /* With nothing learned yet. */
 tg_classifier *tg__classifier_new(tg_learner learner, const tg__feature_set *set);
 
+/* As its file holds it. */
+GBytes *tg__classifier_bytes(const tg_classifier *classifier);
+
 typedef struct tg__samples {
     size_t count;
     float *values; /* feature f of sample i is values[f * count + i] */

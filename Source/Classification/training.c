@@ -1,109 +1,82 @@
 #include "Classification/training.h"
+#include "Classification/strokes.h"
 #include "Core/options.h"
 
 enum {
     KEPT_VOXELS = 128 << 20, /* up to so many, the examples stay in memory throughout */
-    DENSE_BORDERS = 200
+    DENSE_BORDERS = 200,     /* pairs of voxels: fewer cannot tune what happens at a border */
+    /* Labels are scribbles if they end at unlabelled voxels this many times as often as they meet.
+     */
+    ENDS_TO_A_BORDER = 4,
+    EXPECTED_VOXELS = 4 << 20, /* of a scribbled scan are classified, to see how sure that is */
+    TILE_WIDTH = 128,
+    TILE_DEPTH = 64
 };
 /* A class with more of its samples in one fold cannot be held out. */
 static const double MOST_IN_ONE_FOLD = 0.8;
 
 /* What one tile of an example gave. */
-typedef struct harvest {
-    GArray *picks, *trial_picks;
-    float *values; /* for each pick its features; later for each trial pick its votes */
-} harvest;
+typedef struct tile_samples {
+    GArray *picks, *validation_picks;
+    float *values; /* for each pick its features; later for each validation pick its votes */
+    tg__expectation expectation;
+} tile_samples;
 
-typedef struct lesson {
-    const struct course *course;
+typedef struct example_state {
+    const struct training *training;
     size_t first_slice;
     const tg_volume *labels;
     tg__context *context;
     tg__fold_map folds;
+    tg__strokes *strokes; /* in their place, for scribbles */
     tg__tiling tiling;
-    harvest *harvests;
-} lesson;
+    tile_samples *tiles;
+} example_state;
 
-typedef struct course {
+typedef struct training {
     const tg__examples *examples;
     const tg_train_options *options;
-    tg_classifier *classifier, *trial_classifier;
-    tg__census census;
-    tg__lottery lottery;
-    lesson *lessons;
+    tg_classifier *classifier, *validation_classifier;
+    tg__label_counts counts;
+    tg__sampling_plan plan;
+    example_state *states;
     int64_t voxels;
     tg__task tile_task;
     tg__samples samples;
     bool held_out[TG__MOST_CLASSES];
-    tg__trial_votes trial;
-} course;
+    tg__validation_votes validation;
+} training;
 
-#define EACH_HARVEST(h, c)                                                                         \
-    for (const lesson *l_ = (c)->lessons; l_ < (c)->lessons + (c)->examples->count; l_++)          \
-        for (harvest * (h) = l_->harvests; (h) && (h) < l_->harvests + l_->tiling.count; (h)++)
+#define EACH_TILE(h, c)                                                                            \
+    for (const example_state *l_ = (c)->states; l_ < (c)->states + (c)->examples->count; l_++)     \
+        for (tile_samples * (h) = l_->tiles; (h) && (h) < l_->tiles + l_->tiling.count; (h)++)
 
-static void course_clear(course *c)
+static void training_clear(training *c)
 {
-    if (c->lessons)
-        EACH_HARVEST(h, c)
+    if (c->states)
+        EACH_TILE(h, c)
         {
             g_clear_pointer(&h->picks, g_array_unref);
-            g_clear_pointer(&h->trial_picks, g_array_unref);
+            g_clear_pointer(&h->validation_picks, g_array_unref);
             g_free(h->values);
         }
-    for (size_t i = 0; c->lessons && i < c->examples->count; i++) {
-        tg__context_free(c->lessons[i].context);
-        g_free(c->lessons[i].harvests);
+    for (size_t i = 0; c->states && i < c->examples->count; i++) {
+        tg__context_free(c->states[i].context);
+        g_free(c->states[i].tiles);
+        tg__strokes_free(c->states[i].strokes);
         c->examples->release(i, c->examples->payload);
     }
     tg_classifier_free(c->classifier);
-    tg_classifier_free(c->trial_classifier);
-    g_array_unref(c->census.slices);
-    g_free(c->lessons);
+    tg_classifier_free(c->validation_classifier);
+    g_array_unref(c->counts.slices);
+    g_free(c->states);
     g_free(c->samples.values);
     g_free(c->samples.classes);
     g_free(c->samples.folds);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(course, course_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(training, training_clear)
 
-void tg_train_options_init(tg_train_options *options)
-{
-    *options = (tg_train_options){.version = TG_TRAIN_OPTIONS_VERSION,
-                                  .direction = true,
-                                  .normalise = true,
-                                  .hold_out = true,
-                                  .trees = 48,
-                                  .smoothing_mm = NAN,
-                                  .seed = 1};
-}
-
-tg_status tg__train_options(tg_train_options *o, const tg_train_options *given)
-{
-    tg_train_options_init(o);
-    if (given) {
-        TG_TRY(tg__check_version(given->version, TG_TRAIN_OPTIONS_VERSION, "tg_train_options"));
-        *o = *given;
-    }
-    if (!tg_learner_name(o->learner) || !tg_sampling_name(o->sampling) ||
-        (unsigned)o->features > TG_FEATURES_MULTISCALE)
-        return tg__fail(TG_ERROR_ARGUMENT, "there is no such learner, sampling or set of features");
-    if (!(o->sample_share >= 0 && o->sample_share <= 1))
-        return tg__fail(TG_ERROR_ARGUMENT, "--sample takes a share up to 1, such as 0.01, not %g",
-                        o->sample_share);
-    if (o->trees < TG__FOLDS || o->trees > TG__MOST_TREES)
-        return tg__fail(TG_ERROR_ARGUMENT, "--trees takes %d to %d, not %d", TG__FOLDS,
-                        TG__MOST_TREES, o->trees);
-    if (!(o->scale_mm >= 0) || o->smoothing_mm < 0)
-        return tg__fail(TG_ERROR_ARGUMENT, "--scale and --smoothing take millimetres, not below 0");
-    bool is_forest = o->learner == TG_LEARNER_FOREST;
-    if (!o->sampling)
-        o->sampling = is_forest ? TG_SAMPLING_BALANCED : TG_SAMPLING_RANDOM;
-    if (!o->features)
-        o->features = is_forest ? TG_FEATURES_MULTISCALE : TG_FEATURES_BASIC;
-    return TG_OK;
-}
-
-static tg_status begin_classifier(course *c, const tg_volume *scan)
+static tg_status begin_classifier(training *c, const tg_volume *scan)
 {
     const tg_train_options *o = c->options;
     double voxel_mm = tg__voxel_size_mm(&scan->grid);
@@ -122,7 +95,7 @@ static tg_status begin_classifier(course *c, const tg_volume *scan)
     return tg__grey_profile_of(&c->classifier->profile, scan);
 }
 
-static tg_status count_lesson(course *c, size_t index)
+static tg_status count_example(training *c, size_t index)
 {
     const tg__examples *examples = c->examples;
     const tg_volume *scan, *labels;
@@ -132,54 +105,76 @@ static tg_status count_lesson(course *c, size_t index)
     const int64_t *size = labels->grid.size;
     /* With enough examples, whole ones are held out. */
     int64_t side = MAX(MAX(MAX(size[0], size[1]), size[2]) / (4 * TG__LANES), 1) * TG__LANES;
-    c->lessons[index] = (lesson){
-        c, c->census.slices->len,
+    c->states[index] = (example_state){
+        c, c->counts.slices->len,
         .folds = {examples->count >= TG__FOLDS ? 0 : MIN(side, 64), (int)(index % TG__FOLDS)}};
-    TG_TRY(
-        examples->blame(tg__census_add(&c->census, labels, c->options), index, examples->payload));
+    TG_TRY(examples->blame(tg__count_labels(&c->counts, labels, c->options), index,
+                           examples->payload));
     c->voxels += tg__grid_voxels(&labels->grid);
     if (c->voxels > KEPT_VOXELS && examples->count > 1)
         examples->release(index, examples->payload);
     return tg__progress("counting labels", (double)index / (double)examples->count);
 }
 
-static tg_status take_census(course *c)
+static bool is_scribbled(const training *c)
 {
-    TG_ALLOCATE_ZEROS(c->lessons, c->examples->count);
+    return c->counts.ends > ENDS_TO_A_BORDER * c->counts.borders;
+}
+
+/* With enough examples, whole ones are held out already. */
+static tg_status find_strokes(training *c)
+{
+    const tg__examples *examples = c->examples;
+    int64_t loads[TG__MOST_CLASSES][TG__FOLDS] = {0};
+    for (size_t i = 0; i < examples->count && c->states[i].folds.side; i++) {
+        const tg_volume *scan, *labels;
+        TG_TRY(examples->load(&scan, &labels, i, examples->payload));
+        TG_TRY(tg__strokes_find(&c->states[i].strokes, loads, labels, c->counts.labels,
+                                c->counts.class_count));
+        if (c->voxels > KEPT_VOXELS && examples->count > 1)
+            examples->release(i, examples->payload);
+    }
+    return TG_OK;
+}
+
+static tg_status count_labels(training *c)
+{
+    TG_ALLOCATE_ZEROS(c->states, c->examples->count);
     for (size_t i = 0; i < c->examples->count; i++)
-        TG_TRY(count_lesson(c, i));
-    if (c->census.class_count < 2)
+        TG_TRY(count_example(c, i));
+    if (c->counts.class_count < 2)
         return tg__fail(
             TG_ERROR_INPUT,
             "the labels hold %zu class%s, and a classifier needs two; label the background too%s",
-            c->census.class_count, c->census.class_count ? "" : "es",
+            c->counts.class_count, c->counts.class_count ? "" : "es",
             c->options->has_unlabelled
                 ? tg__worded(", with a value other than that of --unlabelled")
                 : "");
     tg_classifier *classifier = c->classifier;
-    classifier->facts.class_count = c->census.class_count;
-    memcpy(classifier->facts.labels, c->census.labels, sizeof c->census.labels);
-    c->lottery = tg__lottery_of(&c->census, c->options);
+    classifier->facts.class_count = c->counts.class_count;
+    memcpy(classifier->facts.labels, c->counts.labels, sizeof c->counts.labels);
+    c->plan = tg__plan_sampling(&c->counts, c->options);
     return tg__mark_connected(classifier->connected, classifier, c->options->connected,
                               c->options->connected_count);
 }
 
-static tg_status visit_lesson(size_t index, void *payload)
+static tg_status visit_example(size_t index, void *payload)
 {
-    course *c = payload;
+    training *c = payload;
     const tg__examples *examples = c->examples;
-    lesson *l = &c->lessons[index];
+    example_state *l = &c->states[index];
     const tg_volume *scan;
     if (!l->context) {
         TG_TRY(examples->load(&scan, &l->labels, index, examples->payload));
         TG_TRY(examples->blame(tg__context_for(&l->context, c->classifier, scan), index,
                                examples->payload));
     }
-    if (!l->harvests) {
-        l->tiling = tg__tiling_of(tg__grid_box(&l->labels->grid), 128, 128, 64);
-        TG_ALLOCATE_ZEROS(l->harvests, l->tiling.count);
+    if (!l->tiles) {
+        l->tiling =
+            tg__tiling_of(tg__grid_box(&l->labels->grid), TILE_WIDTH, TILE_WIDTH, TILE_DEPTH);
+        TG_ALLOCATE_ZEROS(l->tiles, l->tiling.count);
     }
-    TG_TRY(tg__parallel(c->samples.count ? "held-out trial" : "sampling", l->tiling.count,
+    TG_TRY(tg__parallel(c->samples.count ? "held-out validation" : "sampling", l->tiling.count,
                         c->tile_task, l));
     if (c->voxels > KEPT_VOXELS && examples->count > 1) {
         g_clear_pointer(&l->context, tg__context_free);
@@ -189,13 +184,13 @@ static tg_status visit_lesson(size_t index, void *payload)
 }
 
 /* Many small scans go side by side; large ones in turn, with their tiles side by side. */
-static tg_status visit_lessons(course *c, tg__task tile_task)
+static tg_status visit_examples(training *c, tg__task tile_task)
 {
     c->tile_task = tile_task;
     if (c->voxels <= KEPT_VOXELS && c->examples->count >= 2 * (size_t)tg__threads())
-        return tg__parallel("scans", c->examples->count, visit_lesson, c);
+        return tg__parallel("scans", c->examples->count, visit_example, c);
     for (size_t i = 0; i < c->examples->count; i++)
-        TG_TRY(visit_lesson(i, c));
+        TG_TRY(visit_example(i, c));
     return TG_OK;
 }
 
@@ -211,18 +206,28 @@ static tg__box bounds_of(const GArray *picks)
     return box;
 }
 
+static void fold_by_stroke(GArray *picks, const tg__strokes *strokes)
+{
+    for (guint i = 0; strokes && i < picks->len; i++) {
+        tg__pick *pick = &g_array_index(picks, tg__pick, i);
+        pick->fold = (uint8_t)tg__stroke_fold(strokes, pick->class_index, pick->at);
+    }
+}
+
 static tg_status sample_tile(size_t index, void *payload)
 {
-    const lesson *l = payload;
-    harvest *h = &l->harvests[index];
+    const example_state *l = payload;
+    tile_samples *h = &l->tiles[index];
     tg__box tile = tg__tile(&l->tiling, index);
     h->picks = g_array_new(false, false, sizeof(tg__pick));
-    h->trial_picks = g_array_new(false, false, sizeof(tg__pick));
-    tg__draw(h->picks, h->trial_picks, &l->course->lottery, l->labels, l->first_slice, &tile,
+    h->validation_picks = g_array_new(false, false, sizeof(tg__pick));
+    tg__draw(h->picks, h->validation_picks, &l->training->plan, l->labels, l->first_slice, &tile,
              l->folds);
+    fold_by_stroke(h->picks, l->strokes);
+    fold_by_stroke(h->validation_picks, l->strokes);
     if (!h->picks->len)
         return TG_OK;
-    size_t count = l->course->classifier->facts.feature_count;
+    size_t count = l->training->classifier->facts.feature_count;
     g_autoptr(tg__window) window = NULL;
     tile = bounds_of(h->picks);
     TG_TRY(tg__window_new(&window, l->context, &tile));
@@ -238,12 +243,12 @@ static tg_status sample_tile(size_t index, void *payload)
     return TG_OK;
 }
 
-static tg_status gather_samples(course *c)
+static tg_status gather_samples(training *c)
 {
     tg_classifier_facts *facts = &c->classifier->facts;
     tg__samples *s = &c->samples;
     int64_t in_fold[TG__MOST_CLASSES][TG__FOLDS] = {0};
-    EACH_HARVEST(h, c)
+    EACH_TILE(h, c)
     {
         for (size_t i = 0; i < h->picks->len; i++, s->count++) {
             tg__pick pick = g_array_index(h->picks, tg__pick, i);
@@ -264,7 +269,7 @@ static tg_status gather_samples(course *c)
     TG_ALLOCATE(s->classes, s->count);
     TG_ALLOCATE(s->folds, s->count);
     size_t next = 0;
-    EACH_HARVEST(h, c)
+    EACH_TILE(h, c)
     {
         for (size_t i = 0; i < h->picks->len; i++, next++) {
             tg__pick pick = g_array_index(h->picks, tg__pick, i);
@@ -280,31 +285,38 @@ static tg_status gather_samples(course *c)
 
 /* A forest has trees that never saw each fold; another learner is trained again without the first.
  */
-static void keep_held_out(GArray *picks, const course *c)
+static void keep_held_out(GArray *picks, const training *c)
 {
     guint kept = 0;
     for (guint i = 0; i < picks->len; i++) {
         tg__pick pick = g_array_index(picks, tg__pick, i);
-        if (c->held_out[pick.class_index] && (pick.fold == 0 || !c->trial_classifier))
+        if (c->held_out[pick.class_index] && (pick.fold == 0 || !c->validation_classifier))
             g_array_index(picks, tg__pick, kept++) = pick;
     }
     g_array_set_size(picks, kept);
 }
 
-static tg_status try_tile(size_t index, void *payload)
+/* The smoothed votes on the validation voxels of one fold, or with TG__NO_FOLD on all. */
+static tg_status vote_on_picks(tile_samples *h, const example_state *l, int fold)
 {
-    const lesson *l = payload;
-    const course *c = l->course;
-    harvest *h = &l->harvests[index];
-    keep_held_out(h->trial_picks, c);
-    if (!h->trial_picks->len)
+    const training *c = l->training;
+    g_autoptr(GArray) picks = g_array_new(false, false, sizeof(tg__pick));
+    g_autoptr(GArray) places = g_array_new(false, false, sizeof(guint));
+    for (guint i = 0; i < h->validation_picks->len; i++) {
+        tg__pick pick = g_array_index(h->validation_picks, tg__pick, i);
+        if (fold == TG__NO_FOLD || pick.fold == fold) {
+            g_array_append_val(picks, pick);
+            g_array_append_val(places, i);
+        }
+    }
+    if (!picks->len)
         return TG_OK;
     const tg_grid *grid = &l->context->scan->grid;
-    size_t classes = c->census.class_count, each = c->trial.widths * classes;
+    size_t classes = c->counts.class_count, each = c->validation.widths * classes;
     double widest_mm = 0;
-    for (size_t width = 0; width < c->trial.widths; width++)
-        widest_mm = fmax(widest_mm, c->trial.smoothing_mm[width]);
-    tg__box box = bounds_of(h->trial_picks), reach = tg__smoothing_reach(box, widest_mm, grid);
+    for (size_t width = 0; width < c->validation.widths; width++)
+        widest_mm = fmax(widest_mm, c->validation.smoothing_mm[width]);
+    tg__box box = bounds_of(picks), reach = tg__smoothing_reach(box, widest_mm, grid);
     /* Then no block of voxels straddles two folds. */
     reach.low[0] -= reach.low[0] % TG__LANES;
     reach.low[1] -= reach.low[1] % TG__BLOCK_ROWS;
@@ -312,62 +324,106 @@ static tg_status try_tile(size_t index, void *payload)
     g_autofree float *smooth = NULL;
     TG_ALLOCATE(shares, classes * tg__box_voxels(&reach));
     TG_ALLOCATE(smooth, tg__box_voxels(&box));
-    TG_ALLOCATE(h->values, h->trial_picks->len * each);
     tg__votes votes = {reach, shares};
-    TG_TRY(tg__vote(&votes, c->trial_classifier ? c->trial_classifier : c->classifier, l->context,
-                    l->folds));
+    TG_TRY(tg__vote(&votes, c->validation_classifier ? c->validation_classifier : c->classifier,
+                    l->context, fold == TG__NO_FOLD ? l->folds : (tg__fold_map){0, fold}));
     for (size_t j = 0; j < each; j++) {
         TG_TRY(tg__smooth_votes(smooth, &votes, j % classes, &box,
-                                c->trial.smoothing_mm[j / classes], grid));
-        for (size_t i = 0; i < h->trial_picks->len; i++) {
-            const int32_t *at = g_array_index(h->trial_picks, tg__pick, i).at;
-            h->values[i * each + j] = smooth[tg__box_index(&box, at[0], at[1], at[2])];
+                                c->validation.smoothing_mm[j / classes], grid));
+        for (guint i = 0; i < picks->len; i++) {
+            const int32_t *at = g_array_index(picks, tg__pick, i).at;
+            h->values[g_array_index(places, guint, i) * each + j] =
+                smooth[tg__box_index(&box, at[0], at[1], at[2])];
         }
     }
     return TG_OK;
 }
 
-static tg_status hold_trial(course *c)
+static tg_status validate_tile(size_t index, void *payload)
+{
+    const example_state *l = payload;
+    const training *c = l->training;
+    tile_samples *h = &l->tiles[index];
+    keep_held_out(h->validation_picks, c);
+    TG_ALLOCATE(h->values, h->validation_picks->len * c->validation.widths * c->counts.class_count);
+    if (!l->strokes)
+        return vote_on_picks(h, l, TG__NO_FOLD);
+    for (int fold = 0; fold < TG__FOLDS; fold++)
+        TG_TRY(vote_on_picks(h, l, fold));
+    return TG_OK;
+}
+
+/* Over a slab through the tile's middle. */
+static tg_status expect_in_tile(size_t index, void *payload)
+{
+    const example_state *l = payload;
+    tg__box slab = tg__tile(&l->tiling, index);
+    int64_t depth = tg__box_width(&slab, 2);
+    int64_t taken = CLAMP(depth * EXPECTED_VOXELS / l->training->voxels, 1, depth);
+    slab.low[2] += (depth - taken) / 2;
+    slab.high[2] = slab.low[2] + taken;
+    return tg__expect(&l->tiles[index].expectation, l->training->classifier, l->context, &slab);
+}
+
+/* Scribbles keep to what is easy to tell, and their sizes say nothing of the classes'. So even
+ * whole strokes score better than the scan will. */
+static tg_status cap_scribbled_accuracy(training *c)
+{
+    TG_TRY(visit_examples(c, expect_in_tile));
+    tg__expectation all = {0};
+    EACH_TILE(h, c)
+    {
+        for (size_t k = 0; k < c->counts.class_count; k++) {
+            all.called[k] += h->expectation.called[k];
+            all.right[k] += h->expectation.right[k];
+            all.present[k] += h->expectation.present[k];
+        }
+    }
+    tg__cap_at_expectation(&c->classifier->facts, &all);
+    return TG_OK;
+}
+
+static tg_status validate(training *c)
 {
     tg_classifier *classifier = c->classifier;
     bool is_forest = c->options->learner == TG_LEARNER_FOREST;
     if (!is_forest) {
-        c->trial_classifier = tg__classifier_new(c->options->learner, &classifier->set);
-        c->trial_classifier->facts.class_count = c->census.class_count;
-        TG_TRY(tg__learn(c->trial_classifier, &c->samples, 0, c->options));
+        c->validation_classifier = tg__classifier_new(c->options->learner, &classifier->set);
+        c->validation_classifier->facts.class_count = c->counts.class_count;
+        TG_TRY(tg__learn(c->validation_classifier, &c->samples, 0, c->options));
     }
-    TG_TRY(visit_lessons(c, try_tile));
-    size_t each = c->trial.widths * c->census.class_count;
+    TG_TRY(visit_examples(c, validate_tile));
+    size_t each = c->validation.widths * c->counts.class_count;
     g_autoptr(GArray) votes = g_array_new(false, false, sizeof(float));
     g_autoptr(GByteArray) classes = g_byte_array_new();
-    EACH_HARVEST(h, c)
+    EACH_TILE(h, c)
     {
-        g_array_append_vals(votes, h->values, h->trial_picks->len * each);
-        for (size_t i = 0; i < h->trial_picks->len; i++)
-            g_byte_array_append(classes, &g_array_index(h->trial_picks, tg__pick, i).class_index,
-                                1);
+        g_array_append_vals(votes, h->values, h->validation_picks->len * each);
+        for (size_t i = 0; i < h->validation_picks->len; i++)
+            g_byte_array_append(classes,
+                                &g_array_index(h->validation_picks, tg__pick, i).class_index, 1);
     }
-    tg__trial_votes trial = c->trial;
-    trial.count = classes->len;
-    trial.classes = classes->data;
-    trial.votes = (const float *)votes->data;
-    for (size_t k = 0; k < c->census.class_count; k++)
-        trial.stands_for[k] = 1 / c->lottery.trial_chances[k];
-    tg__score_trial(classifier, &trial, is_forest && c->census.borders >= DENSE_BORDERS);
-    return TG_OK;
+    tg__validation_votes validation = c->validation;
+    validation.count = classes->len;
+    validation.classes = classes->data;
+    validation.votes = (const float *)votes->data;
+    for (size_t k = 0; k < c->counts.class_count; k++)
+        validation.stands_for[k] = 1 / c->plan.validation_chances[k];
+    tg__score_validation(classifier, &validation, is_forest && c->counts.borders >= DENSE_BORDERS);
+    return is_scribbled(c) ? cap_scribbled_accuracy(c) : TG_OK;
 }
 
 /* Scribbles keep away from borders, so they cannot tell what smoothing or weights would cost there.
  * The first width is the one that is then used. */
-static void offer_smoothing(course *c)
+static void offer_smoothing(training *c)
 {
     static const double widths[] = {1, 0, 0.6, 1.7, 2.8};
     bool is_free = c->options->learner == TG_LEARNER_FOREST && isnan(c->options->smoothing_mm);
-    c->trial.widths = is_free && c->census.borders >= DENSE_BORDERS ? G_N_ELEMENTS(widths) : 1;
-    for (size_t i = 0; i < c->trial.widths; i++)
-        c->trial.smoothing_mm[i] =
+    c->validation.widths = is_free && c->counts.borders >= DENSE_BORDERS ? G_N_ELEMENTS(widths) : 1;
+    for (size_t i = 0; i < c->validation.widths; i++)
+        c->validation.smoothing_mm[i] =
             is_free ? widths[i] * c->classifier->set.scale_mm : fmax(c->options->smoothing_mm, 0);
-    c->classifier->facts.smoothing_mm = c->trial.smoothing_mm[0];
+    c->classifier->facts.smoothing_mm = c->validation.smoothing_mm[0];
 }
 
 tg_status tg__train(tg_classifier **out, double *learning_seconds, const tg__examples *examples,
@@ -376,10 +432,12 @@ tg_status tg__train(tg_classifier **out, double *learning_seconds, const tg__exa
     *out = NULL;
     if (examples->count == 0)
         return tg__fail(TG_ERROR_ARGUMENT, "there is no labelled scan to learn from");
-    g_auto(course)
-        c = {examples, options, .census.slices = g_array_new(false, false, sizeof(int64_t))};
-    TG_TRY(take_census(&c));
-    TG_TRY(visit_lessons(&c, sample_tile));
+    g_auto(training)
+        c = {examples, options, .counts.slices = g_array_new(false, false, sizeof(int64_t))};
+    TG_TRY(count_labels(&c));
+    if (is_scribbled(&c))
+        TG_TRY(find_strokes(&c));
+    TG_TRY(visit_examples(&c, sample_tile));
     TG_TRY(gather_samples(&c));
     double start = tg__seconds();
     TG_TRY(tg__learn(c.classifier, &c.samples, -1, options));
@@ -387,7 +445,7 @@ tg_status tg__train(tg_classifier **out, double *learning_seconds, const tg__exa
         *learning_seconds = tg__seconds() - start;
     offer_smoothing(&c);
     if (options->hold_out)
-        TG_TRY(hold_trial(&c));
+        TG_TRY(validate(&c));
     *out = g_steal_pointer(&c.classifier);
     return TG_OK;
 }

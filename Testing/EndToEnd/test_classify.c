@@ -68,7 +68,7 @@ TEST(neither_memory_nor_threads_change_a_bit)
     /* The least memory that is allowed makes the thinnest slabs. */
     for (options.memory_mb = 50; tg_classify(&tiled, classifier, scan, &options) != TG_OK;
          options.memory_mb += 0.02)
-        assert_contains(tg_last_error(), "raise --memory");
+        assert_contains(tg_last_error(), "raise `memory`");
     size_t count = tg__grid_voxels(&scan->grid);
     assert_memory_equal(whole.labels->voxels, tiled.labels->voxels, count);
     assert_memory_equal(whole.probabilities[2]->voxels, tiled.probabilities[2]->voxels,
@@ -101,6 +101,56 @@ TEST(the_direction_of_fibres_tells_them_apart)
     for (int i = 0; i < 5; i++) {
         tg_volume_free(scans[i]);
         tg_volume_free(labels[i]);
+    }
+}
+
+/* Strokes well inside each class, on a few slices. With `joined`, the implant has only one. */
+static tg_volume *scribbles_of(const tg_volume *truth, bool joined)
+{
+    tg_volume *marks;
+    assert_ok(tg_volume_new(&marks, &truth->grid, TG_UINT8));
+    const int64_t *size = truth->grid.size;
+    memset(marks->voxels, 9, tg__grid_voxels(&truth->grid));
+    for (int k = 0; k < 3; k++) {
+        g_autoptr(tg__mask) inner = NULL;
+        assert_ok(tg__mask_of_value(&inner, truth, k));
+        assert_ok(tg__mask_erode(inner, k == 2 ? 1 : 2, false));
+        for (int64_t i = 0; i < tg__grid_voxels(&truth->grid); i++) {
+            int64_t x = i % size[0], y = i / size[0] % size[1], z = i / size[0] / size[1];
+            bool on_stroke =
+                k == 2 && joined ? z == size[2] / 2 && y == size[1] / 2 : z % 8 == 4 && y % 12 < 3;
+            if (on_stroke &&
+                (tg__mask_get(inner, x, y, z) || (k == 2 && joined && llabs(x - size[0] / 2) < 8)))
+                ((uint8_t *)marks->voxels)[i] = (uint8_t)k;
+        }
+    }
+    return marks;
+}
+
+TEST(scribbles_do_not_flatter_the_held_out_accuracy)
+{
+    implant_model();
+    g_autoptr(tg_volume) scan = volume_at("pair/week1.nrrd"),
+                         truth = volume_at("pair/week1-labels.nrrd");
+    tg_train_options options;
+    tg_train_options_init(&options);
+    options.has_unlabelled = true;
+    options.unlabelled = 9;
+    options.trees = 16;
+    for (int joined = 0; joined < 2; joined++) {
+        g_autoptr(tg_volume) marks = scribbles_of(truth, joined);
+        g_autoptr(tg_classifier) classifier = NULL;
+        g_auto(tg_classification) result = {0};
+        assert_ok(tg_classifier_train(
+            &classifier, &(tg_labelled_scan){.scan = scan, .labels = marks}, 1, &options));
+        const double *held_out = tg_classifier_describe(classifier)->held_out_jaccard;
+        if (joined) {
+            assert_true(isnan(held_out[2])); /* one stroke cannot be both learned and tested */
+            continue;
+        }
+        assert_ok(tg_classify(&result, classifier, scan, NULL));
+        for (int k = 0; k < 3; k++)
+            assert_between(held_out[k] - jaccard_of(result.labels, truth, k), -0.25, 0.05);
     }
 }
 
@@ -259,6 +309,7 @@ TEST(renderings_are_written_or_refused_with_a_reason)
 RUN_TESTS(cmocka_unit_test(a_model_carries_over_to_the_next_scan),
           cmocka_unit_test(neither_memory_nor_threads_change_a_bit),
           cmocka_unit_test(the_direction_of_fibres_tells_them_apart),
+          cmocka_unit_test(scribbles_do_not_flatter_the_held_out_accuracy),
           cmocka_unit_test(scribbles_on_a_cropped_grid_are_enough),
           cmocka_unit_test(a_model_is_a_method),
           cmocka_unit_test(format_1_opens_and_damage_is_refused),

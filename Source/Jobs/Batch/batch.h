@@ -1,6 +1,6 @@
 /* The parts of a batch. */
-#ifndef TG_STUDIES_BATCH_H
-#define TG_STUDIES_BATCH_H
+#ifndef TG_JOBS_BATCH_H
+#define TG_JOBS_BATCH_H
 
 #include "Report/json.h"
 #include "tomogauge/batch.h"

@@ -40,7 +40,7 @@ static tg_status resample_labels(tg_volume **out, const tg_volume *labels, const
 
 static tg_status blame(tg_status status, size_t index, void *payload)
 {
-    const tg_labelled_scan *given = &((const tg__shelf *)payload)->given[index];
+    const tg_labelled_scan *given = &((const tg__example_cache *)payload)->given[index];
     if (status != TG_ERROR_INPUT)
         return status;
     g_autofree char *name =
@@ -51,14 +51,14 @@ static tg_status blame(tg_status status, size_t index, void *payload)
 
 static tg_status load(const tg_volume **scan, const tg_volume **labels, size_t index, void *payload)
 {
-    const tg__shelf *shelf = payload;
-    const tg_labelled_scan *given = &shelf->given[index];
-    tg_volume **held = shelf->held[index];
+    const tg__example_cache *cache = payload;
+    const tg_labelled_scan *given = &cache->given[index];
+    tg_volume **held = cache->held[index];
     if (!given->scan && !held[0])
-        TG_TRY(tg_volume_read(&held[0], given->scan_path, shelf->read));
+        TG_TRY(tg_volume_read(&held[0], given->scan_path, cache->read));
     if (!given->scan && !held[1]) {
         tg_read_options read;
-        TG_TRY(tg__read_options(&read, shelf->read));
+        TG_TRY(tg__read_options(&read, cache->read));
         read.series = 0;
         TG_TRY(tg_volume_read(&held[1], given->labels_path, &read));
     }
@@ -78,26 +78,26 @@ static tg_status load(const tg_volume **scan, const tg_volume **labels, size_t i
 static void release(size_t index, void *payload)
 {
     for (int i = 0; i < 2; i++)
-        g_clear_pointer(&((tg__shelf *)payload)->held[index][i], tg_volume_free);
+        g_clear_pointer(&((tg__example_cache *)payload)->held[index][i], tg_volume_free);
 }
 
-tg_status tg__shelf_init(tg__shelf *shelf, const tg_labelled_scan *given, size_t count,
-                         const tg_read_options *read)
+tg_status tg__example_cache_init(tg__example_cache *cache, const tg_labelled_scan *given,
+                                 size_t count, const tg_read_options *read)
 {
-    *shelf = (tg__shelf){{count, load, release, blame, shelf}, given, read, NULL};
+    *cache = (tg__example_cache){{count, load, release, blame, cache}, given, read, NULL};
     for (size_t i = 0; i < count; i++)
         if (given[i].scan ? !given[i].labels : !given[i].scan_path || !given[i].labels_path)
             return tg__fail(TG_ERROR_ARGUMENT, "example %zu needs both volumes or both paths",
                             i + 1);
-    TG_ALLOCATE_ZEROS(shelf->held, count);
+    TG_ALLOCATE_ZEROS(cache->held, count);
     return TG_OK;
 }
 
-void tg__shelf_clear(tg__shelf *shelf)
+void tg__example_cache_clear(tg__example_cache *cache)
 {
-    for (size_t i = 0; shelf->held && i < shelf->examples.count; i++)
-        release(i, shelf);
-    g_free(shelf->held);
+    for (size_t i = 0; cache->held && i < cache->examples.count; i++)
+        release(i, cache);
+    g_free(cache->held);
 }
 
 tg_status tg_classifier_train(tg_classifier **out, const tg_labelled_scan *examples, size_t count,
@@ -105,10 +105,10 @@ tg_status tg_classifier_train(tg_classifier **out, const tg_labelled_scan *examp
 {
     *out = NULL;
     tg_train_options options;
-    g_auto(tg__shelf) shelf = {0};
+    g_auto(tg__example_cache) cache = {0};
     TG_TRY(tg__train_options(&options, given));
-    TG_TRY(tg__shelf_init(&shelf, examples, count, options.read));
-    TG_TRY(tg__train(out, NULL, &shelf.examples, &options));
+    TG_TRY(tg__example_cache_init(&cache, examples, count, options.read));
+    TG_TRY(tg__train(out, NULL, &cache.examples, &options));
     const tg_classifier_facts *facts = &(*out)->facts;
     for (size_t k = 0; k < facts->class_count; k++)
         if (!facts->samples[k])

@@ -2,10 +2,10 @@
 
 #include "IO/Tables/csv.h"
 #include "IO/input.h"
+#include "Report/turntable.h"
 
 enum {
-    MOST_FRAMES = 360,
-    MOST_SHOWN_PIXELS = 40 << 20
+    MOST_FRAMES = 360 /* one a degree */
 };
 
 static bool parse_colour(uint32_t *out, const char *text)
@@ -104,26 +104,12 @@ static tg_status draw_frame(size_t index, void *payload)
                     360.0 * (double)index / t->pngs->len);
 }
 
-tg_status tg__add_turntable(tg__page *page, tg__output *output, const tg_renderer *renderer,
-                            int frames, const char *caption)
+tg_status tg__draw_turn(GPtrArray **out, const tg_renderer *renderer, int frames)
 {
     g_autoptr(GPtrArray) pngs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    g_autoptr(json_t) shown = json_array();
     g_ptr_array_set_size(pngs, frames);
     TG_TRY(tg__parallel("turntable", frames, draw_frame, &(turn){renderer, pngs}));
-    int every = (int)ceil(frames * pow(renderer->options.size, 2) / MOST_SHOWN_PIXELS);
-    for (int i = 0; i < frames; i++) {
-        g_autofree char *name = g_strdup_printf("frame-%03d.png", i + 1);
-        if (output)
-            TG_TRY(write_png(tg__output_path(output, name), pngs->pdata[i]));
-        if (i % every)
-            continue;
-        g_autofree char *text = g_base64_encode(g_bytes_get_data(pngs->pdata[i], NULL),
-                                                g_bytes_get_size(pngs->pdata[i]));
-        json_array_append_new(shown, json_string(text));
-    }
-    tg__page_widget(page, "turntable", json_pack("{sO ss}", "frames", shown, "caption", caption),
-                    pngs->pdata[0]);
+    *out = g_steal_pointer(&pngs);
     return TG_OK;
 }
 
@@ -133,15 +119,9 @@ tg_status tg_renderer_write_turntable(const tg_renderer *renderer, int frames, c
         return tg__fail(TG_ERROR_ARGUMENT, "--turntable takes 2 to %d frames, not %d", MOST_FRAMES,
                         frames);
     g_autoptr(tg__output) output = NULL;
-    g_autoptr(json_t) results = tg__results_new("render");
-    g_autoptr(tg__page) page = tg__page_new("Volume rendering", "One turn about the S axis");
-    /* The pictures need no file name, and a scan's may be its patient's. */
-    json_object_set_new(json_object_get(results, "provenance"), "command_line",
-                        json_string("tomogauge render"));
-    json_object_set_new(results, "frames", json_integer(frames));
+    g_autoptr(GPtrArray) pngs = NULL;
     TG_TRY(tg__output_folder(&output, folder, "render"));
-    TG_TRY(tg__add_turntable(page, output, renderer, frames, "Drag to turn."));
-    TG_TRY(tg__results_write(output, results));
-    TG_TRY(tg__page_write(output, page, results));
+    TG_TRY(tg__draw_turn(&pngs, renderer, frames));
+    TG_TRY(tg__write_turntable(output, pngs, renderer->options.size));
     return tg__output_commit(output);
 }

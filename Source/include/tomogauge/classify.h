@@ -56,7 +56,10 @@ typedef struct tg_train_options {
     uint64_t seed;
 } tg_train_options;
 
+const tg_option_table *tg_train_option_table(void);
 void tg_train_options_init(tg_train_options *options);
+#define tg_train_options_init(options)                                                             \
+    tg_options_init(options, TG_TRAIN_OPTIONS_VERSION, tg_train_option_table())
 
 /* Either both volumes or both paths. Files are read as they are needed, so any number fits. */
 typedef struct tg_labelled_scan {
@@ -77,7 +80,8 @@ typedef struct tg_classifier_facts {
     size_t class_count, feature_count;
     int64_t labels[TG_MOST_LEARNED_CLASSES]; /* ascending */
     int64_t samples[TG_MOST_LEARNED_CLASSES];
-    /* On blocks of space that were kept from the learner; NaN where there were none. */
+    /* On blocks of space or whole strokes that were kept from the learner; NaN where there were
+     * none. For scribbles, at most what the probabilities promise over the whole scan. */
     double held_out_jaccard[TG_MOST_LEARNED_CLASSES], held_out_accuracy;
     double smoothing_mm;
     char **feature_names;
@@ -99,7 +103,10 @@ typedef struct tg_classify_options {
     size_t connected_count;
 } tg_classify_options;
 
+const tg_option_table *tg_classify_option_table(void);
 void tg_classify_options_init(tg_classify_options *options);
+#define tg_classify_options_init(options)                                                          \
+    tg_options_init(options, TG_CLASSIFY_OPTIONS_VERSION, tg_classify_option_table())
 
 /* Volumes on the scan's grid; those not asked for are NULL. */
 typedef struct tg_classification {
@@ -123,6 +130,9 @@ tg_status tg_classify_files(const tg_classifier *classifier, const char *const *
  * both, and writes a report to `folder`. `table` (may be NULL) gets the scores as text. */
 tg_status tg_classify_study(char **table, const tg_labelled_scan *examples, size_t count,
                             const char *folder, const tg_train_options *options);
+
+/* Those of tg_train_options that a study does not vary. */
+const tg_option_table *tg_classify_study_option_table(void);
 
 TG_END_DECLS
 #endif

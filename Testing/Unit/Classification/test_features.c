@@ -83,11 +83,11 @@ TEST(the_tensor_of_a_ramp_points_along_it_in_patient_axes)
 TEST(any_tile_gives_the_same_bits)
 {
     tg__random random = tg__random_stream(3, 0);
-    for (int trial = 0; trial < 12; trial++) {
+    for (int validation = 0; validation < 12; validation++) {
         tg_grid grid = tg_grid_make(1, 1, 1, 0.5);
         tg__box tile;
         for (int axis = 0; axis < 3; axis++) {
-            grid.size[axis] = 1 + (int64_t)tg__random_below(&random, trial < 3 ? 3 : 45);
+            grid.size[axis] = 1 + (int64_t)tg__random_below(&random, validation < 3 ? 3 : 45);
             grid.spacing_mm[axis] = 0.2 + tg__random_uniform(&random);
             tile.low[axis] = (int64_t)tg__random_below(&random, grid.size[axis]);
             tile.high[axis] = tile.low[axis] + 1 +

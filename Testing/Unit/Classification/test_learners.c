@@ -123,13 +123,13 @@ static GArray *drawn(tg_sampling sampling)
     tg_train_options options = {
         .sampling = sampling, .sample_share = 0.04, .has_unlabelled = true, .unlabelled = 255};
     g_autoptr(GArray) slices = g_array_new(false, false, sizeof(int64_t));
-    tg__census census = {.slices = slices};
-    assert_ok(tg__census_add(&census, labels, &options));
-    assert_true(census.class_count == 2 && census.labels[1] == 7 && census.voxels[1] == 25000);
-    tg__lottery lottery = tg__lottery_of(&census, &options);
+    tg__label_counts counts = {.slices = slices};
+    assert_ok(tg__count_labels(&counts, labels, &options));
+    assert_true(counts.class_count == 2 && counts.labels[1] == 7 && counts.voxels[1] == 25000);
+    tg__sampling_plan plan = tg__plan_sampling(&counts, &options);
     tg__box box = tg__grid_box(&labels->grid);
     GArray *picks = g_array_new(false, false, sizeof(tg__pick));
-    tg__draw(picks, NULL, &lottery, labels, 0, &box, (tg__fold_map){0});
+    tg__draw(picks, NULL, &plan, labels, 0, &box, (tg__fold_map){0});
     return picks;
 }
 

@@ -1,9 +1,10 @@
 /* A line that names the format, a line with the XXH128 of the rest, then a little-endian GVariant.
  */
-#include "Jobs/Classify/classify_files.h"
+#include "Classification/classifier.h"
 
+#include "IO/files.h"
 #include "IO/input.h"
-#include "Report/json.h"
+#include "IO/output.h"
 
 #define MAGIC "tomogauge classifier "
 enum {
@@ -210,24 +211,4 @@ tg_status tg_classifier_read(tg_classifier **out, const char *path)
 {
     *out = NULL;
     return tg__blame(read_classifier(out, path), path);
-}
-
-char *tg_classifier_json(const tg_classifier *classifier)
-{
-    const tg_classifier_facts *f = &classifier->facts;
-    json_t *classes = json_array(), *features = json_array();
-    for (size_t k = 0; k < f->class_count; k++)
-        json_array_append_new(classes,
-                              json_pack("{sI sI so sf}", "label", (json_int_t)f->labels[k],
-                                        "samples", (json_int_t)f->samples[k], "held_out_jaccard",
-                                        tg__json_number(f->held_out_jaccard[k]), "weight",
-                                        classifier->weights[k]));
-    for (size_t i = 0; i < f->feature_count; i++)
-        json_array_append_new(features, json_pack("{ss so}", "name", f->feature_names[i],
-                                                  "importance", tg__json_number(f->importance[i])));
-    g_autoptr(json_t) all =
-        json_pack("{si ss so sf so so}", "format", FORMAT, "learner", tg_learner_name(f->learner),
-                  "held_out_accuracy", tg__json_number(f->held_out_accuracy), "smoothing_mm",
-                  f->smoothing_mm, "classes", classes, "features", features);
-    return tg__json_dump(all);
 }

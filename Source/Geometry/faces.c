@@ -7,7 +7,7 @@
 #define SHARE_OF_COORDINATE 5e-7
 
 enum {
-    STEPS_ON_EXACT_POINTS = 8 /* with no residual, each step doubles the digits */
+    STEPS_ON_EXACT_POINTS = 3 /* with no residual, each step doubles the digits */
 };
 
 void tg__faces_free(tg__faces *faces)

@@ -1,4 +1,5 @@
-/* Curved regions grow from seeds of a few facets. */
+/* Curved regions: whole smooth pieces of the mesh, or else what grows from seeds of a few facets.
+ */
 #include "Geometry/facets.h"
 
 #include "Core/order.h"
@@ -7,7 +8,7 @@ enum {
     SEED_FACETS = 24,
     SEED_POINTS = 96,
     LEAST_SEED_POINTS = 12, /* twice a cone's parameters */
-    MOST_FIT_POINTS = 512,
+    MOST_FIT_POINTS = 200,
     MOST_TRIANGLES_IN_SEED_FACET = 64,
     /* Seeds that come to nothing are what an organic part costs. */
     MOST_BARREN_SEEDS = 100,
@@ -19,7 +20,12 @@ enum {
 #define FACET_COSINE 0.927
 /* A facet that spans more than this many times the seed's angle is a flat, cut on purpose. */
 #define WIDEST_SPAN 4
+#define LEAST_SLOPE 5e-4 /* a twentieth of the slimmest standard taper, 1 in 50 */
 #define CONGRUENT_SHARE 0.01
+/* Cuts leave slivers whose normals are mostly rounding: those under this many tolerances square,
+ * and up to this share of a face. */
+#define SLIVER_SIZE 30
+#define ASTRAY_SHARE 0.003
 
 static const tg_fit_kind KINDS[] = {TG_FIT_CYLINDER, TG_FIT_CONE, TG_FIT_SPHERE};
 
@@ -37,7 +43,24 @@ typedef struct grower {
     uint32_t *facet_marks, *vertex_marks, mark;
     bool *is_tried;
     GArray *points;
+    uint32_t vertex_mark;
 } grower;
+
+static int by_value(const void *a, const void *b)
+{
+    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
+}
+
+/* From a sample: these lists are short and many, which tg__quantile is not made for. */
+static double rough_quantile(const float *values, size_t count, double share)
+{
+    float some[31];
+    size_t taken = MIN(count, G_N_ELEMENTS(some));
+    for (size_t i = 0; i < taken; i++)
+        some[i] = values[i * count / taken];
+    qsort(some, taken, sizeof *some, by_value);
+    return taken ? some[(size_t)(share * (double)taken)] : NAN;
+}
 
 static bool is_free(const grower *g, uint32_t facet)
 {
@@ -50,13 +73,26 @@ static uint32_t vertex_of(const grower *g, size_t side)
     return g->mesh->triangles[side / 3][side % 3];
 }
 
+static void forget_points(grower *g)
+{
+    g->vertex_mark++;
+    g_array_set_size(g->points, 0);
+}
+
 static void add_vertex(grower *g, uint32_t vertex)
 {
-    if (g->vertex_marks[vertex] == g->mark)
+    if (g->vertex_marks[vertex] == g->vertex_mark)
         return;
-    g->vertex_marks[vertex] = g->mark;
+    g->vertex_marks[vertex] = g->vertex_mark;
     tg__vec at = tg__load(g->mesh->vertices[vertex]);
     g_array_append_val(g->points, at);
+}
+
+static bool is_apex(const grower *g, const tg__primitive *shape, tg__vec at)
+{
+    return shape->kind == TG_FIT_CONE &&
+           tg__length(tg__cross(tg__sub(at, shape->point), shape->direction)) <
+               10 * g->tolerance_mm;
 }
 
 /* Where a faceted hole was cut by another surface, the rim's vertices lie on its chords. So a
@@ -71,10 +107,7 @@ static double agreement(const grower *g, const region *r, uint32_t number)
     for (size_t k = 0; k < 3 * (size_t)facet->count; k++) {
         tg__vec at = tg__side_start(g->mesh, tg__facet_side(g->facets, facet, k));
         double distance = tg__primitive_distance(&normal, &r->shape, at);
-        bool is_apex = r->shape.kind == TG_FIT_CONE &&
-                       tg__length(tg__cross(tg__sub(at, r->shape.point), r->shape.direction)) <
-                           10 * g->tolerance_mm;
-        if (!is_apex)
+        if (!is_apex(g, &r->shape, at))
             cosine = MIN(cosine, r->sense * tg__dot(normal, tg__load(facet->normal)));
         if (distance > g->tolerance_mm || cosine < FACET_COSINE)
             return -1;
@@ -116,7 +149,7 @@ static void refit(grower *g, region *r, bool closely)
         some[i] = g_array_index(g->points, tg__vec, i * g->points->len / count);
         distances[i] = (float)fabs(tg__primitive_distance(&normal, &r->shape, some[i]));
     }
-    double limit = closely ? 3 * tg__quantile(distances, NULL, count, 0.75) : INFINITY;
+    double limit = closely ? 3 * rough_quantile(distances, count, 0.75) : INFINITY;
     for (size_t i = 0; i < count; i++)
         if (distances[i] <= limit)
             some[kept++] = some[i];
@@ -126,7 +159,7 @@ static void refit(grower *g, region *r, bool closely)
 static void grow(grower *g, region *r, const uint32_t *seed, int seed_count)
 {
     g->mark++;
-    g_array_set_size(g->points, 0);
+    forget_points(g);
     for (int i = 0; i < seed_count; i++)
         take(g, r, seed[i]);
     for (guint before = 0; before < r->facets->len; refit(g, r, false)) {
@@ -184,7 +217,7 @@ static bool find_seed(seed *s, grower *g, uint32_t first, seeding by)
 {
     const int enough_facets = 6, least_in_ring = 3;
     g->mark++;
-    g_array_set_size(g->points, 0);
+    forget_points(g);
     s->count = 0;
     for (uint32_t next = first; next != TG__NO_FACE; next = next_for_seed(g, s, by)) {
         const tg__facet *facet = &g->facets->each[next];
@@ -209,6 +242,12 @@ static bool find_seed(seed *s, grower *g, uint32_t first, seeding by)
                                : s->count >= enough_facets && s->point_count >= LEAST_SEED_POINTS;
 }
 
+/* From facets' cosines to the shape, the cosine below which one is a flat. */
+static double flat_cosine(const float *cosines, size_t count)
+{
+    return cos(WIDEST_SPAN * acos(MIN(1, rough_quantile(cosines, count, 0.5))) + G_PI / 90);
+}
+
 static bool start_region(region *r, const grower *g, const seed *s, tg_fit_kind kind)
 {
     tg__fit_points points = {s->point_count, s->points, NULL};
@@ -221,17 +260,68 @@ static bool start_region(region *r, const grower *g, const seed *s, tg_fit_kind 
     for (int i = 0; i < s->count; i++)
         if ((cosines[i] = (float)agreement(g, r, s->facets[i])) < 0)
             return false;
-    double usual = acos(MIN(1, tg__quantile(cosines, NULL, s->count, 0.5)));
-    r->least_cosine = cos(WIDEST_SPAN * usual + G_PI / 90);
+    r->least_cosine = flat_cosine(cosines, s->count);
     return true;
+}
+
+/* The cosine of a facet's widest angle to the shape; -1 if a vertex is outside it, or deeper within
+ * than a chord at that angle reaches. */
+static double chord_cosine(const grower *g, const tg__primitive *shape, const tg__facet *facet,
+                           double least_cosine, bool *is_at_rim)
+{
+    double cosine = 1;
+    for (size_t k = 0; k < 3 * (size_t)facet->count; k++) {
+        size_t side = tg__facet_side(g->facets, facet, k);
+        tg__vec normal, at = tg__side_start(g->mesh, side);
+        double distance = tg__primitive_distance(&normal, shape, at);
+        double sag = (1 - least_cosine) * tg__primitive_centred(*shape, at).radius_mm;
+        if (distance > 2 * g->tolerance_mm || distance < -sag - g->tolerance_mm)
+            return -1;
+        if (!is_apex(g, shape, at))
+            cosine = MIN(cosine, fabs(tg__dot(normal, tg__load(facet->normal))));
+        *is_at_rim |= tg__side_is_sharp(g->facets->adjacency, side);
+    }
+    return cosine;
+}
+
+/* Where another surface has cut through facets, too few vertices of the stumps are on the shape. */
+static void add_stumps(const grower *g, const region *r, uint32_t number)
+{
+    const double slack = 1.5;
+    tg__facet *each = g->facets->each;
+    double least = 1;
+    bool is_at_rim = false;
+    for (guint i = 0; i < r->facets->len; i++) {
+        const tg__facet *facet = &each[g_array_index(r->facets, uint32_t, i)];
+        least = MIN(least,
+                    MAX(chord_cosine(g, &r->shape, facet, FACET_COSINE, &is_at_rim), FACET_COSINE));
+    }
+    least = 1 - slack * (1 - least);
+    for (guint i = 0; i < r->facets->len; i++) {
+        const tg__facet *facet = &each[g_array_index(r->facets, uint32_t, i)];
+        for (size_t k = 0; k < 3 * (size_t)facet->count; k++) {
+            uint32_t next = tg__facet_beyond(g->facets, tg__facet_side(g->facets, facet, k));
+            is_at_rim = false;
+            if (next == TG__NO_FACE || each[next].region != next ||
+                chord_cosine(g, &r->shape, &each[next], least, &is_at_rim) < least || !is_at_rim)
+                continue;
+            each[next].region = number;
+            g_array_append_val(r->facets, next);
+        }
+    }
 }
 
 static void keep_region(grower *g, const region *r)
 {
+    uint32_t number = (uint32_t)g->facets->count + g->facets->curved->len;
     for (guint i = 0; i < r->facets->len; i++)
-        g->facets->each[g_array_index(r->facets, uint32_t, i)].region =
-            (uint32_t)g->facets->count + g->facets->curved->len;
-    g_array_append_val(g->facets->curved, r->shape);
+        g->facets->each[g_array_index(r->facets, uint32_t, i)].region = number;
+    add_stumps(g, r, number);
+    /* Where rounding has upset the cylinder's fit, a cone may have taken its place. */
+    tg__primitive shape = r->shape;
+    if (shape.kind == TG_FIT_CONE && fabs(shape.slope) < LEAST_SLOPE)
+        shape = (tg__primitive){TG_FIT_CYLINDER, shape.point, shape.direction, shape.radius_mm, 0};
+    g_array_append_val(g->facets->curved, shape);
 }
 
 /* Two rings lie on a sphere as well as on a cone, so each kind is grown, and the largest wins. At a
@@ -242,7 +332,8 @@ static bool try_seed(grower *g, uint32_t first, size_t *facets_joined)
                       scratch = g_array_new(false, false, sizeof(uint32_t));
     region best = {.facets = kept};
     seed s;
-    for (seeding by = BY_CONGRUENCE; by <= BY_LONGEST_EDGE; by++) {
+    for (seeding by = BY_CONGRUENCE; by <= BY_LONGEST_EDGE && best.facets->len < SEED_FACETS;
+         by++) {
         if (!find_seed(&s, g, first, by))
             continue;
         for (size_t k = 0; k < G_N_ELEMENTS(KINDS); k++) {
@@ -276,6 +367,20 @@ static void try_seeds(grower *g, const uint64_t *order, size_t count)
     }
 }
 
+/* A cone or a sphere that is flat enough fits a plane. */
+static bool is_curved(const tg__primitive *shape, tg__fit_points points)
+{
+    const double cosine_of_5_degrees = 0.996;
+    tg__vec first, normal;
+    tg__primitive_distance(&first, shape, points.at[0]);
+    for (size_t i = 1; i < points.count; i++) {
+        tg__primitive_distance(&normal, shape, points.at[i]);
+        if (fabs(tg__dot(first, normal)) < cosine_of_5_degrees)
+            return true;
+    }
+    return false;
+}
+
 /* Some programs put half of a face's vertices on chords. The shape through the outermost is found
  * by fitting again and again to those that are not inside the last fit. */
 static bool fit_envelope(tg__primitive *shape, const grower *g, tg_fit_kind kind,
@@ -289,6 +394,7 @@ static bool fit_envelope(tg__primitive *shape, const grower *g, tg_fit_kind kind
         all[i] = g_array_index(g->points, tg__vec, i * g->points->len / count);
     double worst =
         tg__shape_through(shape, kind, (tg__fit_points){count, all, NULL}, normals, normal_count);
+    double before = INFINITY;
     for (int round = 0; round < most_rounds && worst < deepest_chord * shape->radius_mm; round++) {
         size_t kept = 0;
         double highest = 0;
@@ -297,35 +403,47 @@ static bool fit_envelope(tg__primitive *shape, const grower *g, tg_fit_kind kind
         for (size_t i = 0; i < count; i++)
             if (tg__primitive_distance(&normal, shape, all[i]) > -MAX(highest, g->tolerance_mm) / 4)
                 outer[kept++] = all[i];
-        if (kept < MAX(LEAST_SEED_POINTS, count / 3))
+        if (kept < MAX(LEAST_SEED_POINTS, count / 4))
             return false;
-        tg__fit_refine(shape, (tg__fit_points){kept, outer, NULL}, 2);
-        if (highest < g->tolerance_mm / 2)
-            return true;
+        tg__fit_points points = {kept, outer, NULL};
+        if (highest > 0.95 * before || highest < g->tolerance_mm / 8)
+            return highest < 2 * g->tolerance_mm && is_curved(shape, points);
+        tg__fit_refine(shape, points, 2);
+        before = highest;
     }
     return false;
 }
 
+/* Whether every facet lies along the shape, and none is a flat. */
 static bool follows(const grower *g, const region *r)
 {
+    float cosines[MOST_FIT_POINTS];
+    double widest_quad = 1, area = 0, astray = 0;
+    size_t count = 0;
     for (guint i = 0; i < r->facets->len; i++) {
         const tg__facet *facet = &g->facets->each[g_array_index(r->facets, uint32_t, i)];
-        tg__vec normal;
-        tg__primitive_distance(&normal, &r->shape, tg__load(facet->centre));
-        if (fabs(tg__dot(normal, tg__load(facet->normal))) < FACET_COSINE)
-            return false;
+        bool is_at_rim = false;
+        double cosine = chord_cosine(g, &r->shape, facet, FACET_COSINE, &is_at_rim);
+        area += facet->area_mm2;
+        if (cosine < FACET_COSINE || facet->area_mm2 < pow(SLIVER_SIZE * g->tolerance_mm, 2)) {
+            astray += cosine < FACET_COSINE ? facet->area_mm2 : 0;
+            continue;
+        }
+        widest_quad = facet->count > 1 ? MIN(widest_quad, cosine) : widest_quad;
+        if (i % (r->facets->len / MOST_FIT_POINTS + 1) == 0)
+            cosines[count++] = (float)cosine;
     }
-    return true;
+    return count && astray < ASTRAY_SHARE * area && widest_quad > flat_cosine(cosines, count);
 }
 
-/* What seeds have left may still be one face, from edge to edge. */
-static void try_smooth_pieces(grower *g)
+/* Tries each smooth piece of the free facets as one face, from edge to edge. */
+static void try_smooth_pieces(grower *g, uint32_t most_triangles_in_facet)
 {
-    const uint32_t most_triangles_in_facet = 8;
     g_autoptr(GArray) piece = g_array_new(false, false, sizeof(uint32_t));
     const tg__facet *each = g->facets->each;
+    int64_t barren_left = MOST_BARREN_SEEDS / 2;
     g->mark++;
-    for (uint32_t first = 0; first < g->facets->count; first++) {
+    for (uint32_t first = 0; first < g->facets->count && barren_left > 0; first++) {
         if (!is_free(g, first) || each[first].count > most_triangles_in_facet)
             continue;
         g_array_append_val(g_array_set_size(piece, 0), first);
@@ -345,7 +463,7 @@ static void try_smooth_pieces(grower *g)
         size_t count = MIN(piece->len, MOST_FIT_POINTS);
         if (count < LEAST_SEED_POINTS)
             continue;
-        g_array_set_size(g->points, 0);
+        forget_points(g);
         for (size_t i = 0; i < count; i++) {
             const tg__facet *facet = &each[g_array_index(piece, uint32_t, i * piece->len / count)];
             normals[i] = tg__load(facet->normal);
@@ -353,10 +471,10 @@ static void try_smooth_pieces(grower *g)
                 add_vertex(g, vertex_of(g, tg__facet_side(g->facets, facet, k)));
         }
         region r = {.facets = piece};
-        if ((fit_envelope(&r.shape, g, TG_FIT_CYLINDER, normals, count) ||
-             fit_envelope(&r.shape, g, TG_FIT_CONE, normals, count)) &&
-            follows(g, &r))
-            keep_region(g, &r);
+        for (size_t k = 0; k < G_N_ELEMENTS(KINDS) && each[first].region == first; k++)
+            if (fit_envelope(&r.shape, g, KINDS[k], normals, count) && follows(g, &r))
+                keep_region(g, &r);
+        barren_left += each[first].region == first ? -1 : BARREN_SEEDS_PER_REGION;
     }
 }
 
@@ -388,10 +506,14 @@ tg_status tg__facets_join_curved(tg__facets *facets)
     TG_ALLOCATE_ZEROS(is_tried, facets->count);
     TG_ALLOCATE(order, facets->count);
     g_autoptr(GArray) points = g_array_new(false, false, sizeof(tg__vec));
-    grower g = {facets,   mesh,  facets->adjacency->tolerance_mm, facet_marks, vertex_marks, 0,
-                is_tried, points};
+    grower g = {facets,      mesh,         facets->adjacency->tolerance_mm,
+                facet_marks, vertex_marks, 0,
+                is_tried,    points,       0};
 
-    /* First the strips that end at a sharp rim, as a hole's do; then the others. */
+    /* Most holes are whole smooth pieces. */
+    try_smooth_pieces(&g, UINT32_MAX);
+
+    /* Then the strips that end at a sharp rim, then the others. */
     for (int pass = 0; pass < 2; pass++) {
         size_t count = 0;
         for (size_t f = 0; f < facets->count; f++) {
@@ -419,6 +541,8 @@ tg_status tg__facets_join_curved(tg__facets *facets)
         order[count] = chosen;
     }
     try_seeds(&g, order, count);
-    try_smooth_pieces(&g);
+    /* What is left between them and the large planes, unless that is a whole organic part. */
+    if (facets->count < TG__THREADED || facets->curved->len > MOST_BARREN_SEEDS / 10)
+        try_smooth_pieces(&g, 8);
     return TG_OK;
 }

@@ -13,7 +13,7 @@ enum {
 typedef struct region {
     size_t count;
     uint32_t *members;
-    float (*points)[3], (*normals)[3], *deviations_mm, *clearances_mm;
+    float (*points)[3], *deviations_mm, *clearances_mm;
     uint64_t *keyed;
     double cell_mm;
 } region;
@@ -22,7 +22,6 @@ static void region_clear(region *r)
 {
     g_free(r->members);
     g_free(r->points);
-    g_free(r->normals);
     g_free(r->deviations_mm);
     g_free(r->clearances_mm);
     g_free(r->keyed);
@@ -48,19 +47,14 @@ static tg_status gather(region *out, const tg__requirement *r, const tg__extract
     g_autofree tg__hit *hits = NULL;
     TG_ALLOCATE(hits, out->count);
     TG_ALLOCATE(out->points, out->count);
-    TG_ALLOCATE(out->normals, out->count);
     TG_ALLOCATE(out->deviations_mm, out->count);
     TG_ALLOCATE(out->clearances_mm, out->count);
     TG_ALLOCATE(out->keyed, out->count);
-    for (size_t k = 0; k < out->count; k++) {
+    for (size_t k = 0; k < out->count; k++)
         tg__store(out->points[k], tg__apply(motion, tg__extracted_point(e, out->members[k])));
-        tg__store(out->normals[k], tg__extracted_normal(e, out->members[k]));
-    }
-    TG_TRY(tg__search_closest(hits, e->search, out->points, out->normals, out->count, INFINITY));
+    TG_TRY(tg__search_closest(hits, e->search, out->points, NULL, out->count, INFINITY));
     for (size_t k = 0; k < out->count; k++) {
-        uint32_t triangle = hits[k].triangle == TG__NO_TRIANGLE
-                                ? e->specimen->closest[out->members[k]]
-                                : hits[k].triangle;
+        uint32_t triangle = hits[k].triangle;
         uint32_t number = e->features->of_triangle[triangle];
         tg__vec at = tg__load(out->points[k]), normal;
         out->deviations_mm[k] = hits[k].distance;

@@ -294,7 +294,7 @@ static tg_status check_relation(const tg__requirement *r, const tg__features *fe
     if ((must_be_parallel && angle > ALIGNED) ||
         (kind == TG__PERPENDICULARITY && angle < G_PI / 2 - ALIGNED))
         return tg__fail(TG_ERROR_INPUT,
-                        "in the reference, %s and %s are at %.4g degrees, so they have no %s; name "
+                        "in the reference, %s and %s are at %.2f degrees, so they have no %s; name "
                         "other features, or require an angle",
                         features->each[r->feature].id, features->each[second].id,
                         angle * 180 / G_PI, tg__characteristic_name(kind));

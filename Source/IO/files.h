@@ -24,6 +24,9 @@ bool tg__path_is_point_cloud(const char *path);
 tg_status tg__surface_read_about(tg_mesh **out, tg__vec *origin_mm, const char *path,
                                  const tg_read_options *options, bool takes_points);
 
+/* With no repair, so that the file's own faults can be looked for. */
+tg_status tg__mesh_read_as_drawn(tg_mesh **out, const char *path, const tg_read_options *options);
+
 tg_status tg__volume_write(const tg_volume *volume, const char *staged);
 tg_status tg__mesh_write(const tg_mesh *mesh, const char *staged);
 tg_status tg__transform_write(const tg_transform *transform, const char *staged);

@@ -17,12 +17,17 @@ enum {
 
 /* Normal noise exceeds this at one place in 10^9, and a large scan has 10^8. */
 static const double SIGNIFICANT_SDS = 6;
-/* A shell's values may have any slope, but a void's edge is as steep as the scan allows. Streaks
+/* A void's edge is as steep as the scan allows. Streaks
  * and cupping have under half that slope. */
 static const double LEAST_SHARPNESS = 0.6;
 /* A path this deep, as a share of the peak, joins a candidate to the outside. */
 static const float OPEN_DEPTH = 0.6F;
-static const double SD_PER_MEDIAN_DEVIATION = 1.4826, ONE_SIDED_95 = 1.645;
+/* Rings and streaks swing both ways. A sharp kernel overshoots a true edge by under a fifth. */
+static const double MOST_OVERSHOOT = 0.5;
+/* A cavity as large as a ball this many sigmas of blur across is beyond doubt, however uneven the
+ * material around it is: 11 voxels in a sharp scan. */
+static const double PLAIN_BLURS = 14;
+static const double ONE_SIDED_95 = 1.645;
 
 tg_status tg__mask_grow(tg__mask *mask, int from_step, int to_step)
 {
@@ -162,22 +167,28 @@ static tg_status fit_plane(double plane[4], const surroundings *s, double level,
     return tgw_symmetric_solve(plane, matrix[0], right, 4, 1);
 }
 
-/* Takes the material's own grey off the values. `level` is that at the middle, and `spread` how
- * much the shell varies. */
-static tg_status subtract_material(double *level, double *spread, surroundings *s,
-                                   const tg__pore_search *search)
+/* The SD that the shell's smoothed values would have about `middle` if they were normal. It is
+ * taken from their tail, as streaks and rings leave most of a shell alone. */
+static double shell_spread(const surroundings *s, double middle)
+{
+    const double share = 0.9, normal_sds = 1.645;
+    size_t count = pick(s->picked, s->smooth, s->shell);
+    for (size_t i = 0; i < count; i++)
+        s->picked[i] = fabsf(s->picked[i] - (float)middle);
+    return count < LEAST_SHELL_VOXELS ? 0
+                                      : tg__quantile(s->picked, NULL, count, share) / normal_sds;
+}
+
+/* Takes the material's own grey off the values. `level` is that at the middle. */
+static tg_status subtract_material(double *level, surroundings *s, const tg__pore_search *search)
 {
     const double outlier_sds = 3;
     double plane[4] = {search->level}, terms[4];
-    *spread = search->smoothed_noise_sd;
     size_t count = pick(s->picked, s->smooth, s->shell);
     if (count >= LEAST_SHELL_VOXELS) {
         double median = tg__quantile(s->picked, NULL, count, 0.5);
-        for (size_t i = 0; i < count; i++)
-            s->picked[i] = fabsf(s->picked[i] - (float)median);
-        *spread =
-            fmax(*spread, SD_PER_MEDIAN_DEVIATION * tg__quantile(s->picked, NULL, count, 0.5));
-        TG_TRY(fit_plane(plane, s, median, outlier_sds * *spread));
+        TG_TRY(fit_plane(plane, s, median,
+                         outlier_sds * fmax(shell_spread(s, median), search->smoothed_noise_sd)));
     }
     *level = plane[0];
     const tg_grid *grid = &s->shell->grid;
@@ -230,8 +241,42 @@ static tg_status is_open_to_outside(bool *out, surroundings *s, const tg__candid
     return TG_OK;
 }
 
+static double greatest_of(const surroundings *s, const tg__mask *mask, float sign)
+{
+    float greatest = 0;
+    for (size_t i = pick(s->picked, s->smooth, mask); i-- > 0;)
+        greatest = MAX(greatest, sign * s->picked[i]);
+    return greatest;
+}
+
+static bool is_artefact(const surroundings *s, const tg__candidate *c,
+                        const tg__pore_search *search)
+{
+    double step_slope = c->peak * erf(1 / (G_SQRT2 * smoothed_blur(search))) / 2;
+    return c->peak < SIGNIFICANT_SDS * shell_spread(s, 0) ||
+           fmax(greatest_of(s, s->zone, -1), greatest_of(s, s->shell, -1)) >
+               MOST_OVERSHOOT * c->peak ||
+           steepest_slope(s) < LEAST_SHARPNESS * step_slope;
+}
+
+/* Sets the shape and the plateau. */
+static tg_status find_shape(tg__candidate *c, surroundings *s, int band_voxels)
+{
+    TG_TRY(tg__mask_copy(&c->shape, s->zone));
+    mark_above(s->spare, s, (float)c->peak / 2);
+    tg__mask_combine(c->shape, TG__AND, s->spare);
+    tg__mask_invert(s->spare);
+    TG_TRY(tg__mask_grow(s->spare, 0, band_voxels));
+    tg__mask_invert(s->spare);
+    tg__mask_combine(s->spare, TG__AND, s->zone);
+    size_t count = pick(s->picked, s->raw, s->spare);
+    if (count >= LEAST_PLATEAU_VOXELS)
+        c->plateau = sum_of(s->picked, count) / (double)count;
+    return TG_OK;
+}
+
 static tg_status measure_grey(tg__candidate *c, surroundings *s, const tg__pore_search *search,
-                              bool is_cavity)
+                              int64_t cavity_voxels)
 {
     TG_TRY(find_zone_and_shell(s, search, &c->box));
     TG_ALLOCATE(s->raw, 3 * s->voxels);
@@ -242,38 +287,30 @@ static tg_status measure_grey(tg__candidate *c, surroundings *s, const tg__pore_
     TG_TRY(
         tg__smooth_box(s->smooth, &grey, &search->dark->grid, &c->box, search->smoothing_voxels));
 
-    double level, spread;
-    TG_TRY(subtract_material(&level, &spread, s, search));
+    double level;
+    TG_TRY(subtract_material(&level, s, search));
     for (size_t i = 0; !c->is_bright && i < 2 * s->voxels; i++)
         s->raw[i] = -s->raw[i];
-    size_t count = pick(s->picked, s->smooth, s->own);
-    for (size_t i = 0; i < count; i++)
-        c->peak = MAX(c->peak, s->picked[i]);
-
-    /* A cavity of the mask needs no even surroundings: bone and thin walls have none. */
-    if (!(c->peak > SIGNIFICANT_SDS * (is_cavity ? search->smoothed_noise_sd : spread)))
+    c->peak = greatest_of(s, s->own, 1);
+    bool is_plain_cavity =
+        (double)cavity_voxels >= G_PI / 6 * pow(PLAIN_BLURS * search->blur_voxels, 3);
+    if (!is_plain_cavity && !(c->peak > SIGNIFICANT_SDS * search->smoothed_noise_sd))
         return TG_OK;
-    double step_slope = c->peak * erf(1 / (G_SQRT2 * smoothed_blur(search))) / 2;
-    if (steepest_slope(s) < LEAST_SHARPNESS * step_slope)
-        return TG_OK;
-    bool is_open = false;
-    if (!is_cavity && !c->is_bright)
-        TG_TRY(is_open_to_outside(&is_open, s, c, search->band_voxels + SHELL_VOXELS));
     c->integral = sum_of(s->picked, pick(s->picked, s->raw, s->zone));
-    if (is_open || c->integral <= 0 || level <= 0)
+    if (!(c->integral > 0 && c->peak > 0 && level > 0))
         return TG_OK;
-
-    TG_TRY(tg__mask_copy(&c->shape, s->zone));
-    mark_above(s->spare, s, (float)c->peak / 2);
-    tg__mask_combine(c->shape, TG__AND, s->spare);
-    tg__mask_invert(s->spare);
-    TG_TRY(tg__mask_grow(s->spare, 0, search->band_voxels));
-    tg__mask_combine(s->zone, TG__AND_NOT, s->spare);
-    count = pick(s->picked, s->raw, s->zone);
-    if (count >= LEAST_PLATEAU_VOXELS)
-        c->plateau = sum_of(s->picked, count) / (double)count / level;
+    if (!is_plain_cavity) {
+        bool is_open = false;
+        /* A thin skin over a full void is blurred too, but it is the mask that knows of it. */
+        if (!c->is_bright && c->peak < TG__VOID_CONTRAST * level)
+            TG_TRY(is_open_to_outside(&is_open, s, c, search->band_voxels + SHELL_VOXELS));
+        if (is_open || is_artefact(s, c, search))
+            return TG_OK;
+    }
+    TG_TRY(find_shape(c, s, search->band_voxels));
     c->integral /= level;
     c->peak /= level;
+    c->plateau /= level;
     c->is_kept = true;
     return TG_OK;
 }
@@ -302,8 +339,12 @@ tg_status tg__measure_candidate(tg__candidate *c, const tg__pore_search *search,
     TG_TRY(tg__mask_crop(&cavity, search->cavities, &box));
     tg__mask_combine(cavity, TG__AND, s.own);
     int64_t cavity_voxels = tg__mask_count(cavity);
-    if (has_grey && (s.voxels <= MOST_BOX_VOXELS || !cavity_voxels))
-        return measure_grey(c, &s, search, cavity_voxels > 0);
+    if (has_grey && (s.voxels <= MOST_BOX_VOXELS || !cavity_voxels)) {
+        TG_TRY(measure_grey(c, &s, search, cavity_voxels));
+        c->is_doubtful =
+            !c->is_kept && cavity_voxels && c->peak > SIGNIFICANT_SDS * search->smoothed_noise_sd;
+        return TG_OK;
+    }
     c->is_kept = c->is_counted = true;
     c->integral = (double)cavity_voxels;
     c->peak = 1;

@@ -28,10 +28,14 @@ tg_status tg__mask_grow(tg__mask *mask, int from_step, int to_step);
 /* Measures the level and the noise in `core`, and adds its outlying voxels to the candidates. */
 tg_status tg__screen_for_pores(tg__pore_search *search, const tg__mask *core);
 
+/* Beam hardening and scatter leave an empty pore at least this share of the contrast. */
+#define TG__VOID_CONTRAST 0.7
+
 /* Volumes are in voxels. */
 typedef struct tg__candidate {
     bool is_bright, is_kept;
-    bool is_counted; /* `integral` is a count of voxels, not a sum of grey values */
+    bool is_doubtful; /* a cavity that is no noise, and was not kept */
+    bool is_counted;  /* `integral` is a count of voxels, not a sum of grey values */
     tg__box box;
     double integral, peak;
     double plateau; /* the contrast beyond the reach of its edges; NaN if it is too small */

@@ -153,7 +153,7 @@ static tg_status find_pore_plateau(finding *f)
     TG_ALLOCATE(plateaus, f->count);
     size_t count = 0;
     for (const tg__candidate *c = f->candidates; c < f->candidates + f->count; c++)
-        if (c->is_kept && !c->is_bright && c->plateau > 0)
+        if (c->is_kept && !c->is_bright && c->plateau > TG__VOID_CONTRAST)
             plateaus[count++] = (float)c->plateau;
     f->pore_plateau = count ? tg__quantile(plateaus, NULL, count, 0.5) : 1;
     return TG_OK;
@@ -296,8 +296,10 @@ static tg_status list_findings(finding *f, const tg__mask *filled)
 {
     tg__porosity *result = f->result;
     size_t counts[2] = {0};
-    for (size_t i = 0; i < f->count; i++)
-        counts[f->candidates[i].is_bright] += f->candidates[i].is_kept;
+    for (const tg__candidate *c = f->candidates; c < f->candidates + f->count; c++) {
+        counts[c->is_bright] += c->is_kept;
+        result->doubtful_count += c->is_doubtful;
+    }
     TG_ALLOCATE(result->pores, counts[0]);
     TG_ALLOCATE(result->inclusions, counts[1]);
     if (counts[0] + counts[1] == 0)

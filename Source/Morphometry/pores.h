@@ -29,6 +29,7 @@ enum {
 typedef struct tg__porosity {
     tg__pore *pores, *inclusions; /* the largest first */
     size_t pore_count, inclusion_count;
+    size_t doubtful_count; /* cavities of the mask that cannot be told from streaks or rings */
     double pore_volume_mm3, inclusion_volume_mm3;
     double part_volume_mm3; /* pores included */
     double percent;

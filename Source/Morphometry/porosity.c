@@ -2,6 +2,7 @@
 #include "Morphometry/pore_search.h"
 
 #include "Geometry/search.h"
+#include "Morphometry/shells.h"
 
 void tg__pore_set_size(tg__pore *pore, double volume_mm3, double area_mm2)
 {
@@ -67,61 +68,41 @@ void tg__porosity_sum_up(tg__porosity *p)
         p->bin_counts[MIN((int)(p->pores[i].diameter_mm / p->bin_mm), TG__PORE_SIZE_BINS - 1)]++;
 }
 
-typedef struct shell {
-    double volume_mm3, area_mm2;
-    tg__vec apex, moment;
-    size_t first, count; /* among the vertices, once they are grouped by shell */
-} shell;
-
-/* Each from the cones between one of its vertices and its triangles. */
-static void measure_shells(shell *shells, const tg_mesh *mesh, const uint32_t *shell_of_vertex)
-{
-    for (size_t v = 0; v < mesh->vertex_count; v++)
-        shells[shell_of_vertex[v]].apex = tg__load(mesh->vertices[v]);
-    for (size_t t = 0; t < mesh->triangle_count; t++) {
-        shell *s = &shells[shell_of_vertex[mesh->triangles[t][0]]];
-        tg__vec normal = tg__area_normal(mesh, t),
-                arm = tg__sub(tg__triangle_centre(mesh, t), s->apex);
-        double volume = tg__dot(normal, arm) / 3;
-        s->volume_mm3 += volume;
-        s->area_mm2 += tg__length(normal);
-        s->moment = tg__step(s->moment, arm, 0.75 * volume);
-    }
-}
-
-static tg_status describe_cavities(tg__porosity *p, const tg_mesh *mesh, shell *shells,
-                                   size_t shell_count, const uint32_t *shell_of_vertex)
+static tg_status describe_cavities(tg__porosity *p, const tg_mesh *mesh, const tg__shells *shells)
 {
     g_autofree bool *is_outer = NULL;
+    g_autofree size_t *first = NULL; /* of each cavity's vertices, among `points` */
     g_autofree float(*points)[3] = NULL;
     g_autofree tg__hit *hits = NULL;
     TG_ALLOCATE(is_outer, mesh->triangle_count);
+    TG_ALLOCATE_ZEROS(first, shells->count + 2);
     for (size_t t = 0; t < mesh->triangle_count; t++)
-        is_outer[t] = shells[shell_of_vertex[mesh->triangles[t][0]]].volume_mm3 >= 0;
-    size_t count = 0;
+        is_outer[t] = !tg__is_cavity(tg__shell_of(shells, mesh, t));
     for (size_t v = 0; v < mesh->vertex_count; v++)
-        shells[shell_of_vertex[v]].count += shells[shell_of_vertex[v]].volume_mm3 < 0;
-    for (shell *s = shells; s < shells + shell_count; s++)
-        s->first = count += s->count;
+        first[shells->of_vertex[v] + 2] += tg__is_cavity(&shells->items[shells->of_vertex[v]]);
+    for (size_t n = 0; n < shells->count; n++)
+        first[n + 2] += first[n + 1];
+    size_t count = first[shells->count + 1];
     TG_ALLOCATE(points, count);
     TG_ALLOCATE(hits, count);
     for (size_t v = 0; v < mesh->vertex_count; v++)
-        if (shells[shell_of_vertex[v]].count)
-            memcpy(points[--shells[shell_of_vertex[v]].first], mesh->vertices[v], sizeof *points);
+        if (tg__is_cavity(&shells->items[shells->of_vertex[v]]))
+            memcpy(points[first[shells->of_vertex[v] + 1]++], mesh->vertices[v], sizeof *points);
     g_autoptr(tg_mesh) outer = NULL;
     g_autoptr(tg__search) search = NULL;
     TG_TRY(tg__mesh_subset(&outer, NULL, mesh, is_outer));
     TG_TRY(tg__search_new(&search, outer));
     TG_TRY(tg__search_closest(hits, search, points, NULL, count, INFINITY));
-    for (const shell *s = shells; s < shells + shell_count; s++) {
-        if (!s->count)
+    for (size_t n = 0; n < shells->count; n++) {
+        const tg__shell *shell = &shells->items[n];
+        if (!tg__is_cavity(shell))
             continue;
         tg__pore *pore = &p->pores[p->pore_count++];
-        *pore = (tg__pore){tg__step(s->apex, s->moment, 1 / s->volume_mm3), .depth_mm = INFINITY,
-                           .contrast = 1};
-        pore->greatest_diameter_mm = tg__greatest_diameter(points + s->first, s->count);
-        tg__pore_set_size(pore, -s->volume_mm3, s->area_mm2);
-        for (size_t i = s->first; i < s->first + s->count; i++)
+        *pore = (tg__pore){shell->centre, .depth_mm = INFINITY, .contrast = 1};
+        pore->greatest_diameter_mm =
+            tg__greatest_diameter(points + first[n], first[n + 1] - first[n]);
+        tg__pore_set_size(pore, -shell->volume_mm3, shell->area_mm2);
+        for (size_t i = first[n]; i < first[n + 1]; i++)
             pore->depth_mm = fmin(pore->depth_mm, fabsf(hits[i].distance));
     }
     return TG_OK;
@@ -132,19 +113,16 @@ tg_status tg__pores_of_mesh(tg__porosity **out, const tg_mesh *mesh)
     *out = NULL;
     g_autoptr(tg__porosity) p = g_new0(tg__porosity, 1);
     p->detection_limit_mm = p->skin_mm = NAN;
-    g_autofree uint32_t *shell_of_vertex = NULL;
-    g_autofree shell *shells = NULL;
-    TG_ALLOCATE(shell_of_vertex, mesh->vertex_count);
-    size_t shell_count = tg__mesh_pieces(shell_of_vertex, mesh), cavities = 0;
-    TG_ALLOCATE_ZEROS(shells, shell_count);
-    measure_shells(shells, mesh, shell_of_vertex);
-    for (const shell *s = shells; s < shells + shell_count; s++) {
-        cavities += s->volume_mm3 < 0;
+    g_auto(tg__shells) shells = {0};
+    TG_TRY(tg__shells_measure(&shells, mesh, NULL));
+    size_t cavities = 0;
+    for (const tg__shell *s = shells.items; s < shells.items + shells.count; s++) {
+        cavities += tg__is_cavity(s);
         p->part_volume_mm3 += fmax(s->volume_mm3, 0);
     }
     TG_ALLOCATE(p->pores, cavities);
     if (cavities)
-        TG_TRY(describe_cavities(p, mesh, shells, shell_count, shell_of_vertex));
+        TG_TRY(describe_cavities(p, mesh, &shells));
     tg__porosity_sum_up(p);
     *out = g_steal_pointer(&p);
     return TG_OK;

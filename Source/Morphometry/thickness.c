@@ -15,7 +15,8 @@ enum {
 
 /* Lengths are in units of the finest spacing. It holds the points closer than its radius. */
 typedef struct sphere {
-    float centre[3], square, diameter;
+    float centre[3], square;
+    uint32_t rank; /* from 1, the largest first */
 } sphere;
 
 typedef struct sphere_list {
@@ -26,7 +27,9 @@ typedef struct sphere_list {
 typedef struct mapping {
     const tg__mask *mask, *centres;
     float steps[3], unit_mm;
-    float *values; /* squared distances at first, then the result */
+    const tg__search *surface;
+    float *values;   /* squared distances at first, then the spheres' ranks, then the result */
+    uint32_t *ranks; /* the same memory */
     /* [n][kind]: a neighbour's sphere holds every voxel of a sphere whose squared radius rounds up
      * to n, if its own squared radius exceeds this. */
     float *needed;
@@ -35,6 +38,11 @@ typedef struct mapping {
 
 /* Squared radii that differ by rounding alone count as equal. */
 static const float SLACK = 1 - 1e-5F;
+
+/* In voxels. A surface says little of what is thinner than the first, and beyond the second half a
+ * voxel is under 1%. */
+static const float LEAST_MEASURED_RADIUS = 1.1F, MOST_MEASURED_RADIUS = 25;
+static const float MOST_CHORD_EXCESS = 1.3F;
 
 static tg_status make_room(sphere_list *list, size_t more)
 {
@@ -110,21 +118,21 @@ TG_VECTORISED static void gather_rows(float *const largest[4], const mapping *m,
         }
 }
 
-static sphere sphere_at(const mapping *m, const int64_t voxel[3], float square)
+static float diameter_of(const mapping *m, const sphere *s)
 {
-    float radius = sqrtf(square);
-    sphere s = {.square = square * SLACK, .diameter = 2 * radius};
+    float radius = sqrtf(s->square / SLACK), diameter = 2 * radius;
     for (int axis = 0; axis < 3; axis++) {
-        s.centre[axis] = (float)voxel[axis] * m->steps[axis];
-        int64_t reach = (int64_t)(radius * SLACK / m->steps[axis]) + 1;
+        int64_t reach = (int64_t)(radius * SLACK / m->steps[axis]) + 1, a[3], b[3];
         float run = (float)(2 * reach - 1) * m->steps[axis];
-        int64_t a[] = {voxel[0], voxel[1], voxel[2]}, b[] = {voxel[0], voxel[1], voxel[2]};
-        if (run < s.diameter && (a[axis] -= reach) >= 0 &&
-            (b[axis] += reach) < m->mask->grid.size[axis] &&
+        if (run >= diameter)
+            continue;
+        for (int n = 0; n < 3; n++)
+            a[n] = b[n] = lrintf(s->centre[n] / m->steps[n]);
+        if ((a[axis] -= reach) >= 0 && (b[axis] += reach) < m->mask->grid.size[axis] &&
             !tg__mask_get(m->mask, a[0], a[1], a[2]) && !tg__mask_get(m->mask, b[0], b[1], b[2]))
-            s.diameter = run;
+            diameter = run;
     }
-    return s;
+    return diameter;
 }
 
 static tg_status list_spheres(size_t z, void *payload)
@@ -147,8 +155,10 @@ static tg_status list_spheres(size_t z, void *payload)
         TG_TRY(make_room(list, size[0]));
         for (int64_t x = 0; x < size[0]; x++)
             if (on_ridge[x])
-                list->items[list->count++] =
-                    sphere_at(m, (int64_t[]){x, y, (int64_t)z}, largest[0][x + 1]);
+                list->items[list->count++] = (sphere){
+                    {(float)x * m->steps[0], (float)y * m->steps[1], (float)z * m->steps[2]},
+                    largest[0][x + 1] * SLACK,
+                    0};
     }
     return TG_OK;
 }
@@ -159,7 +169,7 @@ static tg_status sort_spheres(mapping *m)
     size_t slices = m->mask->grid.size[2];
     for (size_t z = 0; z < slices; z++)
         all.room += m->of_slice[z].count;
-    if (all.room > UINT32_MAX)
+    if (all.room > INT32_MAX)
         return tg__fail(TG_ERROR_INPUT, "the mask is mostly noise; denoise the scan first");
     g_autofree sphere *items = NULL;
     g_autofree uint64_t *order = NULL;
@@ -168,7 +178,7 @@ static tg_status sort_spheres(mapping *m)
     for (sphere_list *list = m->of_slice; list < m->of_slice + slices; list++) {
         for (size_t i = 0; i < list->count; i++, all.count++) {
             items[all.count] = list->items[i];
-            order[all.count] = tg__keyed(~tg__float_key(list->items[i].diameter), all.count);
+            order[all.count] = tg__keyed(~tg__float_key(list->items[i].square), all.count);
         }
         g_clear_pointer(&list->items, g_free);
     }
@@ -176,8 +186,10 @@ static tg_status sort_spheres(mapping *m)
     TG_ALLOCATE(m->sorted.items, all.count);
     m->sorted.count = all.count;
 #pragma omp parallel for
-    for (size_t i = 0; i < all.count; i++)
+    for (size_t i = 0; i < all.count; i++) {
         m->sorted.items[i] = items[(uint32_t)order[i]];
+        m->sorted.items[i].rank = i + 1;
+    }
     return TG_OK;
 }
 
@@ -240,8 +252,9 @@ TG_VECTORISED static size_t select_spheres(sphere *restrict out, bool *first_cov
 TG_VECTORISED static void fill_leaf(const mapping *m, const tg__box *box, const sphere *spheres,
                                     size_t count)
 {
-    const float unfilled = -1;
-    float xs[LEAF_VOXELS], ys[LEAF_VOXELS], zs[LEAF_VOXELS], found[LEAF_VOXELS] = {0};
+    const int32_t unfilled = -1;
+    float xs[LEAF_VOXELS], ys[LEAF_VOXELS], zs[LEAF_VOXELS];
+    int32_t found[LEAF_VOXELS] = {0};
     for (int i = 0; i < LEAF_VOXELS; i++) {
         int x = (int)box->low[0] + i % LEAF_SIDE, y = (int)box->low[1] + i / LEAF_SIDE % LEAF_SIDE,
             z = (int)box->low[2] + i / (LEAF_SIDE * LEAF_SIDE);
@@ -252,17 +265,18 @@ TG_VECTORISED static void fill_leaf(const mapping *m, const tg__box *box, const 
     int64_t width = tg__box_width(box, 0);
     for (int64_t z = box->low[2]; z < box->high[2]; z++)
         for (int64_t y = box->low[1]; y < box->high[1]; y++) {
-            float *row = found + ((z - box->low[2]) * LEAF_SIDE + y - box->low[1]) * LEAF_SIDE;
+            int32_t *row = found + ((z - box->low[2]) * LEAF_SIDE + y - box->low[1]) * LEAF_SIDE;
             const uint64_t *bits = tg__mask_row(m->mask, y, z);
             for (uint64_t x = box->low[0]; x < (uint64_t)box->high[0]; x++)
-                *row++ = unfilled * (float)(int)(bits[x / 64] >> (x % 64) & 1);
+                *row++ = unfilled * (int32_t)(bits[x / 64] >> (x % 64) & 1);
         }
     for (size_t n = 0; n < count; n++) {
         sphere s = spheres[n];
 #pragma omp simd
         for (int i = 0; i < LEAF_VOXELS; i++) {
             float x = xs[i] - s.centre[0], y = ys[i] - s.centre[1], z = zs[i] - s.centre[2];
-            found[i] = (found[i] < 0) & (x * x + y * y + z * z < s.square) ? s.diameter : found[i];
+            found[i] =
+                (found[i] < 0) & (x * x + y * y + z * z < s.square) ? (int32_t)s.rank : found[i];
         }
         int unfinished = n % 4 != 3;
         for (int i = 0; n % 4 == 3 && i < LEAF_VOXELS; i++)
@@ -272,11 +286,11 @@ TG_VECTORISED static void fill_leaf(const mapping *m, const tg__box *box, const 
     }
     for (int64_t z = box->low[2]; z < box->high[2]; z++)
         for (int64_t y = box->low[1]; y < box->high[1]; y++) {
-            const float *row =
+            const int32_t *row =
                 found + ((z - box->low[2]) * LEAF_SIDE + y - box->low[1]) * LEAF_SIDE;
-            float *into = m->values + tg__voxel_index(&m->mask->grid, box->low[0], y, z);
+            uint32_t *into = m->ranks + tg__voxel_index(&m->mask->grid, box->low[0], y, z);
             for (int64_t x = 0; x < width; x++)
-                into[x] = MAX(row[x], 0) * m->unit_mm;
+                into[x] = MAX(row[x], 0);
         }
 }
 
@@ -297,11 +311,11 @@ static tg_status fill_box(const mapping *m, tg__box box, sphere_list *stack,
             longest = axis;
     if (is_covered || !count) {
         /* A sphere holds set voxels only, and where there is none the distances are to be wiped. */
-        float value = count ? stack->items[own].diameter * m->unit_mm : 0;
+        uint32_t rank = count ? stack->items[own].rank : 0;
         for (int64_t z = box.low[2]; z < box.high[2]; z++)
             for (int64_t y = box.low[1]; y < box.high[1]; y++)
                 for (int64_t x = box.low[0]; x < box.high[0]; x++)
-                    m->values[tg__voxel_index(&m->mask->grid, x, y, z)] = value;
+                    m->ranks[tg__voxel_index(&m->mask->grid, x, y, z)] = rank;
         return TG_OK;
     }
     if (tg__box_width(&box, longest) <= LEAF_SIDE) {
@@ -348,16 +362,73 @@ static float confine_centres(const mapping *m)
     return greatest;
 }
 
+/* `diameters` is by rank, and is 0 for a sphere that no voxel has taken. */
+static tg_status measure_across(float *diameters, const mapping *m)
+{
+    g_autofree uint32_t *ranks = NULL;
+    g_autofree float(*centres)[3] = NULL, *radii = NULL;
+    size_t count = 0;
+    TG_ALLOCATE(ranks, m->sorted.count);
+    for (const sphere *s = m->sorted.items; s < m->sorted.items + m->sorted.count; s++)
+        if (diameters[s->rank] > 0 && s->square > LEAST_MEASURED_RADIUS * LEAST_MEASURED_RADIUS &&
+            s->square < MOST_MEASURED_RADIUS * MOST_MEASURED_RADIUS)
+            ranks[count++] = s->rank;
+    TG_ALLOCATE(centres, count);
+    TG_ALLOCATE(radii, count);
+    g_autofree float *chords = NULL;
+    TG_ALLOCATE(chords, count);
+    tg_transform to_mm = tg__index_to_mm(&m->mask->grid);
+    for (size_t i = 0; i < count; i++) {
+        const float *at = m->sorted.items[ranks[i] - 1].centre;
+        tg__store(centres[i], tg__apply(&to_mm, tg__vec_of(at[0] / m->steps[0], at[1] / m->steps[1],
+                                                           at[2] / m->steps[2])));
+    }
+    TG_TRY(tg__chords_through(chords, radii, centres, count, m->surface));
+    /* Where the far side is not within a voxel or so of the sphere, the sphere sits in a corner or
+     * at the edge of the grid, and the chord is no diameter. */
+    float voxel_mm = m->unit_mm * MAX(m->steps[0], MAX(m->steps[1], m->steps[2]));
+    for (size_t i = 0; i < count; i++)
+        if (chords[i] - 2 * radii[i] < MOST_CHORD_EXCESS * voxel_mm &&
+            fabsf(chords[i] - diameters[ranks[i]]) < MOST_CHORD_EXCESS * voxel_mm)
+            diameters[ranks[i]] = chords[i];
+    return TG_OK;
+}
+
+static tg_status write_diameters(const mapping *m)
+{
+    int64_t voxels = tg__grid_voxels(&m->mask->grid);
+    g_autofree float *diameters = NULL;
+    g_autofree bool *is_taken = NULL;
+    TG_ALLOCATE_ZEROS(diameters, m->sorted.count + 1);
+    TG_ALLOCATE_ZEROS(is_taken, m->sorted.count + 1);
+#pragma omp parallel for
+    for (int64_t i = 0; i < voxels; i++)
+        if (m->ranks[i])
+            __atomic_store_n(&is_taken[m->ranks[i]], true, __ATOMIC_RELAXED);
+#pragma omp parallel for schedule(dynamic, 4096)
+    for (size_t i = 0; i < m->sorted.count; i++)
+        if (is_taken[i + 1])
+            diameters[i + 1] = diameter_of(m, &m->sorted.items[i]) * m->unit_mm;
+    if (m->surface)
+        TG_TRY(measure_across(diameters, m));
+#pragma omp parallel for
+    for (int64_t i = 0; i < voxels; i++)
+        memcpy(&m->ranks[i], &diameters[m->ranks[i]], sizeof *diameters);
+    return TG_OK;
+}
+
 static tg_status map_thickness(mapping *m)
 {
     int64_t slices = m->mask->grid.size[2];
     TG_TRY(tabulate_containment(m, confine_centres(m)));
     TG_TRY(tg__parallel("thickness: spheres", slices, list_spheres, m));
     TG_TRY(sort_spheres(m));
-    return tg__parallel("thickness", (slices + SLAB_SLICES - 1) / SLAB_SLICES, fill_slab, m);
+    TG_TRY(tg__parallel("thickness", (slices + SLAB_SLICES - 1) / SLAB_SLICES, fill_slab, m));
+    return write_diameters(m);
 }
 
-tg_status tg__local_thickness(tg_volume **out, const tg__mask *mask, const tg__mask *centres)
+tg_status tg__local_thickness(tg_volume **out, const tg__mask *mask, const tg__mask *centres,
+                              const tg__search *surface)
 {
     *out = NULL;
     const tg_grid *grid = &mask->grid;
@@ -365,8 +436,13 @@ tg_status tg__local_thickness(tg_volume **out, const tg__mask *mask, const tg__m
         return tg_volume_new(out, grid, TG_FLOAT32);
     g_autoptr(tg_volume) map = NULL;
     TG_TRY(tg__squared_distances(&map, mask, INFINITY));
-    mapping m = {mask, centres, .unit_mm = (float)tg__finest_spacing_mm(grid),
-                 .values = map->voxels, .of_slice = g_new0(sphere_list, grid->size[2])};
+    mapping m = {mask,
+                 centres,
+                 .unit_mm = (float)tg__finest_spacing_mm(grid),
+                 .surface = surface,
+                 .values = map->voxels,
+                 .ranks = map->voxels,
+                 .of_slice = g_new0(sphere_list, grid->size[2])};
     for (int axis = 0; axis < 3; axis++)
         m.steps[axis] = (float)(grid->spacing_mm[axis] / tg__finest_spacing_mm(grid));
     tg_status status = map_thickness(&m);

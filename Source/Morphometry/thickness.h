@@ -11,9 +11,12 @@
  * As in BoneJ, spheres are centred on voxels and reach to the centre of the nearest unset one, and
  * the edge of the grid is no surface. Unlike there, no diameter exceeds the run of set voxels
  * through its centre, so a plate of n voxels that lies along the grid reads n also when n is odd.
+ * Even so plates read up to a voxel too thick, by their tilt. With the mask's `surface` (else
+ * NULL), each sphere that spans a wall takes its diameter from the chord across that wall instead.
  * Spheres are centred only within `centres`, which may be NULL. If no voxel is unset there is no
  * thickness, and all values are 0. */
-tg_status tg__local_thickness(tg_volume **out, const tg__mask *mask, const tg__mask *centres);
+tg_status tg__local_thickness(tg_volume **out, const tg__mask *mask, const tg__mask *centres,
+                              const tg__search *surface);
 
 /* That map at each vertex of the mask's surface: the largest of the eight voxels around it, or NaN
  * if none has a value. */
@@ -44,5 +47,10 @@ tg_status tg__summarise_thickness(tg__thickness_summary *out, const tg_volume *t
  * place. `surface` must be wound outwards. */
 tg_status tg__thickness_of_walls(float *out, float (*places)[3], size_t count,
                                  const tg__search *surface);
+
+/* For each point, its distance to the surface, and the length of the chord that runs from the
+ * nearest place there through the point to the surface again; infinite if it does not meet it. */
+tg_status tg__chords_through(float *chords, float *distances, float (*points)[3], size_t count,
+                             const tg__search *surface);
 
 #endif

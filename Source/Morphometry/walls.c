@@ -85,3 +85,26 @@ tg_status tg__thickness_of_walls(float *out, float (*places)[3], size_t count,
     }
     return TG_OK;
 }
+
+tg_status tg__chords_through(float *chords, float *distances, float (*points)[3], size_t count,
+                             const tg__search *surface)
+{
+    const tg_mesh *mesh = tg__search_mesh(surface);
+    g_autofree tg__hit *hits = NULL;
+    g_autofree float(*away)[3] = NULL;
+    TG_ALLOCATE(hits, count);
+    TG_ALLOCATE(away, count);
+    TG_TRY(tg__search_closest(hits, surface, points, NULL, count, INFINITY));
+#pragma omp parallel for
+    for (size_t i = 0; i < count; i++) {
+        tg__vec point = tg__load(points[i]), nearest = point;
+        if (hits[i].triangle != TG__NO_TRIANGLE)
+            nearest = tg__closest_on_triangle(NULL, mesh, hits[i].triangle, point);
+        distances[i] = fabsf(hits[i].distance);
+        tg__store(away[i], tg__unit(tg__sub(point, nearest)));
+    }
+    TG_TRY(tg__search_rays(hits, surface, points, away, count));
+    for (size_t i = 0; i < count; i++)
+        chords[i] = distances[i] + fabsf(hits[i].distance);
+    return TG_OK;
+}

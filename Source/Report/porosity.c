@@ -30,6 +30,7 @@ json_t *tg__json_porosity(const tg__porosity *p)
     json_t *entry = json_object(), *inclusions = json_object();
     TG_SET_FIELD(entry, p, percent);
     json_object_set_new(entry, "count", json_integer((json_int_t)p->pore_count));
+    json_object_set_new(entry, "doubtful_count", json_integer((json_int_t)p->doubtful_count));
     tg__json_set_number(entry, "volume_mm3", p->pore_volume_mm3);
     TG_SET_FIELD(entry, p, part_volume_mm3);
     TG_SET_FIELD(entry, p, detection_limit_mm);
@@ -103,6 +104,11 @@ void tg__page_porosity(tg__page *page, const tg__porosity *p)
                       "What is open to the outside is no pore.",
                       p->detection_limit_mm, p->skin_mm);
     }
+    if (p->doubtful_count)
+        tg__page_text(page,
+                      "Dark places that are left out, as they cannot be told from streaks, rings "
+                      "or uneven material: %zu.",
+                      p->doubtful_count);
     if (p->pore_count > 1) {
         json_t *plot =
                    tg__plot_new("Pore sizes", "Diameter of a sphere of equal volume (mm)", "Pores"),

@@ -121,9 +121,16 @@ static tg_status move_origin(tg_mesh *mesh, tg__vec own_mm, tg__vec *origin_mm)
     return TG_OK;
 }
 
+typedef enum reading {
+    REPAIRED,
+    REPAIRED_OR_POINTS,
+    AS_DRAWN
+} reading;
+
 static tg_status read_surface(tg_mesh **out, tg__faces **faces, tg__vec *origin_mm,
-                              const char *path, const tg_read_options *options, bool takes_points)
+                              const char *path, const tg_read_options *options, reading how)
 {
+    bool takes_points = how == REPAIRED_OR_POINTS;
     g_autoptr(GBytes) bytes = NULL;
     TG_TRY(tg__file_map(&bytes, path));
     const mesh_format *format = format_of(path);
@@ -148,8 +155,9 @@ static tg_status read_surface(tg_mesh **out, tg__faces **faces, tg__vec *origin_
     if (is_cloud)
         TG_TRY(tidy_points(mesh, path));
     else
-        TG_TRY(file.is_repaired && mesh->triangle_count ? tg__mesh_check(mesh)
-                                                        : tg__mesh_repair(&mesh));
+        TG_TRY((file.is_repaired || how == AS_DRAWN) && mesh->triangle_count
+                   ? tg__mesh_check(mesh)
+                   : tg__mesh_repair(&mesh));
     TG_TRY(move_origin(mesh, tg__apply(&to_lps, file.origin), origin_mm));
     *out = g_steal_pointer(&mesh);
     return TG_OK;
@@ -161,7 +169,9 @@ tg_status tg__surface_read_about(tg_mesh **out, tg__vec *origin_mm, const char *
     *out = NULL;
     tg_read_options options;
     TG_TRY(tg__read_options(&options, given));
-    return tg__blame(read_surface(out, NULL, origin_mm, path, &options, takes_points), path);
+    return tg__blame(read_surface(out, NULL, origin_mm, path, &options,
+                                  takes_points ? REPAIRED_OR_POINTS : REPAIRED),
+                     path);
 }
 
 tg_status tg_mesh_read(tg_mesh **out, const char *path, const tg_read_options *options)
@@ -169,11 +179,19 @@ tg_status tg_mesh_read(tg_mesh **out, const char *path, const tg_read_options *o
     return tg__surface_read_about(out, &(tg__vec){0}, path, options, false);
 }
 
+tg_status tg__mesh_read_as_drawn(tg_mesh **out, const char *path, const tg_read_options *given)
+{
+    *out = NULL;
+    tg_read_options options;
+    TG_TRY(tg__read_options(&options, given));
+    return tg__blame(read_surface(out, NULL, &(tg__vec){0}, path, &options, AS_DRAWN), path);
+}
+
 tg_status tg__step_read(tg_mesh **mesh, tg__faces **faces, const char *path)
 {
     tg_read_options options;
     TG_TRY(tg__read_options(&options, NULL));
-    return tg__blame(read_surface(mesh, faces, &(tg__vec){0}, path, &options, false), path);
+    return tg__blame(read_surface(mesh, faces, &(tg__vec){0}, path, &options, REPAIRED), path);
 }
 
 tg_status tg__surface_scan_read(tg_mesh **out, const char *path, const tg_read_options *options)

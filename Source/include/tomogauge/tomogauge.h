@@ -3,6 +3,7 @@
 #define TOMOGAUGE_H
 
 #include "tomogauge/align.h"
+#include "tomogauge/analyse.h"
 #include "tomogauge/batch.h"
 #include "tomogauge/classify.h"
 #include "tomogauge/compare.h"

@@ -24,7 +24,7 @@ static double mean_thickness(shape is_inside, tg_grid grid)
     g_autoptr(tg__mask) mask = mask_of(is_inside, grid);
     g_autoptr(tg_volume) map = NULL;
     tg__thickness_summary summary;
-    assert_ok(tg__local_thickness(&map, mask, NULL));
+    assert_ok(tg__local_thickness(&map, mask, NULL, NULL));
     assert_ok(tg__summarise_thickness(&summary, map, NULL));
     return summary.mean_mm;
 }
@@ -87,7 +87,7 @@ TEST(the_map_is_that_of_the_definition)
         tg__mask_invert(air);
         assert_ok(tg__mask_centres(&set, mask));
         assert_ok(tg__mask_centres(&unset, air));
-        assert_ok(tg__local_thickness(&map, mask, NULL));
+        assert_ok(tg__local_thickness(&map, mask, NULL, NULL));
         assert_ok(tg__squared_distances(&squares, mask, INFINITY));
         int64_t count = tg__mask_count(mask), exact = 0;
         g_autofree double *radii = g_new0(double, count);

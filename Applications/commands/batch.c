@@ -1,6 +1,6 @@
 #include "command.h"
 
-static char *tolerance, *methods, *reference, *memory, *task, **settings;
+static char *tolerance, *methods, *reference, *plan, *memory, *task, **settings;
 static int most_jobs;
 static gboolean slurm;
 
@@ -20,8 +20,10 @@ static int parse_memory(double *megabytes)
 static GStrv list_defaults(const invocation *call)
 {
     GPtrArray *list = g_ptr_array_new();
-    const char *plain[][2] = {
-        {"tolerance=", tolerance}, {"methods=", methods}, {"reference=", reference}};
+    const char *plain[][2] = {{"tolerance=", tolerance},
+                              {"methods=", methods},
+                              {"reference=", reference},
+                              {"plan=", plan}};
     for (size_t i = 0; i < G_N_ELEMENTS(plain); i++)
         if (plain[i][1])
             g_ptr_array_add(list, g_strconcat(plain[i][0], plain[i][1], NULL));
@@ -101,6 +103,7 @@ const command batch_command = {
             OPTION_TEXT("tolerance", &tolerance, "MM", "For rows that give none"),
             OPTION_TEXT("methods", &methods, "LIST", "For rows that give none"),
             OPTION_TEXT("reference", &reference, "MESH", "For rows that give none"),
+            OPTION_TEXT("plan", &plan, "FILE", "For rows that give none"),
             OPTION_TEXTS("set", &settings, "COLUMN=VALUE",
                          "The same for any other column; may be repeated"),
             OPTION_INT("jobs", &most_jobs, "N", "Jobs at once (default: one for each thread)"),

@@ -19,7 +19,7 @@ TEST(jobs_are_evaluated_and_a_bad_one_is_recorded)
 {
     simulate_block("Doe Jane/part", 0.1);
     write_text("Doe Jane/jobs.csv",
-               "\xef\xbb\xbfWeek 7;;;\r\nName;Scan;Reference;Tolerance (mm);Largest;Operator\r\n"
+               "\xef\xbb\xbfWeek 7;;;\r\nName;Scan;Reference;Tolerance (mm);Largest;Shift\r\n"
                "loose;part\\dicom;part/reference.stl;0,9;yes;A\r\n;;;\r\n"
                "=1+1 <b>;part/dicom;part/reference.stl;0,02;no;B\r\n"
                "lost;part/Doe Jane;part/reference.stl\r\n"
@@ -28,7 +28,7 @@ TEST(jobs_are_evaluated_and_a_bad_one_is_recorded)
     run ran =
         assert_exits(1, "tomogauge batch 'Doe Jane/jobs.csv' --methods refined,otsu --out real");
     assert_contains(ran.out, "2 of 5 jobs done");
-    assert_contains(ran.err, "'operator' is no option");
+    assert_contains(ran.err, "'shift' is no option");
     assert_string_equal(summary_cell("real", 0, "verdict"), "pass");
     assert_string_equal(summary_cell("real", 1, "verdict"), "fail");
     assert_string_equal(summary_cell("real", 1, "name"), "'=1+1 <b>");

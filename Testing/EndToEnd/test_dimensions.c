@@ -175,6 +175,30 @@ TEST(a_bad_row_is_named_before_the_scan_is_read)
     }
 }
 
+TEST(one_plan_serves_a_batch)
+{
+    const double errors[] = {-0.02, 0.04, 0.01};
+    for (int i = 0; i < 3; i++) {
+        make((gauge_faults){.bore_mm = errors[i]}, NULL);
+        assert_exits(0, "mv made.stl made%d.stl", i);
+    }
+    write_text("plan.csv", HEADER "bore,diameter,cylinder2,,,4,-0.1,0.1\n");
+    write_text("jobs.csv", "name,scan\na,made0.stl\nlost,absent.stl\nb,made1.stl\nc,made2.stl\n");
+    assert_exits(1, "tomogauge batch jobs.csv --reference drawn.stl --plan plan.csv --out all");
+    json_t *bore = json_at(read_json("all/results.json"), "characteristics.0");
+    assert_near(number_at(bore, "mean"), 4.01, 0.002);
+    assert_near(number_at(bore, "sd"), 0.03, 0.001);
+    assert_near(number_at(bore, "cpk"), 1, 0.04);
+    assert_near(number_at(bore, "control_upper"), 4.01 + 2.66 * 0.045, 0.003);
+    assert_near(number_at(bore, "pass"), 3, 0);
+    assert_true(json_is_null(json_at(bore, "values.1")));
+    assert_contains(read_text("all/summary.csv"), ",bore (mm)");
+    assert_contains(read_text("all/report.html"), "Control limits");
+    write_text("plan.csv", HEADER "bore,diameter,cylinder2,,,4,-0.1,0.02\n");
+    assert_exits(1, "tomogauge batch jobs.csv --reference drawn.stl --plan plan.csv --out all");
+    assert_near(number_at(read_json("all/results.json"), "characteristics.0.fail"), 1, 0);
+}
+
 TEST(a_scan_gives_diameters_within_their_uncertainty)
 {
     make((gauge_faults){.bore_mm = -0.5, .bore_x_mm = 0.1}, NULL);
@@ -201,4 +225,5 @@ RUN_TESTS(cmocka_unit_test(each_characteristic_has_its_true_value),
           cmocka_unit_test(the_starting_plan_passes_a_good_part),
           cmocka_unit_test(a_plan_from_a_spreadsheet_reads_the_same),
           cmocka_unit_test(a_bad_row_is_named_before_the_scan_is_read),
+          cmocka_unit_test(one_plan_serves_a_batch),
           cmocka_unit_test(a_scan_gives_diameters_within_their_uncertainty))

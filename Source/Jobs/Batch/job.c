@@ -169,6 +169,13 @@ static GStrv arguments_for(const tg__job *job, const tg__batch *batch, const cha
                                    : g_strconcat("--", setting->column, setting->value ? "=" : NULL,
                                                  setting->value, NULL));
     }
+    /* Each report bears its job's name, so that the wrong part is not signed for. */
+    const char *free_field = !value_of(job, "part", NULL)    ? "part"
+                             : !value_of(job, "job", NULL)   ? "job"
+                             : !value_of(job, "title", NULL) ? "title"
+                                                             : NULL;
+    if (free_field)
+        g_ptr_array_add(words, g_strdup_printf("--%s=%s", free_field, job->name));
     g_ptr_array_add(words, g_strconcat("--out=", folder, NULL));
     g_ptr_array_add(words, g_strdup_printf("--threads=%d", threads));
     g_ptr_array_add(words, g_strdup("--quiet"));

@@ -1,6 +1,7 @@
 /* summary.csv, results.json and the index page: the first method of each job. */
 #include "Jobs/Batch/batch.h"
-#include "Report/page.h"
+#include "Jobs/Batch/characteristics.h"
+#include "Report/capability.h"
 
 enum {
     MOST_NAMED_ON_AXIS = 16
@@ -36,7 +37,7 @@ static json_t *value_at(json_t *results, const char *path)
     return value ? json_incref(value) : json_null();
 }
 
-static json_t *row_of(const tg__job *job, const tg__batch *batch)
+static json_t *row_of(json_t *characteristics, const tg__job *job, const tg__batch *batch)
 {
     g_autoptr(json_t) results = job->is_done ? tg__job_results(job, batch) : NULL;
     g_autofree char *error =
@@ -48,6 +49,7 @@ static json_t *row_of(const tg__job *job, const tg__batch *batch)
         json_object_set_new(row, FIGURES[i].key, value_at(results, FIGURES[i].path));
     json_object_set_new(row, "message",
                         results ? value_at(results, "diagnosis.message") : tg__json_text(error));
+    json_array_append_new(characteristics, value_at(results, "characteristics"));
     return row;
 }
 
@@ -172,18 +174,19 @@ static tg_status write_page(tg__output *output, json_t *results, const tg_batch_
                   (const char *[]){"uncertainty_mm", "Uncertainty", NULL});
     }
     add_tables(page, rows, batch);
+    tg__page_capability(page, results);
     return tg__page_write(output, page, results);
 }
 
 tg_status tg__batch_summarise(tg_batch_counts *out, const tg__batch *batch)
 {
-    g_autoptr(json_t) results = tg__results_new("batch");
+    g_autoptr(json_t) results = tg__results_new("batch"), characteristics = json_array();
     json_t *rows = json_array();
     json_object_set_new(results, "jobs", rows);
     *out = (tg_batch_counts){.jobs = batch->jobs->len};
     for (guint i = 0; i < batch->jobs->len; i++) {
         const tg__job *job = batch->jobs->pdata[i];
-        json_t *row = row_of(job, batch);
+        json_t *row = row_of(characteristics, job, batch);
         json_array_append_new(rows, row);
         out->errors += row_says(row, "status", "error");
         out->passed += row_says(row, "verdict", "pass");
@@ -191,6 +194,8 @@ tg_status tg__batch_summarise(tg_batch_counts *out, const tg__batch *batch)
         out->inconclusive += row_says(row, "verdict", "inconclusive");
         out->kept += job->was_kept;
     }
+    json_object_set_new(results, "characteristics",
+                        tg__batch_characteristics(rows, characteristics));
     g_autoptr(tg__output) output = NULL;
     TG_TRY(tg__output_folder(&output, batch->folder, "batch"));
     TG_TRY(write_table(output, rows));

@@ -1,0 +1,10 @@
+/* A batch's characteristics on its page. */
+#ifndef TG_REPORT_CAPABILITY_H
+#define TG_REPORT_CAPABILITY_H
+
+#include "Report/page.h"
+
+/* A section with a table and control charts, if the batch's `results` have `characteristics`. */
+void tg__page_capability(tg__page *page, const json_t *results);
+
+#endif

@@ -2,6 +2,7 @@
  * whole results beside a matching record are always that record's, wherever a run was killed. */
 #include "Core/options.h"
 #include "IO/Volumes/catalogue.h"
+#include "IO/files.h"
 #include "IO/input.h"
 #include "Jobs/Batch/batch.h"
 
@@ -76,7 +77,8 @@ static tg_status list_inputs(GPtrArray *paths, tg__job *job)
     for (guint i = 0; i < job->settings->len; i++) {
         const tg__setting *setting = setting_at(job, i);
         int64_t size;
-        if (strcmp(setting->column, "scan") == 0) {
+        if (strcmp(setting->column, "scan") == 0 && !tg_path_is_mesh(setting->value) &&
+            !tg__path_is_point_cloud(setting->value)) {
             tg__survey survey = {.paths = paths};
             TG_TRY(tg__volume_survey(&survey, setting->value,
                                      MAX(atoi(value_of(job, "series", "0")), 0)));

@@ -38,6 +38,7 @@ set(TOMOGAUGE_MODULES_FOLDER tomogauge-${PROJECT_VERSION})
 add_subdirectory(Wrapping)
 add_subdirectory(Source)
 add_subdirectory(Applications)
+add_subdirectory(Wrapping/Python)
 include(Superbuild/packaging/install.cmake)
 
 include(CTest)

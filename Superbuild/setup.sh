@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # Installs the packages in Superbuild/packages-NAME.txt, for each NAME.
-install_packages() {
+install_debian_packages() {
     if ! command -v apt-get >/dev/null; then
         echo "Not a Debian system: assuming that the dependencies are installed." >&2
         return
@@ -22,6 +22,21 @@ install_packages() {
     "${as_root[@]}" apt-get update -qq
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# Those, and into build/env-NAME the Python environment in Superbuild/environment-NAME.yml.
+install_packages() {
+    install_debian_packages "$@"
+    local list
+    for list in "$@"; do
+        [[ -f Superbuild/environment-$list.yml && ! -x build/env-$list/bin/python ]] || continue
+        if command -v micromamba >/dev/null; then
+            micromamba create --yes --quiet --prefix "$PWD/build/env-$list" \
+                --file "Superbuild/environment-$list.yml"
+        else
+            echo "Without micromamba, the Python package gets no $list." >&2
+        fi
+    done
 }
 
 build() {

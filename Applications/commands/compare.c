@@ -20,7 +20,8 @@ static void print_standings(const tg_comparison *comparison)
 static int run(const invocation *call)
 {
     tg_compare_options *options = call->options[0];
-    options->source = call->arguments[0];
+    if (call->arguments[0])
+        options->source = call->arguments[0];
     tg_comparison *comparison;
     CHECK(tg_compare(&comparison, call->out, options));
     print_standings(comparison);

@@ -22,8 +22,7 @@ static int run(const invocation *call)
     g_autoptr(tg_volume) scan = NULL, mask = NULL;
     g_autoptr(tg_segmentation) segmentation = NULL;
     CHECK(tg_volume_read(&scan, call->arguments[0], &call->read));
-    if (options->classes > 2 && !options->material &&
-        (method == TG_METHOD_OTSU || method == TG_METHOD_GMM))
+    if (tg_method_gives_classes(method, options))
         return write_classes(call, scan, method, options);
     CHECK_FOR(call->arguments[0], tg_segment(&segmentation, scan, method, options));
     CHECK(tg_segmentation_mask(&mask, segmentation));

@@ -22,6 +22,12 @@ void tg_set_progress(tg_progress_callback callback, void *payload)
     progress_payload = payload;
 }
 
+bool tg_progress_until_set(const char *stage, double fraction, void *payload)
+{
+    (void)stage, (void)fraction;
+    return !__atomic_load_n((bool *)payload, __ATOMIC_RELAXED);
+}
+
 tg_status tg__progress(const char *stage, double fraction)
 {
     if (progress_callback && !progress_callback(stage, fraction, progress_payload))

@@ -94,6 +94,18 @@ static tg_status list_labels(GArray *labels, const tg_object *reference, const t
     return test->labels ? tg__labels_add_volume(labels, test->labels) : TG_OK;
 }
 
+/* Probabilities or grey values would otherwise be taken for one object, wherever they are not 0. */
+static tg_status check_labels(const tg_volume *volume)
+{
+    g_autoptr(GArray) labels = tg__labels_new();
+    if (volume && volume->type != TG_UINT8)
+        TG_TRY(tg__labels_add_volume(labels, volume));
+    if (labels->len && g_array_index(labels, int64_t, 0) < 0)
+        return tg__fail(TG_ERROR_INPUT,
+                        "it has negative values, so it is a scan and not labels; segment it first");
+    return TG_OK;
+}
+
 /* The first of several sets is all of them together. */
 static tg_status add_named_sets(GPtrArray *sets, const char *const *texts)
 {
@@ -128,6 +140,8 @@ tg_status tg_score_objects(tg_scores **out, const tg_object *reference, const tg
     bool has_sets = options.label_sets && *options.label_sets;
     if (options.every_label && (has_sets || options.label))
         return tg__fail(TG_ERROR_ARGUMENT, "give either --label or --every-label");
+    TG_TRY(tg__blame(check_labels(reference->labels), "the reference"));
+    TG_TRY(tg__blame(check_labels(test->labels), "the test object"));
     if (has_sets)
         TG_TRY(add_named_sets(sets, options.label_sets));
     if (options.every_label)

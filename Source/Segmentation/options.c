@@ -86,3 +86,9 @@ tg_status tg_method_choose(tg_method *out, const char *name, const tg_segment_op
     *out = method;
     return TG_OK;
 }
+
+bool tg_method_gives_classes(tg_method method, const tg_segment_options *options)
+{
+    return options && options->classes > 2 && !options->material &&
+           (method == TG_METHOD_OTSU || method == TG_METHOD_GMM);
+}

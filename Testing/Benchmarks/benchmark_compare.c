@@ -58,5 +58,43 @@ TEST(real_organs_beside_simpleitk)
     time_line("with regions", "%s", line);
 }
 
-RUN_TESTS(cmocka_unit_test(small), cmocka_unit_test(usual), cmocka_unit_test(large),
+/* An ellipsoid of those radii in voxels, with waves of `ripple` times its size. */
+static void write_organ(const char *path, tg_grid grid, tg__vec radii, double ripple)
+{
+    g_autoptr(tg_volume) mask = NULL;
+    assert_ok(tg_volume_new(&mask, &grid, TG_UINT8));
+    for (int64_t i = 0; i < tg__grid_voxels(&grid); i++) {
+        int64_t index[] = {i % grid.size[0], i / grid.size[0] % grid.size[1],
+                           i / grid.size[0] / grid.size[1]};
+        tg__vec at;
+        for (int axis = 0; axis < 3; axis++)
+            at.at[axis] = ((double)index[axis] - (double)grid.size[axis] / 2) / radii.at[axis];
+        ((uint8_t *)mask->voxels)[i] =
+            tg__length(at) < 1 + ripple &&
+            tg__length(at) < 1 + ripple * sin(5 * at.x) * cos(4 * at.y + 3 * at.z);
+    }
+    assert_ok(tg_volume_write(mask, path));
+}
+
+TEST(arrays_in_python_beside_scipy)
+{
+    const char *python = g_getenv("TOMOGAUGE_PEER_PYTHON");
+    if (!python)
+        skip();
+    for (int i = 0; i < 2; i++) {
+        write_organ(text_of("small-%d.nrrd", i), tg_grid_make(36, 52, 36, 1), tg__vec_of(9, 19, 7),
+                    0.15 * i);
+        write_organ(text_of("large-%d.nrrd", i), tg_grid_make(512, 512, 200, 0.8),
+                    tg__vec_of(130, 100, 55), 0.05 * i);
+    }
+    run ran = assert_exits(0,
+                           "env 'PYTHONPATH=" TEST_BUILD_DIR "/python' '%s' '" TEST_SOURCE_DIR
+                           "/Testing/Benchmarks/peers/metrics_arrays.py' "
+                           "small=small-0.nrrd,small-1.nrrd large=large-0.nrrd,large-1.nrrd",
+                           python);
+    print_message("%s", ran.out);
+}
+
+RUN_TESTS(cmocka_unit_test(arrays_in_python_beside_scipy), cmocka_unit_test(small),
+          cmocka_unit_test(usual), cmocka_unit_test(large),
           cmocka_unit_test(real_organs_beside_simpleitk))

@@ -26,22 +26,22 @@ static void found_clear(tg__compared *found)
 /* A finished comparison: what callers see, then all that it was made from. */
 typedef struct finished {
     tg_comparison summary;
-    tg__cohort cohort;
+    tg__compare_job cohort;
     json_t *results;
 } finished;
 
 static tg_comparison *comparison_new(void)
 {
     finished *all = g_new0(finished, 1);
-    all->cohort =
-        (tg__cohort){.paths = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
-                     .groups = g_ptr_array_new_with_free_func(g_free),
-                     .label_sets = tg__label_sets_new(),
-                     .found = {.cases = g_ptr_array_new_with_free_func(g_free),
-                               .algorithms = g_ptr_array_new_with_free_func(g_free),
-                               .unmatched = g_ptr_array_new_with_free_func(g_free),
-                               .tests = g_array_new(false, true, sizeof(tg__pair_test)),
-                               .summaries = g_array_new(false, true, sizeof(tg__summary))}};
+    all->cohort = (tg__compare_job){
+        .paths = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
+        .groups = g_ptr_array_new_with_free_func(g_free),
+        .label_sets = tg__label_sets_new(),
+        .found = {.cases = g_ptr_array_new_with_free_func(g_free),
+                  .algorithms = g_ptr_array_new_with_free_func(g_free),
+                  .unmatched = g_ptr_array_new_with_free_func(g_free),
+                  .tests = g_array_new(false, true, sizeof(tg__pair_test)),
+                  .summaries = g_array_new(false, true, sizeof(tg__summary))}};
     return &all->summary;
 }
 
@@ -50,7 +50,7 @@ void tg_comparison_free(tg_comparison *comparison)
     if (!comparison)
         return;
     finished *all = (finished *)comparison;
-    tg__cohort *cohort = &all->cohort;
+    tg__compare_job *cohort = &all->cohort;
     for (size_t n = 0; n < cohort->found.organ_count; n++) {
         tg__anatomy_free(cohort->templates[n].template);
         g_free(cohort->templates[n].centres);
@@ -87,7 +87,7 @@ void tg__outcome_set(tg__outcome *out, tg__result_state state, const json_t *sco
     values[TG__VOLUME_BIAS_PERCENT] = 100 * values[TG__VOLUME_BIAS] / values[TG__REFERENCE_VOLUME];
 }
 
-tg_status tg__cohort_add_organs(tg__cohort *cohort)
+tg_status tg__compare_add_organs(tg__compare_job *cohort)
 {
     tg__compared *found = &cohort->found;
     if (cohort->label_sets->len > TG__MOST_LABELS)
@@ -125,25 +125,25 @@ static tg_status mark_excluded(tg__compared *found, const char *const *names)
     return TG_OK;
 }
 
-static tg_status run_stages(tg__cohort *cohort)
+static tg_status run_stages(tg__compare_job *cohort)
 {
     const tg_compare_options *options = &cohort->options;
     const char *source = options->source;
     bool is_batch = source && g_file_test(source, G_FILE_TEST_IS_DIR);
-    TG_TRY(is_batch ? tg__cohort_from_batch(cohort, source)
-           : source ? tg__cohort_from_manifest(cohort, source)
-                    : tg__cohort_from_folders(cohort));
+    TG_TRY(is_batch ? tg__compare_from_batch(cohort, source)
+           : source ? tg__compare_from_manifest(cohort, source)
+                    : tg__compare_from_folders(cohort));
     TG_TRY(mark_excluded(&cohort->found, options->excluded));
     if (options->groups)
-        TG_TRY(tg__cohort_read_groups(cohort, options->groups));
+        TG_TRY(tg__compare_read_groups(cohort, options->groups));
     if (cohort->found.consensus && cohort->found.algorithms->len < 2)
         return tg__fail(TG_ERROR_ARGUMENT,
                         "a consensus needs two algorithms, and is better with more");
     if (!is_batch)
-        TG_TRY(tg__cohort_measure(cohort));
-    TG_TRY(tg__cohort_rank(&cohort->found, options->seed));
-    TG_TRY(tg__cohort_summarise(cohort));
-    return tg__cohort_find_regions(cohort);
+        TG_TRY(tg__compare_measure(cohort));
+    TG_TRY(tg__compare_rank(&cohort->found, options->seed));
+    TG_TRY(tg__compare_summarise(cohort));
+    return tg__compare_find_regions(cohort);
 }
 
 static tg_comparison summary_of(const tg__compared *found)
@@ -191,7 +191,7 @@ tg_status tg_compare(tg_comparison **out, const char *folder, const tg_compare_o
     g_autoptr(tg__output) output = NULL;
     finished *all = (finished *)summary;
     tg__compared *found = &all->cohort.found;
-    TG_TRY(tg__cohort_take_options(&all->cohort, options));
+    TG_TRY(tg__compare_take_options(&all->cohort, options));
     if (folder)
         TG_TRY(tg__output_folder(&output, folder, "compare"));
     else if (all->cohort.options.save_consensus)

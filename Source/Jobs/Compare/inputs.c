@@ -14,7 +14,7 @@ static guint place_of(GPtrArray *names, const char *name)
 }
 
 /* Column 0 is the reference's, and algorithm a has column a + 1. */
-static char **path_slot(tg__cohort *cohort, const char *case_name, size_t column)
+static char **path_slot(tg__compare_job *cohort, const char *case_name, size_t column)
 {
     guint place = place_of(cohort->found.cases, case_name);
     if (place == cohort->paths->len) {
@@ -33,7 +33,7 @@ static tg_status check_counts(size_t cases, size_t algorithms)
     return TG_OK;
 }
 
-static tg_status add_folder(tg__cohort *cohort, const char *folder, size_t column,
+static tg_status add_folder(tg__compare_job *cohort, const char *folder, size_t column,
                             GHashTable *references)
 {
     g_autoptr(GHashTable) files = NULL;
@@ -63,7 +63,7 @@ static tg_status add_folder(tg__cohort *cohort, const char *folder, size_t colum
     return TG_OK;
 }
 
-static tg_status need_cases(const tg__cohort *cohort, const char *place)
+static tg_status need_cases(const tg__compare_job *cohort, const char *place)
 {
     if (!cohort->found.cases->len)
         return tg__fail(TG_ERROR_INPUT,
@@ -73,7 +73,7 @@ static tg_status need_cases(const tg__cohort *cohort, const char *place)
     return TG_OK;
 }
 
-tg_status tg__cohort_from_folders(tg__cohort *cohort)
+tg_status tg__compare_from_folders(tg__compare_job *cohort)
 {
     const tg_compare_options *options = &cohort->options;
     TG_TRY(check_counts(0, options->algorithm_count));
@@ -95,7 +95,7 @@ tg_status tg__cohort_from_folders(tg__cohort *cohort)
     return need_cases(cohort, options->algorithms->folder);
 }
 
-static tg_status add_manifest_row(tg__cohort *cohort, const tg__csv *table, size_t row,
+static tg_status add_manifest_row(tg__compare_job *cohort, const tg__csv *table, size_t row,
                                   const int columns[3], const char *folder)
 {
     const char *name = tg__csv_cell(table, row, columns[0]);
@@ -117,7 +117,7 @@ static tg_status add_manifest_row(tg__cohort *cohort, const tg__csv *table, size
     return TG_OK;
 }
 
-tg_status tg__cohort_from_manifest(tg__cohort *cohort, const char *path)
+tg_status tg__compare_from_manifest(tg__compare_job *cohort, const char *path)
 {
     static const char *const headings[] = {"case", "algorithm", "path", NULL};
     g_autoptr(tg__csv) table = NULL;
@@ -174,7 +174,7 @@ static tg_status read_job(json_t **out, const char *folder, const char *name, co
     return TG_OK;
 }
 
-static tg_status read_jobs(json_t *jobs, tg__cohort *cohort, const char *folder)
+static tg_status read_jobs(json_t *jobs, tg__compare_job *cohort, const char *folder)
 {
     g_autofree char *summary = g_build_filename(folder, "summary.csv", NULL);
     if (!g_file_test(summary, G_FILE_TEST_EXISTS))
@@ -201,7 +201,7 @@ static tg_status read_jobs(json_t *jobs, tg__cohort *cohort, const char *folder)
     return TG_OK;
 }
 
-tg_status tg__cohort_from_batch(tg__cohort *cohort, const char *folder)
+tg_status tg__compare_from_batch(tg__compare_job *cohort, const char *folder)
 {
     const tg_compare_options *options = &cohort->options;
     if (cohort->found.consensus || options->label_count || options->label_sets ||
@@ -212,7 +212,7 @@ tg_status tg__cohort_from_batch(tg__cohort *cohort, const char *folder)
     TG_TRY(read_jobs(jobs, cohort, folder));
     if (!cohort->found.algorithms->len)
         return tg__fail(TG_ERROR_INPUT, "%s: no job of this batch has results", folder);
-    TG_TRY(tg__cohort_add_organs(cohort));
+    TG_TRY(tg__compare_add_organs(cohort));
     for (guint c = 0; c < cohort->found.cases->len; c++)
         for (guint a = 0; a < cohort->found.algorithms->len; a++) {
             json_t *metrics =

@@ -16,13 +16,13 @@ enum {
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tg_object, tg_object_clear)
 
-static const char *path_at(const tg__cohort *cohort, size_t case_number, size_t column)
+static const char *path_at(const tg__compare_job *cohort, size_t case_number, size_t column)
 {
     return ((GPtrArray *)cohort->paths->pdata[case_number])->pdata[column];
 }
 
 /* An algorithm that finds nothing may leave a file with nothing in it. */
-static tg_status read_object(tg_object *out, const tg__cohort *cohort, size_t case_number,
+static tg_status read_object(tg_object *out, const tg__compare_job *cohort, size_t case_number,
                              size_t column)
 {
     const char *path = path_at(cohort, case_number, column);
@@ -40,14 +40,14 @@ static tg_status read_object(tg_object *out, const tg__cohort *cohort, size_t ca
 
 /* One case's operands for the organs from `first_organ` on: [column][organ]. */
 typedef struct case_operands {
-    const tg__cohort *cohort;
+    const tg__compare_job *cohort;
     size_t case_number, first_organ, organ_count;
     tg__operand *operands;
     GHashTable *numbers; /* of the segments in the first column that was read, by name */
 } case_operands;
 
-static case_operands operands_of(const tg__cohort *cohort, size_t case_number, size_t first_organ,
-                                 size_t count)
+static case_operands operands_of(const tg__compare_job *cohort, size_t case_number,
+                                 size_t first_organ, size_t count)
 {
     return (case_operands){cohort,
                            case_number,
@@ -111,13 +111,13 @@ typedef struct survey {
 } survey;
 
 typedef struct surveying {
-    const tg__cohort *cohort;
+    const tg__compare_job *cohort;
     survey *surveys;
 } surveying;
 
 static tg_status survey_case(size_t case_number, void *payload)
 {
-    const tg__cohort *cohort = ((surveying *)payload)->cohort;
+    const tg__compare_job *cohort = ((surveying *)payload)->cohort;
     survey *s = &((surveying *)payload)->surveys[case_number];
     s->labels = tg__labels_new();
     size_t first = cohort->found.consensus,
@@ -159,7 +159,7 @@ static tg_status check_numbers(GHashTable *so_far, GHashTable *numbers, const ch
     return TG_OK;
 }
 
-static tg_status find_organs(tg__cohort *cohort)
+static tg_status find_organs(tg__compare_job *cohort)
 {
     guint cases = cohort->found.cases->len;
     g_autofree survey *surveys = g_new0(survey, cases);
@@ -180,11 +180,11 @@ static tg_status find_organs(tg__cohort *cohort)
     TG_TRY(status);
     cohort->found.corresponding = alike;
     tg__label_sets_add_each(cohort->label_sets, labels);
-    return tg__cohort_add_organs(cohort);
+    return tg__compare_add_organs(cohort);
 }
 
 /* Registration matches vertices, so it takes a coarse mesh with its triangles split. */
-static const tg_mesh *mesh_to_match(const tg__cohort *cohort, const tg__surface *surface)
+static const tg_mesh *mesh_to_match(const tg__compare_job *cohort, const tg__surface *surface)
 {
     return cohort->found.corresponding || !surface->samples->triangle_count ? surface->mesh
                                                                             : surface->samples;
@@ -193,7 +193,7 @@ static const tg_mesh *mesh_to_match(const tg__cohort *cohort, const tg__surface 
 /* From the first few cases that have the organ. */
 static tg_status make_template(size_t number, void *payload)
 {
-    const tg__cohort *cohort = payload;
+    const tg__compare_job *cohort = payload;
     const tg__compared *found = &cohort->found;
     tg__organ_template *own = &cohort->templates[number];
     g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func((GDestroyNotify)tg__anatomy_free);
@@ -240,7 +240,7 @@ static tg_status find_territories(tg__territories **out, const case_operands *c,
     return tg__territories_new(out, &landmarks, reference);
 }
 
-static bool needs_surfaces(const tg__cohort *cohort)
+static bool needs_surfaces(const tg__compare_job *cohort)
 {
     return cohort->options.regional || cohort->options.convention == TG_CONVENTION_SURFACE;
 }
@@ -248,7 +248,7 @@ static bool needs_surfaces(const tg__cohort *cohort)
 static tg_status measure_result(const case_operands *c, size_t n, size_t algorithm,
                                 const tg__territories *territories)
 {
-    const tg__cohort *cohort = c->cohort;
+    const tg__compare_job *cohort = c->cohort;
     tg__operand *test = &c->operands[(algorithm + 1) * c->organ_count + n];
     tg__organ *organ = &cohort->found.organs[n];
     tg__outcome *outcome = tg__outcome_at(&cohort->found, organ, c->case_number, algorithm);
@@ -298,7 +298,7 @@ static tg_status save_consensus(const case_operands *c, size_t n)
 
 static tg_status prepare_reference(tg__territories **territories, case_operands *c, size_t n)
 {
-    const tg__cohort *cohort = c->cohort;
+    const tg__compare_job *cohort = c->cohort;
     bool present = !tg__operand_is_empty(&c->operands[n]);
     cohort->found.organs[n].present[c->case_number] = present;
     if (cohort->options.save_consensus)
@@ -317,7 +317,7 @@ static tg_status centre_shape(const case_operands *c, size_t n)
 
 static tg_status measure_case(size_t case_number, void *payload)
 {
-    const tg__cohort *cohort = payload;
+    const tg__compare_job *cohort = payload;
     size_t count = cohort->found.organ_count;
     g_auto(case_operands) c = operands_of(cohort, case_number, 0, count);
     g_autoptr(GPtrArray) territories =
@@ -339,7 +339,7 @@ static tg_status measure_case(size_t case_number, void *payload)
     return TG_OK;
 }
 
-tg_status tg__cohort_measure(tg__cohort *cohort)
+tg_status tg__compare_measure(tg__compare_job *cohort)
 {
     const tg__compared *found = &cohort->found;
     TG_TRY(find_organs(cohort));

@@ -33,6 +33,8 @@ static const tg__option_row ROWS[] = {
      .kind = TG_OPTION_PATH},
     {"algorithm", "NAME=DIR", "One algorithm's results; repeat it", .kind = TG_OPTION_TEXT,
      .repeats = true, .parse = parse_algorithm},
+    {"source", "PATH", "In place of those two, a manifest or the folder of a batch", FIELD(source),
+     .kind = TG_OPTION_PATH},
     {"label", "LABEL", "A label or segment, or several to merge, such as 1,2; may be repeated",
      .kind = TG_OPTION_TEXT, .repeats = true, .parse = parse_label},
     {"every-label", NULL, "Compare each label by itself", FIELD(every_label)},
@@ -102,7 +104,7 @@ static tg_status add_label_sets(GPtrArray *sets, const tg_compare_options *o)
     return sets->len || o->every_label ? TG_OK : tg__label_sets_add(sets, NULL);
 }
 
-tg_status tg__cohort_take_options(tg__cohort *cohort, const tg_compare_options *given)
+tg_status tg__compare_take_options(tg__compare_job *cohort, const tg_compare_options *given)
 {
     const tg_compare_options *o = &cohort->options;
     tg__compared *found = &cohort->found;

@@ -159,7 +159,7 @@ static void test_pairs(tg__compared *found)
     }
 }
 
-tg_status tg__cohort_rank(tg__compared *found, uint64_t seed)
+tg_status tg__compare_rank(tg__compared *found, uint64_t seed)
 {
     TG_TRY(check_metric(found));
     TG__EACH_ORGAN (organ, found) {

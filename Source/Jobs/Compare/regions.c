@@ -87,7 +87,7 @@ static double default_tolerance(const tg__organ *organ, size_t outcomes)
 
 static tg_status find_regions(size_t number, void *payload)
 {
-    const tg__cohort *cohort = payload;
+    const tg__compare_job *cohort = payload;
     const tg__compared *found = &cohort->found;
     tg__organ *organ = &found->organs[number];
     tg__anatomy *template = cohort->templates[number].template;
@@ -146,7 +146,7 @@ static size_t fullest_case(const tg__compared *found)
     return fullest;
 }
 
-tg_status tg__cohort_find_regions(tg__cohort *cohort)
+tg_status tg__compare_find_regions(tg__compare_job *cohort)
 {
     tg__compared *found = &cohort->found;
     TG_TRY(tg__parallel("regions", found->organ_count, find_regions, cohort));

@@ -42,7 +42,7 @@ static GPtrArray *list_groups(const GPtrArray *of_cases)
     return names;
 }
 
-tg_status tg__cohort_read_groups(tg__cohort *cohort, const char *path)
+tg_status tg__compare_read_groups(tg__compare_job *cohort, const char *path)
 {
     g_autoptr(tg__csv) table = NULL;
     int columns[2];
@@ -93,7 +93,7 @@ static bool was_measured(const tg__compared *found, const tg__organ *organ, size
 
 static tg_status summarise(size_t index, void *payload)
 {
-    const tg__cohort *cohort = payload;
+    const tg__compare_job *cohort = payload;
     const tg__compared *found = &cohort->found;
     tg__summary *summary = &g_array_index(found->summaries, tg__summary, index);
     const tg__organ *organ = &found->organs[summary->organ];
@@ -117,7 +117,7 @@ static tg_status summarise(size_t index, void *payload)
     return TG_OK;
 }
 
-tg_status tg__cohort_summarise(tg__cohort *cohort)
+tg_status tg__compare_summarise(tg__compare_job *cohort)
 {
     tg__compared *found = &cohort->found;
     g_autoptr(GPtrArray) groups = list_groups(cohort->groups);

@@ -1,33 +1,8 @@
-/* Options, and the work on one shape: reading it, and mapping it to the sphere. */
+/* The work on one shape: reading it, and mapping it to the sphere. */
 #include "Jobs/Shape/files.h"
 
 #include "IO/input.h"
 #include "Report/json.h"
-
-void tg_shape_options_init(tg_shape_options *options)
-{
-    *options = (tg_shape_options){
-        .version = TG_SHAPE_OPTIONS_VERSION, .iterations = 1200, .landmarks = 642};
-}
-
-tg_status tg__shape_options(tg_shape_options *out, const tg_shape_options *given)
-{
-    tg_shape_options_init(out);
-    if (!given)
-        return TG_OK;
-    TG_TRY(tg__check_version(given->version, TG_SHAPE_OPTIONS_VERSION, "tg_shape_options"));
-    *out = *given;
-    if (out->iterations < 0)
-        return tg__fail(TG_ERROR_ARGUMENT, "--iterations takes 0 or more, not %d", out->iterations);
-    if (!(out->model_radius_voxels >= 0 && out->model_radius_voxels <= 1e6))
-        return tg__fail(TG_ERROR_ARGUMENT,
-                        "--model-radius takes the shapes' radius in voxels, not %g",
-                        out->model_radius_voxels);
-    if ((unsigned)out->features > TG_SHAPE_FEATURE_FILES || (out->features_only && !out->features))
-        return tg__fail(TG_ERROR_ARGUMENT,
-                        "say which features with --features curvature or --features files");
-    return TG_OK;
-}
 
 tg_status tg__specimen_of_source(tg__specimen *out, tg__shape_source *source, const char *path,
                                  const tg_shape_options *options, bool for_model)

@@ -47,6 +47,9 @@ void tg_set_threads(int count);
 typedef bool (*tg_progress_callback)(const char *stage, double fraction, void *payload);
 void tg_set_progress(tg_progress_callback callback, void *payload);
 
+/* A callback that cancels once its payload, a `bool`, is true. Any thread may set it. */
+bool tg_progress_until_set(const char *stage, double fraction, void *payload);
+
 /* Things a user should know that are not failures, such as a file that was left out. */
 typedef void (*tg_notice_callback)(const char *message, void *payload);
 void tg_set_notices(tg_notice_callback callback, void *payload);

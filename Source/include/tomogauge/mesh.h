@@ -32,6 +32,8 @@ typedef struct tg_mesh_facts {
 /* Vertices and triangles are left for the caller to fill. */
 tg_status tg_mesh_new(tg_mesh **out, size_t vertex_count, size_t triangle_count);
 tg_status tg_mesh_copy(tg_mesh **out, const tg_mesh *mesh);
+/* A copy that is checked, welded and wound outwards, as a mesh from a file is. */
+tg_status tg_mesh_import(tg_mesh **out, const tg_mesh *mesh);
 void tg_mesh_free(tg_mesh *mesh);
 
 tg_status tg_mesh_describe(tg_mesh_facts *out, const tg_mesh *mesh);

@@ -71,6 +71,9 @@ tg_status tg_segmentation_mask(tg_volume **out, const tg_segmentation *segmentat
 /* Closed and wound outwards. */
 tg_status tg_segmentation_surface(tg_mesh **out, const tg_segmentation *segmentation);
 
+/* Whether the options ask for several classes, and so for tg_segment_classes. */
+bool tg_method_gives_classes(tg_method method, const tg_segment_options *options);
+
 /* Every voxel's class from 0, by Otsu or the mixture, and the `classes` - 1 levels between them. */
 tg_status tg_segment_classes(tg_volume **out, double levels[TG_MOST_CLASSES - 1],
                              const tg_volume *scan, tg_method method,

@@ -31,7 +31,11 @@ typedef struct tg_shape_options {
     bool conformal; /* keep angles and leave areas uncorrected; default false */
 } tg_shape_options;
 
+/* The table has the options of building. */
+const tg_option_table *tg_shape_option_table(void);
 void tg_shape_options_init(tg_shape_options *options);
+#define tg_shape_options_init(options)                                                             \
+    tg_options_init(options, TG_SHAPE_OPTIONS_VERSION, tg_shape_option_table())
 
 typedef struct tg_shape_summary {
     size_t subjects, repaired, outliers, landmarks, modes_for_95_percent, iterations;

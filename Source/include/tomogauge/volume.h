@@ -43,6 +43,11 @@ tg_grid tg_grid_make(int64_t nx, int64_t ny, int64_t nz, double spacing_mm);
 tg_status tg_volume_new(tg_volume **out, const tg_grid *grid, tg_voxel_type type);
 void tg_volume_free(tg_volume *volume);
 
+/* A volume over the caller's voxels, which must outlive it. Unwrapping leaves them alone. */
+tg_status tg_volume_wrap(tg_volume **out, const tg_grid *grid, tg_voxel_type type,
+                         const void *voxels);
+void tg_volume_unwrap(tg_volume *volume);
+
 /* One label as a volume of 0 and 1. `label` is its number, or a segment's name as the file that the
  * volume was read from gives it; a segment is whole even where others cover it. */
 tg_status tg_label_mask(tg_volume **out, const tg_volume *labels, const char *label);

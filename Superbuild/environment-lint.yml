@@ -1,0 +1,2 @@
+channels: [conda-forge]
+dependencies: [python=3.11, mypy, numpy, ruff]

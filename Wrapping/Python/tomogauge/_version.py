@@ -1,0 +1,3 @@
+"""The release of the library that this package is written for. The build checks it."""
+
+VERSION = "0.1.0"

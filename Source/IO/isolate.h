@@ -56,8 +56,8 @@ void tg__reply(const void *bytes, size_t size);
 /* No parser needs more bytes of memory for a byte of a file that is not compressed. */
 #define TG__MOST_GROWTH 32.0
 
-/* For a task: caps the worker's memory at a margin plus `bytes`, so that a parser which believes a
- * false length fails at once. */
+/* For a task: caps the worker's memory at a margin plus `bytes`, and its time in proportion, so
+ * that a parser which believes a false length fails soon. */
 void tg__allow_memory(double bytes);
 
 #endif

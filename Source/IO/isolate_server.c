@@ -16,7 +16,9 @@
 
 enum {
     MARGIN_BYTES = 256 << 20, /* for a parser's own tables and buffers */
-    MOST_CPU_SECONDS = 600    /* for one task; the largest files take a tenth of it */
+    MOST_CPU_SECONDS = 600,   /* for one task; the largest files take a tenth of it */
+    SPARE_CPU_SECONDS = 3,
+    BYTES_A_SECOND = 2 << 20 /* of the memory allowed; a parser that is slower is in a loop */
 };
 
 static FILE *replies;
@@ -34,8 +36,14 @@ void tg__reply(const void *bytes, size_t size)
     send_reply(TG__MORE_TO_COME, bytes, size);
 }
 
+static void allow_time(double seconds)
+{
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_sec = (time_t)seconds}, NULL);
+}
+
 void tg__allow_memory(double bytes)
 {
+    allow_time(fmin(SPARE_CPU_SECONDS + bytes / BYTES_A_SECOND, MOST_CPU_SECONDS));
     static double at_first;
     if (at_first == 0) {
         char pages[32] = "";
@@ -83,7 +91,7 @@ static _Noreturn void work(tg__isolated_task *task, const tg__order *order, cons
         const char *path = next + order->settings_size;
         memcpy(settings, next, order->settings_size);
         next = path + strlen(path) + 1;
-        setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_sec = MOST_CPU_SECONDS}, NULL);
+        allow_time(MOST_CPU_SECONDS);
         tg_status status = loaded == TG_OK ? task(path, settings) : loaded;
         send_reply(status, tg_last_error(), status == TG_OK ? 0 : strlen(tg_last_error()) + 1);
         fflush(replies);

@@ -45,7 +45,7 @@ static double take_real(reader *in)
     if (in->is_binary)
         take_bytes(&value, in, sizeof value);
     else
-        in->failed = in->failed || !tg__text_number(&value, &in->text);
+        in->failed = in->failed || !tg__text_decimal(&value, &in->text);
     return value;
 }
 

@@ -13,8 +13,8 @@ typedef struct transfer {
 
 static tg_status damaged(void)
 {
-    return tg__fail(TG_ERROR_INPUT,
-                    "the file is damaged, cut short or no surface; export it again");
+    return tg__fail(TG_ERROR_INPUT, "the file is damaged, cut short, written with decimal commas "
+                                    "or no surface; export it again");
 }
 
 tg_status tg__send_itk_mesh(const char *path, const void *settings)
@@ -75,8 +75,25 @@ static void add_centre(tg__mesh_file *file)
         file->origin = tg__add(file->origin, centre);
 }
 
+/* ITK's reader never returns from a file that has fewer polygons than it counts. */
+static bool byu_is_whole(GBytes *bytes)
+{
+    tg__text text = tg__text_of(bytes), rest;
+    size_t parts, vertices, polygons, corners;
+    if (!tg__text_count(&parts, &text) || !tg__text_count(&vertices, &text) ||
+        !tg__text_count(&polygons, &text) || !tg__text_count(&corners, &text))
+        return false;
+    /* A polygon's last corner is negative. */
+    size_t count = 0, ended = 0;
+    for (double number; tg__text_number(&number, &text); count++)
+        ended += count >= 2 * parts + 3 * vertices && number < 0;
+    return ended == polygons && !tg__text_word(&rest, &text);
+}
+
 tg_status tg__parse_with_itk(tg_mesh **out, tg__mesh_file *file)
 {
+    if (tg__has_extension(file->path, ".byu") && !byu_is_whole(file->bytes))
+        return damaged();
     transfer job = {file->path,
                     tg__has_extension(file->path, ".byu")   ? TGW_BYU
                     : tg__has_extension(file->path, ".gii") ? TGW_GIFTI

@@ -9,7 +9,8 @@ pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/reader_main\\.c$")
+file(GLOB reader_sources CONFIGURE_DEPENDS IO/Reader/*.c)
+list(REMOVE_ITEM sources ${reader_sources})
 add_library(tomogauge_objects OBJECT ${sources})
 target_include_directories(tomogauge_objects PUBLIC . include ${PROJECT_SOURCE_DIR}/Wrapping)
 target_include_directories(tomogauge_objects SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
@@ -20,7 +21,7 @@ target_compile_options(tomogauge_objects PRIVATE
   -fno-math-errno -fno-trapping-math -fno-semantic-interposition)
 target_link_libraries(tomogauge_objects PUBLIC
   OpenMP::OpenMP_C PkgConfig::GLIB PkgConfig::JANSSON PkgConfig::XXHASH PNG::PNG ZLIB::ZLIB
-  TIFF::TIFF PkgConfig::EXPAT PkgConfig::ISAL ${CSV_LIBRARY} ${DEFLATE_LIBRARY} ${CMAKE_DL_LIBS} m)
+  PkgConfig::EXPAT PkgConfig::ISAL ${CSV_LIBRARY} ${DEFLATE_LIBRARY} ${CMAKE_DL_LIBS} m)
 
 add_library(tomogauge SHARED)
 target_include_directories(tomogauge PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
@@ -34,10 +35,10 @@ set_target_properties(tomogauge PROPERTIES
 # The program in which readers that can abort are run. From an archive it takes only what it calls.
 add_library(tomogauge_archive STATIC $<TARGET_OBJECTS:tomogauge_objects>
   $<TARGET_OBJECTS:tomogauge_wrapping> $<TARGET_OBJECTS:tomogauge_guard>)
-add_executable(tomogauge_reader IO/reader_main.c)
-target_include_directories(tomogauge_reader PRIVATE . include)
+add_executable(tomogauge_reader ${reader_sources})
+target_include_directories(tomogauge_reader PRIVATE . include ${PROJECT_SOURCE_DIR}/Wrapping)
 target_link_libraries(tomogauge_reader PRIVATE
-  tomogauge_archive $<TARGET_PROPERTY:tomogauge_objects,INTERFACE_LINK_LIBRARIES>)
+  tomogauge_archive TIFF::TIFF $<TARGET_PROPERTY:tomogauge_objects,INTERFACE_LINK_LIBRARIES>)
 set_target_properties(tomogauge_reader PROPERTIES
   OUTPUT_NAME tomogauge-reader LINKER_LANGUAGE CXX INSTALL_RPATH_USE_LINK_PATH ON
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${TOMOGAUGE_MODULES_FOLDER})

@@ -3,6 +3,7 @@
 #   test_system_*    unsanitized  drives servers, installers or a browser
 #   benchmark_*      benchmark    prints timings, judges none
 #   study_*          study        reproduces a paper's experiment
+find_package(TIFF REQUIRED)
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 set(TOMOGAUGE_REAL_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH "Real scans and meshes")
 
@@ -11,7 +12,7 @@ file(GLOB support_files CONFIGURE_DEPENDS Support/*.c)
 add_library(tomogauge_testing SHARED ${support_files})
 target_include_directories(tomogauge_testing PUBLIC Support)
 target_link_libraries(tomogauge_testing
-  PUBLIC tomogauge_objects PkgConfig::CMOCKA PRIVATE tomogauge_wrapping)
+  PUBLIC tomogauge_objects PkgConfig::CMOCKA TIFF::TIFF PRIVATE tomogauge_wrapping)
 target_compile_definitions(tomogauge_testing PUBLIC
   $<$<BOOL:${LIB3MF_FOUND}>:TGW_HAS_LIB3MF>
   TEST_PROGRAM="$<TARGET_FILE:tomogauge_program>"

@@ -40,6 +40,7 @@ typedef struct uniting {
     const uint32_t *patch_of;
     tg__fill_rule rule;
     size_t first_negative;
+    bool may_be_buried; /* a patch that nothing touches */
     double rounding_mm, tolerance_mm;
     const tg__triangle_contact *contacts;
     const uint32_t *starts; /* of each touched triangle's contacts, and the end of the last one's */
@@ -190,14 +191,20 @@ static tg_status settle_untouched(const uniting *job, const tg__edges *edges,
     const tg_mesh *mesh = job->mesh;
     g_autofree uint32_t *region_of = NULL;
     g_autofree region *regions = NULL;
+    g_autofree bool *patch_is_touched = NULL;
     TG_ALLOCATE(region_of, mesh->triangle_count);
     size_t count = number_patches(region_of, mesh, edges, touched);
     TG_ALLOCATE_ZEROS(regions, count);
-    for (size_t t = 0; t < mesh->triangle_count; t++)
+    TG_ALLOCATE_ZEROS(patch_is_touched, mesh->triangle_count);
+    for (size_t t = 0; t < mesh->triangle_count; t++) {
         regions[region_of[t]].area += tg__length(tg__area_normal(mesh, t));
+        if (touched[t])
+            patch_is_touched[job->patch_of[t]] = true;
+    }
     for (size_t t = 0; t < mesh->triangle_count; t++) {
         region *own = &regions[region_of[t]];
-        if (touched[t] || job->patch_of[t] == TG__NO_PATCH)
+        if (touched[t] || job->patch_of[t] == TG__NO_PATCH ||
+            !(job->may_be_buried || patch_is_touched[job->patch_of[t]]))
             continue;
         own->passed += tg__length(tg__area_normal(mesh, t));
         int due = own->area > 0 ? (int)rint(VOTES * own->passed / own->area) : 0;
@@ -353,6 +360,7 @@ tg_status tg__mesh_unite(tg_mesh **mesh, const tg__edges *edges, tg__fill_rule r
                    patch_of,
                    rule,
                    first_negative,
+                   may_be_buried,
                    ROUNDING_PLACES * last_place_mm,
                    .tolerance_mm = fmax(TG__SAME_PLACE_SHARE * tg__distance(low, high),
                                         LEAST_TOLERANCE_PLACES * last_place_mm)};

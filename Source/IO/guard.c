@@ -62,6 +62,8 @@ void tg_input_guard_free(tg_input_guard *guard)
 
 tg_status tg__input_note(const char *path)
 {
+    if (!g_atomic_pointer_get(&guards))
+        return TG_OK;
     /* What is read back to check it is no input. */
     g_autoptr(GBytes) identity = strstr(path, "/" TG__STAGE_PREFIX) ? NULL : identity_of(path);
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);

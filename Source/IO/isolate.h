@@ -2,7 +2,7 @@
  * abort, exit, print or loop; here that becomes a failure of one task.
  *
  * The calling process is never forked, as it may have threads that hold locks. It spawns the reader
- * program once (reader_main.c). That has one thread, loads each library once, and forks a worker
+ * program once (Reader/). That has one thread, loads each library once, and forks a worker
  * for each share of the tasks (isolate_server.c). */
 #ifndef TG_IO_ISOLATE_H
 #define TG_IO_ISOLATE_H

@@ -1,7 +1,7 @@
 /* A libFuzzer target for the readers. FUZZ_FILE is where each input is put; its extension chooses
  * the reader. See run.sh. */
+#include "IO/Volumes/image_facts.h"
 #include "IO/Volumes/stack_log.h"
-#include "IO/Volumes/tiff_file.h"
 #include "IO/files.h"
 
 #include <zlib.h>

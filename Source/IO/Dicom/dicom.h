@@ -103,7 +103,8 @@ bool tg__has_dicom_preamble(const char *path);
 bool tg__looks_like_dicom(const char *path);
 
 /* For the reader program. Sets `dicom` even on failure. */
-tg_status tg__dicom_open(tgw_dicom **dicom, int64_t *stopped_at, const char *path);
+tg_status tg__dicom_open(tgw_dicom **dicom, int64_t *stopped_at, const char *path,
+                         int64_t file_bytes);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tgw_dicom, GDCM(close))
 
 /* A value less its padding; empty if there is none. */

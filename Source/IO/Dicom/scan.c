@@ -354,10 +354,8 @@ static tg_status send_frames(const tgw_dicom *dicom, const char *path, int64_t s
     return TG_OK;
 }
 
-tg_status tg__dicom_open(tgw_dicom **dicom, int64_t *stopped_at, const char *path)
+tg_status tg__dicom_open(tgw_dicom **dicom, int64_t *stopped_at, const char *path, int64_t size)
 {
-    int64_t size = 0;
-    tg__file_size(&size, path);
     tg__allow_memory(TG__MOST_GROWTH * (double)size);
     tg_status status = GDCM(open)(dicom, stopped_at, path, false);
     g_autofree char *syntax = tg__dicom_text(GDCM(meta)(*dicom), 0x00020010);
@@ -388,7 +386,7 @@ tg_status tg__send_dicom_header(const char *path, const void *settings G_GNUC_UN
     if (!tg__looks_like_dicom(path))
         return TG_OK;
     g_autoptr(tgw_dicom) dicom = NULL;
-    tg_status status = tg__dicom_open(&dicom, &stopped_at, path);
+    tg_status status = tg__dicom_open(&dicom, &stopped_at, path, size);
     send_fields(dicom);
     TG_TRY(status);
     send_segments(GDCM(data)(dicom));

@@ -5,6 +5,7 @@
  * keyhole. Points and open contours enclose nothing. */
 #include "Geometry/annotations.h"
 #include "IO/Dicom/dicom.h"
+#include "IO/input.h"
 #include "IO/isolate.h"
 #include "IO/text.h"
 
@@ -34,7 +35,9 @@ static tg_status send_contour(const tgw_dataset *contour, double number)
 tg_status tg__send_contours(const char *path, const void *settings G_GNUC_UNUSED)
 {
     g_autoptr(tgw_dicom) dicom = NULL;
-    TG_TRY(tg__dicom_open(&dicom, &(int64_t){0}, path));
+    int64_t size;
+    TG_TRY(tg__file_size(&size, path));
+    TG_TRY(tg__dicom_open(&dicom, &(int64_t){0}, path, size));
     const tgw_dataset *structure, *contour;
     for (size_t i = 0; (structure = GDCM(item)(GDCM(data)(dicom), 0x30060039, i)); i++) {
         g_autofree char *number = tg__dicom_text(structure, 0x30060084);

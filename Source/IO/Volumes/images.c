@@ -1,7 +1,6 @@
 /* Files whose pixels ITK or libtiff decodes, in the reader program. */
 #include "Core/libraries.h"
 #include "IO/Volumes/catalogue.h"
-#include "IO/Volumes/tiff_file.h"
 #include "IO/input.h"
 #include "IO/isolate.h"
 
@@ -17,98 +16,11 @@ typedef struct loading {
     atomic_bool misfit;
 } loading;
 
-/* ITK makes up the pixels that a BMP file lacks. */
-static tg_status check_bmp(const char *path)
-{
-    int32_t header[8];
-    int64_t size;
-    TG_TRY(tg__file_size(&size, path));
-    TG_TRY(tg__file_read(header, path, 2, sizeof header));
-    bool is_plain = header[3] >= 40 && header[7] == 0;
-    double row_bytes = 4 * ceil((double)header[4] * (header[6] >> 16) / 32);
-    double needed = is_plain ? header[2] + row_bytes * fabs((double)header[5]) : header[0];
-    return needed > (double)size ? tg__cut_short() : TG_OK;
-}
-
-static tg_status ask_itk(tgw_image *image, void *pixels, tgw_palette *palette, const char *path)
-{
-    tgw_image_format format;
-    tg__image_format(&format, path);
-    if (format == TGW_BMP)
-        TG_TRY(check_bmp(path));
-    if (TG_CALL(TG__ITK, tgw_image_read, image, pixels, palette, path, format) == TG_OK)
-        return TG_OK;
-    g_autofree char *text = g_strndup(tg_last_error(), strcspn(tg_last_error(), "\n"));
-    const char *cause = strstr(text, "): ");
-    return tg__fail(TG_ERROR_INPUT,
-                    "the file is damaged, cut short or of an unusual kind (%.200s); save it again",
-                    cause ? cause + 3 : text);
-}
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__tiff, tg__tiff_close)
-
-static bool is_tiff(const char *path)
-{
-    tgw_image_format format;
-    return tg__image_format(&format, path) && format == TGW_TIFF;
-}
-
-static tg_status open_image(tg__tiff **tiff, tg__image_facts *facts, const char *path)
-{
-    *facts = (tg__image_facts){.slope = 1};
-    if (is_tiff(path))
-        return tg__tiff_open(tiff, facts, path);
-    TG_TRY(ask_itk(&facts->image, NULL, NULL, path));
-    if (facts->image.dimensions < 3)
-        memset(facts->image.grid.spacing_mm, 0, sizeof facts->image.grid.spacing_mm);
-    return TG_OK;
-}
-
-tg_status tg__send_image_header(const char *path, const void *settings G_GNUC_UNUSED)
-{
-    g_autoptr(tg__tiff) tiff = NULL;
-    tg__image_facts facts;
-    TG_TRY(open_image(&tiff, &facts, path));
-    tg__reply(&facts, sizeof facts);
-    return TG_OK;
-}
-
 static tg_status receive_header(size_t index G_GNUC_UNUSED, size_t part G_GNUC_UNUSED, void *bytes,
                                 size_t size, void *payload)
 {
     memcpy(&((loading *)payload)->facts, bytes, size);
     return TG_OK;
-}
-
-/* Keeps the first channel, if the colour channels all agree. A second or fourth is opacity. */
-static tg_status keep_grey(char *pixels, size_t count, int channels, size_t size)
-{
-    for (size_t i = 0; channels > 1 && i < count; i++) {
-        const char *pixel = pixels + i * channels * size;
-        bool is_grey = size == 1 ? channels < 3 || (pixel[0] == pixel[1] && pixel[0] == pixel[2])
-                                 : channels < 3 || memcmp(pixel, pixel + size, 2 * size) == 0;
-        if (!is_grey)
-            return tg__fail(TG_ERROR_INPUT, "it is in colour; save it with one value a voxel");
-        for (size_t byte = 0; byte < size; byte++)
-            pixels[i * size + byte] = pixel[byte];
-    }
-    return TG_OK;
-}
-
-static tg_status check_like_first(const tgw_image *image, const tgw_image *first, const char *path)
-{
-    const int64_t *size = image->grid.size, *usual = first->grid.size;
-    if (memcmp(size, usual, sizeof image->grid.size) != 0 || image->scalar != first->scalar)
-        return tg__fail(TG_ERROR_INPUT,
-                        "its size or depth differs from the first slice's (%d x %d against %d x "
-                        "%d); move it out of the folder",
-                        (int)size[0], (int)size[1], (int)usual[0], (int)usual[1]);
-    tgw_image_format format;
-    tg__image_format(&format, path);
-    if (image->channels > 4 || (format < TGW_TIFF && image->channels == 2))
-        return tg__fail(TG_ERROR_INPUT, "it has %d layers; save the one to measure by itself",
-                        image->channels);
-    return tg__check_grid(&image->grid, tgw_scalar_bytes(image->scalar) * image->channels);
 }
 
 /* Counted over all the files. */
@@ -117,44 +29,13 @@ static int64_t first_slice(const loading *job, size_t task)
     return job->facts.image.grid.size[2] * (int64_t)task / (int64_t)job->shares;
 }
 
-/* The slices of one file that one task sends. */
-typedef struct slice_range {
-    tgw_image first;
-    int64_t from, to;
-} slice_range;
-
 static const char *describe_slices(void *settings, size_t task, void *payload)
 {
     const loading *job = payload;
     size_t share = task % job->shares;
-    *(slice_range *)settings =
-        (slice_range){job->facts.image, first_slice(job, share), first_slice(job, share + 1)};
+    *(tg__slice_range *)settings =
+        (tg__slice_range){job->facts.image, first_slice(job, share), first_slice(job, share + 1)};
     return job->paths[task / job->shares];
-}
-
-tg_status tg__send_image_slices(const char *path, const void *settings)
-{
-    const slice_range *range = settings;
-    g_autoptr(tg__tiff) tiff = NULL;
-    tg__image_facts facts;
-    tgw_palette palette = {0};
-    TG_TRY(open_image(&tiff, &facts, path));
-    tgw_image image = facts.image;
-    TG_TRY(check_like_first(&image, &range->first, path));
-    size_t bytes = tgw_scalar_bytes(image.scalar), count = image.grid.size[0] * image.grid.size[1];
-    g_autofree char *pixels = NULL;
-    TG_ALLOCATE(pixels, count * bytes * image.channels * (tiff ? 1 : image.grid.size[2]));
-    if (!tiff)
-        TG_TRY(ask_itk(&image, pixels, &palette, path));
-    for (int64_t k = range->from; k < range->to; k++) {
-        char *slice = tiff ? pixels : pixels + k * count * bytes * image.channels;
-        if (tiff)
-            TG_TRY(tg__tiff_page(slice, &palette, tiff, k));
-        TG_TRY(keep_grey(slice, count, image.channels, bytes));
-        tg__reply(&palette, sizeof palette);
-        tg__reply(slice, count * bytes);
-    }
-    return TG_OK;
 }
 
 static tg__encoding encoding_of(const tg__image_facts *facts)
@@ -184,17 +65,23 @@ static tg_status name_the_file(size_t index, tg_status status, void *payload)
     return job->count > 1 ? tg__blame(status, name) : status;
 }
 
+bool tg__is_tiff(const char *path)
+{
+    tgw_image_format format;
+    return tg__image_format(&format, path) && format == TGW_TIFF;
+}
+
 static unsigned libraries_for(const char *path)
 {
-    return is_tiff(path) ? 0 : 1 << TG__ITK;
+    return tg__is_tiff(path) ? 0 : 1 << TG__ITK;
 }
 
 tg_status tg__image_header(tg__image_facts *out, const char *path)
 {
     loading job = {.paths = &path, .shares = 1};
     TG_TRY(tg__isolate(&(tg__isolation){NULL, 1, TG__READ_IMAGE_HEADER, libraries_for(path),
-                                        sizeof(slice_range), describe_slices, receive_header, NULL,
-                                        &job}));
+                                        sizeof(tg__slice_range), describe_slices, receive_header,
+                                        NULL, &job}));
     *out = job.facts;
     return TG_OK;
 }
@@ -206,7 +93,7 @@ tg_status tg__images_read(tg_volume **out, const char *const *paths, size_t coun
     tg_grid whole = first->image.grid;
     whole.size[2] *= (int64_t)count;
     TG_TRY(tg__check_grid(&whole, 1));
-    if (count == 1 && is_tiff(*paths))
+    if (count == 1 && tg__is_tiff(*paths))
         job.shares = MIN(whole.size[2], 4 * tg__threads());
     g_autofree tgw_palette *palettes = NULL;
     TG_ALLOCATE(palettes, whole.size[2]);
@@ -218,7 +105,7 @@ tg_status tg__images_read(tg_volume **out, const char *const *paths, size_t coun
         job.volume = volume;
         job.misfit = false;
         TG_TRY(tg__isolate(&(tg__isolation){"reading", count * job.shares, TG__READ_IMAGE_SLICES,
-                                            libraries_for(*paths), sizeof(slice_range),
+                                            libraries_for(*paths), sizeof(tg__slice_range),
                                             describe_slices, receive_slice, name_the_file, &job}));
         if (!job.misfit)
             *out = g_steal_pointer(&volume);

@@ -1,5 +1,5 @@
 /* What ImageJ, OME-TIFF and tifffile put in a TIFF file's description. */
-#include "IO/Volumes/tiff_file.h"
+#include "IO/Volumes/image_facts.h"
 #include "IO/input.h"
 
 static char *first_match(const char *text, const char *format, const char *key)

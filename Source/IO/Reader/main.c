@@ -1,4 +1,5 @@
-/* The reader program, which is installed beside the modules. Only the library starts it. */
+/* The reader program, which is installed beside the modules. Only the library starts it.
+ * This folder is no part of the library, which so starts without libtiff and its codecs. */
 #include "IO/isolate.h"
 
 int main(void)

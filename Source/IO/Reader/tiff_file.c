@@ -1,4 +1,4 @@
-#include "IO/Volumes/tiff_file.h"
+#include "IO/Reader/tiff_file.h"
 
 #include "IO/input.h"
 

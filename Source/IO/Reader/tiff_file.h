@@ -12,9 +12,4 @@ tg_status tg__tiff_open(tg__tiff **out, tg__image_facts *facts, const char *path
 tg_status tg__tiff_page(void *pixels, tgw_palette *palette, tg__tiff *tiff, int64_t page);
 void tg__tiff_close(tg__tiff *tiff);
 
-/* Adds the voxel size and the scaling that a description states. Fails for several channels or time
- * points. `stated_pages` is 1 unless ImageJ counts them. */
-tg_status tg__tiff_describe(tg__image_facts *facts, int64_t *stated_pages, const char *text,
-                            const double pixels_per_unit[2]);
-
 #endif

@@ -187,6 +187,19 @@ static void meet_triangles(const walk *job, uint32_t first, uint32_t second)
             2);
 }
 
+/* A long triangle's box says little of where it is. */
+static bool plane_meets(const tg_mesh *mesh, size_t t, const tg__node *box, double margin)
+{
+    tg__vec normal = tg__area_normal(mesh, t), corner = tg__corner(mesh, t, 0);
+    double centre = 0, reach = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        double low = box->low[axis], high = box->high[axis];
+        centre += normal.at[axis] * ((low + high) / 2 - corner.at[axis]);
+        reach += fabs(normal.at[axis]) * ((high - low) / 2 + margin);
+    }
+    return fabs(centre) <= reach;
+}
+
 static size_t boxes_near(tg__node *out, const walk *job, const tg__node *leaf,
                          const tg__node *other)
 {
@@ -194,7 +207,8 @@ static size_t boxes_near(tg__node *out, const walk *job, const tg__node *leaf,
     for (size_t i = 0; i < leaf->count; i++) {
         out[count] = box_of(job->search->mesh, triangle_in(job->search, leaf, i));
         count += job->patch_of[out[count].first] != TG__NO_PATCH &&
-                 boxes_meet(&out[count], other, job->tolerance);
+                 boxes_meet(&out[count], other, job->tolerance) &&
+                 plane_meets(job->search->mesh, out[count].first, other, job->tolerance);
     }
     return count;
 }

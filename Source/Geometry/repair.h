@@ -56,6 +56,9 @@ tg_status tg__edge_excess(int32_t **out, const tg_mesh *mesh, const tg__edges *e
 tg_status tg__open_shells(bool **out, const tg_mesh *mesh, const tg__edges *edges,
                           const uint32_t *shell_of_triangle, size_t shell_count);
 
+/* Drops both of each two triangles that lie back to back, which leaves a closed mesh closed. */
+tg_status tg__mesh_drop_flaps(tg_mesh **mesh);
+
 /* Keeps one of each two triangles that lie back to back, except where closed solids touch.
  * `was_two_sided` gets a flag for each triangle that is left, or NULL if nothing changed. */
 tg_status tg__mesh_one_sided(bool **was_two_sided, tg_mesh **mesh, tg__edges **edges);

@@ -223,5 +223,7 @@ tg_status tg__mesh_stitch(double *filled_mm2, tg_mesh **mesh, double rounding_mm
         TG_TRY(join_open_ends(mesh, &edges, reaches_mm[pass]));
         TG_TRY(split_open_edges(mesh, &edges, reaches_mm[pass]));
     }
-    return edges->is_closed ? TG_OK : fill_loops(filled_mm2, mesh, &edges);
+    if (!edges->is_closed)
+        TG_TRY(fill_loops(filled_mm2, mesh, &edges));
+    return tg__mesh_drop_flaps(mesh);
 }

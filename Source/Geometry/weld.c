@@ -211,6 +211,28 @@ static tg_status drop_repeats(tg_mesh **mesh, tg__edges **edges)
     return TG_OK;
 }
 
+tg_status tg__mesh_drop_flaps(tg_mesh **mesh)
+{
+    size_t count = (*mesh)->triangle_count;
+    g_autofree uint32_t *firsts = NULL, *alike = NULL;
+    g_autofree int32_t *excess = NULL; /* of those that face as the first does */
+    g_autofree bool *keep = NULL;
+    TG_ALLOCATE(firsts, count);
+    TG_ALLOCATE(alike, count);
+    TG_ALLOCATE_ZEROS(excess, count);
+    TG_ALLOCATE(keep, count);
+    TG_TRY(find_firsts(firsts, *mesh, false));
+    TG_TRY(find_firsts(alike, *mesh, true));
+    for (size_t t = 0; t < count; t++)
+        excess[firsts[t]] += alike[t] == firsts[t] ? 1 : -1;
+    for (size_t t = 0; t < count; t++) {
+        int side = alike[t] == firsts[t] ? 1 : -1;
+        keep[t] = side * excess[firsts[t]] > 0;
+        excess[firsts[t]] -= keep[t] ? side : 0;
+    }
+    return memchr(keep, false, count) ? tg__mesh_keep(mesh, keep) : TG_OK;
+}
+
 tg_status tg__mesh_one_sided(bool **was_two_sided, tg_mesh **mesh, tg__edges **edges)
 {
     size_t count = (*mesh)->triangle_count, kept = 0;

@@ -38,8 +38,9 @@ static int run(const invocation *call)
         CHECK(deform(reference, scanned));
     if (moved_path)
         CHECK(tg_mesh_write(reference, moved_path));
+    tg_transform of_file = tg_pose_of_file(&found.reference_to_scan, reference_path, &call->read);
     CHECK(tg_path_is_mesh(call->out) ? tg_mesh_write(reference, call->out)
-                                     : tg_transform_write(&found.reference_to_scan, call->out));
+                                     : tg_transform_write(&of_file, call->out));
     for (int row = 0; row < 4; row++) {
         const double *m = found.reference_to_scan.m[row];
         g_print("%12.8f %12.8f %12.8f %13.6f\n", m[0], m[1], m[2], m[3]);

@@ -205,7 +205,20 @@ TEST(a_faulty_table_is_refused_before_any_work)
     }
 }
 
-RUN_TESTS(cmocka_unit_test(jobs_are_evaluated_and_a_bad_one_is_recorded),
+TEST(a_banner_does_not_hide_the_number_of_a_submitted_job)
+{
+    simulate_block("site/part", 0.1);
+    write_text("site/jobs.csv", "name,scan,reference\na,part/dicom,part/reference.stl\n");
+    write_text("site/bin/sbatch", "#!/bin/sh\necho '3 nodes are down'\necho '4711;cluster'\n");
+    assert_int_equal(g_chmod("site/bin/sbatch", 0755), 0);
+    assert_contains(assert_exits(0, "env PATH=site/bin " TEST_PROGRAM
+                                    " batch site/jobs.csv --slurm --out site/out")
+                        .out,
+                    "4711");
+}
+
+RUN_TESTS(cmocka_unit_test(a_banner_does_not_hide_the_number_of_a_submitted_job),
+          cmocka_unit_test(jobs_are_evaluated_and_a_bad_one_is_recorded),
           cmocka_unit_test(a_crash_is_recorded_and_tried_again),
           cmocka_unit_test(only_what_changed_is_run_again),
           cmocka_unit_test(jobs_run_side_by_side_within_the_memory),

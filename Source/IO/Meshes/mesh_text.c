@@ -1,4 +1,5 @@
-/* OBJ and OFF. */
+/* OBJ and OFF. ITK's OFF reader finds nothing after a comment or an empty line, and takes a
+ * vertex's colour for the next vertex, without failing. */
 #include "IO/Meshes/mesh_formats.h"
 
 /* The next line that holds more than a comment, less that comment. */

@@ -152,6 +152,20 @@ static bool rows_are_numbered(tg__text text, layout form)
     return rows > 3;
 }
 
+/* A line with a row's cells, of which two are numbers, is no title. */
+static bool is_spoilt_row(tg__text line, tg__text row, const layout *form)
+{
+    if (holds_no_point(line, form))
+        return false;
+    int numbers = 0;
+    tg__text cell, unused;
+    for (double number; take_cell(&cell, &line, form->separator);
+         numbers += number_in(&number, cell))
+        if (!take_cell(&unused, &row, form->separator))
+            return false;
+    return numbers >= 2 && !take_cell(&unused, &row, form->separator);
+}
+
 /* Leaves `text` at the first row of points. */
 static tg_status find_layout(layout *form, tg__text *text, tg__mesh_file *file)
 {
@@ -165,8 +179,11 @@ static tg_status find_layout(layout *form, tg__text *text, tg__mesh_file *file)
     }
     above.end = text->at;
     bool has_titles = false;
-    for (tg__text title; tg__text_line(&title, &above);)
+    for (tg__text title; tg__text_line(&title, &above);) {
+        if (is_spoilt_row(title, line, form))
+            return tg__text_expected(&title, "x, y and z");
         has_titles = find_titles(form, file, title) || has_titles;
+    }
     if (!has_titles && form->columns[0] == 0 && rows_are_numbered(*text, *form)) {
         tg__notice("%s: its first column numbers the rows; the next three are taken as x, y and z",
                    file->path);

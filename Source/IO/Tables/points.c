@@ -125,7 +125,8 @@ static bool is_unplaced(const tg__csv *table, size_t row, const columns *use)
         return true;
     for (int axis = 0; axis < 3; axis++) {
         g_autofree char *cell = g_ascii_strdown(tg__csv_cell(table, row, use->axes[axis]), -1);
-        if (!g_strv_contains((const char *[]){"", "na", "nan", "n/a", "#n/a", NULL}, cell))
+        if ((int)g_strv_length(table->rows->pdata[row]) <= use->axes[axis] ||
+            !g_strv_contains((const char *[]){"", "na", "nan", "n/a", "#n/a", NULL}, cell))
             return false;
     }
     return true;

@@ -1,3 +1,4 @@
+#include "IO/Meshes/mesh_step.h"
 #include "IO/files.h"
 #include "IO/input.h"
 #include "IO/text.h"
@@ -117,4 +118,13 @@ tg_status tg_transform_write(const tg_transform *transform, const char *path)
     TG_TRY(tg__output_file(&output, &staged, path));
     TG_TRY(tg__transform_write(transform, staged));
     return tg__output_commit(output);
+}
+
+tg_transform tg_pose_of_file(const tg_transform *pose, const char *path,
+                             const tg_read_options *options)
+{
+    double mm = options ? options->mesh_unit_mm : 0;
+    return mm > 0 && tg_path_is_mesh(path) && !tg__path_is_step(path)
+               ? tg__then(tg__scaling(tg__vec_of(mm, mm, mm)), *pose)
+               : *pose;
 }

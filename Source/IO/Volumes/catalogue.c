@@ -149,7 +149,10 @@ static tg_status open_path(tg__catalogue *catalogue, const char *path)
         return tg__fail(TG_ERROR_INPUT, "the file is empty; copy it again");
     bool is_data;
     const char *kind = tg__volume_file_kind(path, &is_data);
-    if (kind && !(is_data && tg__has_dicom_preamble(path)))
+    /* Raw voxels may start as a bare DICOM data set does; only .img is a usual name for those. */
+    bool is_dicom = is_data && (tg__has_extension(path, ".img") ? tg__looks_like_dicom(path)
+                                                                : tg__has_dicom_preamble(path));
+    if (kind && !is_dicom)
         add_file(catalogue, path, kind, load_file);
     else if (tg__image_format(&format, path))
         add_file(catalogue, path, (const char *[]){"TIFF", "PNG", "BMP"}[format - TGW_TIFF],

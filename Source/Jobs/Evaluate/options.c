@@ -183,6 +183,14 @@ static void *keep(resolved *r, void *copy)
     return copy;
 }
 
+/* A pose that was written for a mesh in another unit has that unit's scale in it. */
+static void drop_unit(tg_transform *pose, double unit_mm)
+{
+    const double rounding = 1e-4;
+    if (unit_mm > 0 && fabs(cbrt(tg__determinant(pose)) / unit_mm - 1) < rounding)
+        *pose = tg__then(tg__scaling(tg__scale(tg__vec_of(1, 1, 1), 1 / unit_mm)), *pose);
+}
+
 tg_status tg__evaluate_options_resolve(tg_evaluate_options **out, const tg_evaluate_options *given)
 {
     *out = NULL;
@@ -193,6 +201,7 @@ tg_status tg__evaluate_options_resolve(tg_evaluate_options **out, const tg_evalu
     TG_TRY(tg__read_options(&r->read, o->read));
     TG_TRY(tg__options_copy(&r->segment, o->segment, tg_segment_option_table()));
     TG_TRY(tg__options_copy(&r->align, o->align, tg_align_option_table()));
+    drop_unit(&r->align.reference_to_scan, r->read.mesh_unit_mm);
     o->read = &r->read;
     o->segment = &r->segment;
     o->align = &r->align;

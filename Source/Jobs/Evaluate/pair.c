@@ -23,6 +23,8 @@ tg_status tg__input_read(tg__input *out, const char *path, const tg_read_options
         return tg_mesh_read(&out->mesh, path, &options);
     }
     options.series = is_reference ? 0 : options.series;
+    for (int axis = 0; is_reference && axis < 3; axis++)
+        options.flip[axis] = false;
     TG_TRY(tg_volume_read(&out->owned_volume, path, &options));
     out->volume = out->owned_volume;
     return TG_OK;

@@ -77,5 +77,10 @@ void tg_points_free(tg_points *points);
 tg_status tg_transform_read(tg_transform *out, const char *path);
 tg_status tg_transform_write(const tg_transform *transform, const char *path);
 
+/* `pose` moves a mesh as it was read, in millimetres. This moves it as the file at `path` stores
+ * it, in the unit that the options (may be NULL) give. */
+tg_transform tg_pose_of_file(const tg_transform *pose, const char *path,
+                             const tg_read_options *options);
+
 TG_END_DECLS
 #endif

@@ -242,6 +242,8 @@ TEST(every_form_of_cloud_gives_the_same_points)
                 "%s", FILES[i][1]);
     }
     tg_mesh *cloud;
+    write_text("first.xyz", "1 (2) 3\n4 5 6\n");
+    assert_fails(tg__surface_scan_read(&cloud, "first.xyz", NULL), TG_ERROR_INPUT, "line 1");
     write_text("bad.xyz", "1 2 3\n4 5 6\n7 8\n");
     assert_fails(tg__surface_scan_read(&cloud, "bad.xyz", NULL), TG_ERROR_INPUT, "line 3");
 }

@@ -111,29 +111,6 @@ static void leave_out_unseen_faces(tg__comparison *c, const tg__specimen *specim
     }
 }
 
-/* The specimen's inside: what lies under the nominal's surface with nearer material in between. */
-static tg_status leave_out_inside(tg__side *side, const tg__specimen *specimen,
-                                  const tg__placed *nominal)
-{
-    tg__deviation *own = &side->deviation;
-    const tg_mesh *mesh = nominal->surface->mesh;
-    g_autofree float(*nearest)[3] = NULL;
-    g_autofree tg__hit *hits = NULL;
-    TG_ALLOCATE(nearest, own->count);
-    TG_ALLOCATE(hits, own->count);
-#pragma omp parallel for
-    for (size_t i = 0; i < own->count; i++)
-        tg__store(nearest[i], tg__closest_on_triangle(NULL, mesh, own->triangles[i],
-                                                      tg__load(side->points[i])));
-    TG_TRY(
-        tg__search_closest(hits, specimen->surface->search, nearest, NULL, own->count, INFINITY));
-    for (size_t i = 0; i < own->count; i++)
-        if (own->distances_mm[i] < 0 &&
-            !is_mutual(own->distances_mm[i], hits[i].distance, specimen))
-            own->areas_mm2[i] = 0;
-    return TG_OK;
-}
-
 static tg_status exempt_cavities(tg__side *side)
 {
     g_autofree uint32_t *piece_of_vertex = NULL;
@@ -175,31 +152,15 @@ static tg_status exempt_ignored(tg__comparison *c, const tg_mesh *ignored,
 }
 
 /* A distance to a face that is left out says nothing of the part. */
-static void leave_out_unmatched(tg__comparison *c, const bool *was_counted, bool is_due)
+static void leave_out_unmatched(tg__comparison *c, const bool *was_counted)
 {
     tg__deviation *own = &c->nominal.deviation;
     for (size_t i = 0; i < own->count; i++)
         for (int corner = 0; corner < 3; corner++) {
             uint32_t v = c->part.mesh->triangles[own->triangles[i]][corner];
-            if (c->part.deviation.areas_mm2[v] > 0 || (was_counted && !was_counted[v]))
-                continue;
-            if (!is_due)
-                tg__side_exempt(&c->nominal, i);
-            own->areas_mm2[i] = 0;
+            if (c->part.deviation.areas_mm2[v] == 0 && was_counted[v])
+                own->areas_mm2[i] = 0;
         }
-}
-
-static tg_status judge_outside_only(tg__comparison *c, const tg__specimen *specimen,
-                                    const tg__placed *nominal)
-{
-    g_autofree bool *was_counted = NULL;
-    TG_ALLOCATE(was_counted, c->part.deviation.count);
-    for (size_t v = 0; v < c->part.deviation.count; v++)
-        was_counted[v] = c->part.deviation.areas_mm2[v] > 0;
-    TG_TRY(leave_out_inside(&c->part, specimen, nominal));
-    /* Over a drain hole the nearest surface is the inside. */
-    leave_out_unmatched(c, was_counted, false);
-    return TG_OK;
 }
 
 tg_status tg__compare(tg__comparison *c, const tg__specimen *specimen, const tg__placed *nominal,
@@ -209,6 +170,8 @@ tg_status tg__compare(tg__comparison *c, const tg__specimen *specimen, const tg_
     TG_TRY(measure_sides(c, specimen, nominal));
     if (scope.outer && !nominal->nominal->on_border)
         TG_TRY(exempt_cavities(&c->nominal));
+    if (scope.outer && !specimen->on_border)
+        TG_TRY(exempt_cavities(&c->part));
     if (scope.ignored)
         TG_TRY(exempt_ignored(c, scope.ignored, nominal, specimen->resolution_mm));
     const tg__deviation *of_part = &c->part.deviation;
@@ -223,7 +186,7 @@ tg_status tg__compare(tg__comparison *c, const tg__specimen *specimen, const tg_
     }
     if (scope.has_clutter && !scope.excerpt)
         TG_TRY(tg__find_clutter(c, specimen, nominal));
-    leave_out_unmatched(c, was_counted, true);
+    leave_out_unmatched(c, was_counted);
     if (specimen->on_border) {
         leave_out_past_border(&c->nominal, c->part.mesh, specimen->on_border);
         leave_out_unseen_faces(c, specimen, nominal);
@@ -232,8 +195,8 @@ tg_status tg__compare(tg__comparison *c, const tg__specimen *specimen, const tg_
         leave_out_past_border(&c->part, nominal->surface->mesh, nominal->nominal->on_border);
     if (scope.excerpt)
         TG_TRY(tg__find_cuts(c, specimen, nominal));
-    if (scope.outer)
-        TG_TRY(judge_outside_only(c, specimen, nominal));
+    if (!specimen->on_border && (!scope.excerpt || scope.outer))
+        TG_TRY(tg__leave_out_inside(c, specimen, nominal, scope.outer));
     c->part.due_mm2 = tg__measured_area_mm2(&c->part);
     return TG_OK;
 }

@@ -29,7 +29,8 @@ typedef struct tg__comparison {
     tg__side part, nominal;
     bool *is_foreign; /* for each vertex of the specimen, or NULL: a table, or another body */
     double foreign_mm2;
-    GArray *cuts; /* of tg__cut, for an excerpt; else NULL */
+    double inside_mm2; /* of a hollow print, where the nominal has no surface; it is not counted */
+    GArray *cuts;      /* of tg__cut, for an excerpt; else NULL */
 } tg__comparison;
 
 /* What is no error. */
@@ -62,6 +63,10 @@ static inline void tg__side_exempt(tg__side *side, size_t sample)
  * stands on and that runs on beyond it. */
 tg_status tg__find_clutter(tg__comparison *c, const tg__specimen *specimen,
                            const tg__placed *nominal);
+
+/* Sets inside_mm2. With `outer`, also exempts the nominal over the holes that lead there. */
+tg_status tg__leave_out_inside(tg__comparison *c, const tg__specimen *specimen,
+                               const tg__placed *nominal, bool outer);
 
 /* Lists the nominal's flat faces that lie within the specimen's material, and exempts them and the
  * material beyond them. */

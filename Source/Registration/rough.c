@@ -1,5 +1,6 @@
-/* Rough poses from principal axes and from feature matches. They are judged by how much of the
- * reference they put on the scan, so that whatever else is in the scan counts for nothing. */
+/* Rough poses from principal axes, and from FPFH matches (Rusu and others, 2009) by RANSAC. They
+ * are judged by how much of the reference they put on the scan, so that whatever else is in the
+ * scan counts for nothing. */
 #include "Registration/rigid.h"
 
 #include "Registration/keypoints.h"
@@ -18,7 +19,20 @@ enum {
     FIT_POINTS = 250,
     FIT_ROUNDS = 12
 };
-static const double REACH_CELLS = 2;
+/* Lengths are in cells: the spacing of the keypoints. There are so many across the reference at
+ * least, and across the scan at most. */
+static const double LEAST_CELLS_ACROSS = 24, MOST_CELLS_ACROSS = 500;
+/* A guess puts a point within this reach of its match, and is judged with this slack. A fit narrows
+ * the slack by this factor a round, down to the keypoints' own scatter. */
+static const double REACH_CELLS = 2, GUESS_SLACK = 0.6, ANNEALING = 0.75, FINE_SLACK = 0.15;
+/* Poses that move no point by this much end up the same. */
+static const double DISTINCT_GUESSES = 1.5, DISTINCT_POSES = 0.5;
+/* An even offset is fitted too, or an oversize part would fit best at one corner. More than this
+ * would let other shapes fit. */
+static const double MOST_OFFSET = 0.75;
+/* Normals of keypoints scatter by about 20 degrees: its sine, a little less, and its cosine. */
+static const double LEAST_SINE = 0.35, MOST_TILT = 0.25, LEAST_AGREEMENT = 0.93;
+static const double DAMPING = 1e-4; /* holds still what the keypoints leave free */
 
 /* For each small box of space and each facing, the nearest keypoint of the scan, from 1. */
 typedef struct lookup {
@@ -65,7 +79,7 @@ static tg_status build_lookup(rough *r)
 #pragma omp parallel for
     for (int facing = 0; facing < 6; facing++)
         for (size_t i = 0; i < r->scan->count; i++) {
-            if (r->scan->normals[i][facing / 2] * (facing % 2 ? -1 : 1) < 0.35)
+            if (r->scan->normals[i][facing / 2] * (facing % 2 ? -1 : 1) < LEAST_SINE)
                 continue;
             tg__vec at = tg__scale(tg__sub(tg__load(r->scan->points[i]), l->low), 1 / l->step);
             for (int z = MAX((int)(at.z - reach), 0); z < MIN(at.z + reach, l->size[2]); z++)
@@ -97,9 +111,10 @@ static int look_up(const lookup *l, tg__vec point, tg__vec normal)
 }
 
 /* The share of `points` on the scan, give or take `slack` cells. Also sets up `fit` unless NULL. */
-static double judge(tg__plane_fit *fit, const rough *r, const tg_transform *pose,
+static double judge(tg__plane_fit *fit, const rough *r, const tg__pose *posed,
                     const tg__cloud *points, double slack)
 {
+    const tg_transform *pose = &posed->to_reference;
     double score = 0, area = 0, per_cell = 1 / r->cell_mm;
     for (size_t i = 0; i < points->count; i++) {
         tg__vec point = tg__apply(pose, tg__load(points->points[i]));
@@ -113,12 +128,13 @@ static double judge(tg__plane_fit *fit, const rough *r, const tg_transform *pose
         double agreement = MAX(tg__dot(normal, other), 0);
         /* Along the mean of the two normals, points on one smooth surface are no distance apart. */
         tg__vec across = tg__unit(tg__add(normal, other));
-        double distance = tg__dot(away, across), off = distance * per_cell / slack;
+        double distance = tg__dot(away, across) + posed->offset_mm,
+               off = distance * per_cell / slack;
         double aside = MAX(tg__dot(away, away) * per_cell * per_cell - 1, 0);
         double weight = points->areas[i] * agreement * agreement / (1 + off * off + aside);
         score += weight;
         if (fit)
-            tg__plane_fit_add(fit, TG__RIGID, point, across, distance, weight);
+            tg__plane_fit_add(fit, TG__WITH_OFFSET, point, across, distance, weight);
     }
     return score / area;
 }
@@ -131,11 +147,13 @@ static tg_status fit_pose(size_t index, void *payload)
         double solution[TG__WITH_STRETCH];
         tg__plane_fit fit = {.centre = tg__apply(&pose->to_reference, r->target->centre),
                              .radius = r->target->diagonal_mm / 2};
-        judge(&fit, r, &pose->to_reference, r->more, MAX(pow(0.75, round), 0.15));
-        TG_TRY(tg__plane_fit_solve(solution, &fit, 1e-4));
+        judge(&fit, r, pose, r->more, MAX(pow(ANNEALING, round), FINE_SLACK));
+        TG_TRY(tg__plane_fit_solve(solution, &fit, DAMPING));
         pose->to_reference = tg__then(pose->to_reference, tg__plane_fit_move(&fit, solution));
+        pose->offset_mm = CLAMP(pose->offset_mm - solution[TG__RIGID], -MOST_OFFSET * r->cell_mm,
+                                MOST_OFFSET * r->cell_mm);
     }
-    pose->score = judge(NULL, r, &pose->to_reference, r->reference, 0.15);
+    pose->score = judge(NULL, r, pose, r->reference, FINE_SLACK);
     return TG_OK;
 }
 
@@ -220,7 +238,7 @@ static bool pose_from_pair(tg_transform *pose, const match *a, const match *b, d
     tg__vec seen[2];
     for (int side = 0; side < 2; side++) {
         tg__vec along = tg__unit(lines[side]), aside = tg__cross(along, a->normals[side]);
-        if (tg__length(aside) < 0.35)
+        if (tg__length(aside) < LEAST_SINE)
             return false;
         aside = tg__unit(aside);
         tg__vec up = tg__cross(along, aside);
@@ -230,7 +248,7 @@ static bool pose_from_pair(tg_transform *pose, const match *a, const match *b, d
                                 tg__dot(up, b->normals[side]));
     }
     double tilt = (tg__dot(lines[0], a->normals[0]) - tg__dot(lines[1], a->normals[1])) / length;
-    if (fabs(tilt) > 0.25 || tg__dot(seen[0], seen[1]) < 0.93)
+    if (fabs(tilt) > MOST_TILT || tg__dot(seen[0], seen[1]) < LEAST_AGREEMENT)
         return false;
     *pose = tg__then(tg__inverse(frames[0]), frames[1]);
     return true;
@@ -252,8 +270,8 @@ static tg_status guess_by_ransac(rough *r)
     tg__pose *poses = (tg__pose *)r->poses->data;
 #pragma omp parallel for
     for (guint i = 0; i < r->poses->len; i++)
-        poses[i].score = judge(NULL, r, &poses[i].to_reference, r->few, 0.6);
-    keep_best_distinct(r, KEPT_GUESSES, 1.5);
+        poses[i].score = judge(NULL, r, &poses[i], r->few, GUESS_SLACK);
+    keep_best_distinct(r, KEPT_GUESSES, DISTINCT_GUESSES);
     return TG_OK;
 }
 
@@ -287,8 +305,9 @@ static tg_status find_keypoints(rough *r, tg__source source)
 {
     tg__vec low, high;
     tg__points_bounds(&low, &high, source.cloud->points, source.cloud->count);
-    r->cell_mm = MIN(sqrt(r->target->area_mm2 / REFERENCE_CELLS), r->target->diagonal_mm / 24);
-    r->cell_mm = MAX(r->cell_mm, MAX(source.voxel_mm, tg__distance(low, high) / 500));
+    r->cell_mm = MIN(sqrt(r->target->area_mm2 / REFERENCE_CELLS),
+                     r->target->diagonal_mm / LEAST_CELLS_ACROSS);
+    r->cell_mm = MAX(r->cell_mm, MAX(source.voxel_mm, tg__distance(low, high) / MOST_CELLS_ACROSS));
     for (;; r->cell_mm *= 1.25) {
         g_clear_pointer(&r->scan, tg__cloud_free);
         TG_TRY(tg__keypoints(&r->scan, source.cloud, r->cell_mm));
@@ -309,7 +328,7 @@ tg_status tg__rough_poses(GArray **out, const tg__target *target, tg__source sou
         TG_TRY(guess_by_ransac(&r));
         TG_TRY(guess_by_axes(&r));
         TG_TRY(tg__parallel("aligning", r.poses->len, fit_pose, &r));
-        keep_best_distinct(&r, TG__ROUGH_POSES, 0.5);
+        keep_best_distinct(&r, TG__ROUGH_POSES, DISTINCT_POSES);
     } else {
         /* The reference is too small to see: it goes to the middle. */
         tg__vec low, high;

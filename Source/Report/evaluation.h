@@ -4,8 +4,10 @@
 
 #include "Inspection/Dimensions/dimensions.h"
 #include "Inspection/patches.h"
-#include "Inspection/walls.h"
+#include "Inspection/voids.h"
+#include "Morphometry/pores.h"
 #include "Report/page.h"
+#include "Segmentation/defect.h"
 #include "Segmentation/histogram.h"
 #include "tomogauge/evaluate.h"
 
@@ -55,6 +57,8 @@ typedef struct tg__part {
     double coverage;
     tg_verdict verdict;
     tg__dimensions *dimensions; /* NULL with no feature and no plan */
+    tg__porosity *porosity;     /* in the scan's frame; NULL for a surface */
+    GArray *defects;            /* of tg__defect; NULL if they were not looked for */
 } tg__part;
 
 typedef struct tg__findings {
@@ -62,7 +66,7 @@ typedef struct tg__findings {
     const char *measured_kind; /* "scan", "mask", "mesh" or "points" */
     const tg_volume *scan;     /* NULL for the last two, which lack the next two lines */
     double background, material, noise_sd, edge_width_mm;
-    bool dark, has_padding;
+    bool dark, has_padding, was_hardened, had_rings, has_inserts;
     tg_mesh_facts reference;
     size_t reference_triangles;
     bool reference_is_scanned;
@@ -74,6 +78,8 @@ typedef struct tg__findings {
 
     /* Of the first method. */
     double coverage, foreign_area_mm2;
+    const tg__porosity *porosity; /* as in the first part */
+    const GArray *defects;
     const GArray *cuts;    /* of tg__cut, for an excerpt; else NULL */
     double best_threshold; /* for an excerpt of a scan; else NaN */
     double patch_limit_mm;

@@ -1,5 +1,7 @@
 #include "Report/evaluation.h"
 
+#include "Report/porosity.h"
+
 #include "Report/dimensions.h"
 
 enum {
@@ -79,6 +81,9 @@ static json_t *json_of_scan(const tg__findings *f)
                   tg__json_numbers(grid->spacing_mm, 3), "has_padding", f->has_padding,
                   "interpolated_slices", interpolated, "notes", json_of_texts(f->scan->notes));
     json_object_set_new(scan, "kind", json_string(f->measured_kind));
+    json_object_set_new(scan, "corrected",
+                        json_pack("{sb sb sb}", "beam_hardening", f->was_hardened, "rings",
+                                  f->had_rings, "inserts", f->has_inserts));
     TG_SET_FIELD(scan, f->scan, tilt_degrees);
     TG_SET_FIELD(scan, f, background);
     TG_SET_FIELD(scan, f, material);
@@ -124,11 +129,25 @@ static json_t *json_of_method(const tg_method_result *m)
     return object;
 }
 
-static json_t *json_of_place(tg__vec place, const tg__findings *f)
+static json_t *json_of_place(tg__vec place, const tg_alignment *alignment)
 {
-    tg_transform to_reference = tg__inverse(f->alignment.reference_to_scan);
+    tg_transform to_reference = tg__inverse(alignment->reference_to_scan);
     return json_pack("{so so}", "place_mm", tg__json_numbers(place.at, 3), "reference_place_mm",
                      tg__json_numbers(tg__apply(&to_reference, place).at, 3));
+}
+
+static json_t *json_of_defects(const GArray *defects, const tg_alignment *alignment)
+{
+    static const char *const kinds[] = {"crack", "whisker", "film"};
+    json_t *list = defects ? json_array() : json_null();
+    for (guint i = 0; defects && i < defects->len; i++) {
+        const tg__defect *d = &g_array_index(defects, tg__defect, i);
+        json_t *object = json_pack("{ss sb sf}", "kind", kinds[d->kind], "certain", d->is_certain,
+                                   "size_mm", d->size_mm);
+        json_object_update_new(object, json_of_place(d->place, alignment));
+        json_array_append_new(list, object);
+    }
+    return list;
 }
 
 static json_t *json_of_parts(const GArray *parts)
@@ -145,6 +164,8 @@ static json_t *json_of_parts(const GArray *parts)
         json_object_set_new(object, "characteristics", tg__json_characteristics(p->dimensions));
         if (parts->len > 1)
             json_object_set_new(object, "features", tg__json_features(p->dimensions));
+        json_object_set_new(object, "defects", json_of_defects(p->defects, &p->alignment));
+        tg__json_set_number(object, "porosity_percent", p->porosity ? p->porosity->percent : NAN);
         TG_SET_FIELD(object, p, coverage);
         TG_SET_FIELD(object, &p->verdict, uncertainty_mm);
         json_array_append_new(list, object);
@@ -160,7 +181,7 @@ static json_t *json_of_excerpt(const tg__findings *f)
     tg_transform to_reference = tg__inverse(f->alignment.reference_to_scan);
     for (guint i = 0; i < f->cuts->len; i++) {
         const tg__cut *cut = &g_array_index(f->cuts, tg__cut, i);
-        json_t *object = json_of_place(cut->centre, f);
+        json_t *object = json_of_place(cut->centre, &f->alignment);
         json_object_set_new(
             object, "direction",
             tg__json_numbers(tg__apply_to_direction(&to_reference, cut->normal).at, 3));
@@ -175,7 +196,7 @@ static json_t *json_of_patches(const tg__findings *f)
     json_t *list = json_array();
     for (guint i = 0; i < f->patches->len; i++) {
         const tg__patch *patch = &g_array_index(f->patches, tg__patch, i);
-        json_t *object = json_of_place(patch->place, f);
+        json_t *object = json_of_place(patch->place, &f->alignment);
         TG_SET_FIELD(object, patch, uncertainty_mm);
         TG_SET_FIELD(object, patch, peak_mm);
         TG_SET_FIELD(object, patch, area_mm2);
@@ -259,6 +280,10 @@ static json_t *json_of_notes(const tg__findings *f)
             json_sprintf("The scan fits the model best at a threshold of %.4g. The model has "
                          "%u flat cuts, which are no errors.",
                          f->best_threshold, f->cuts->len));
+    if (f->has_inserts)
+        json_array_append_new(notes,
+                              json_string("A denser material lies outside the reference; the "
+                                          "refined method leaves it out of the part."));
     if (f->dark)
         json_array_append_new(notes,
                               json_string("The reference matches something darker than its "
@@ -293,6 +318,8 @@ void tg__json_add_findings(json_t *results, const tg__findings *f)
                    tg__json_number(v->noise_mm), "level_mm", tg__json_number(v->level_mm),
                    "pose_mm", tg__json_number(v->pose_mm))},
         {"coverage", tg__json_number(f->coverage)},
+        {"defects", json_of_defects(f->defects, &f->alignment)},
+        {"porosity", f->porosity ? tg__json_porosity(f->porosity) : json_null()},
         {"parts", json_of_parts(f->parts)},
         {"features", tg__json_features(first->dimensions)},
         {"characteristics", tg__json_characteristics(first->dimensions)},

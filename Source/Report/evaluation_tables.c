@@ -83,7 +83,7 @@ tg__table *tg__metric_definitions(void)
                   "The distance over which an edge rises from 10% to 90%. A patch is resolvable "
                   "from its square up.");
     tg__table_row(table, "ss", "Wall thickness",
-                  "The way through the material along the surface's normal.");
+                  "The diameter of the largest sphere between two opposed faces.");
     for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++)
         if (metrics[i].definition)
             tg__table_row(table, "ss", metrics[i].label, metrics[i].definition);

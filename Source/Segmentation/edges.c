@@ -3,6 +3,7 @@
 #include "Segmentation/edges.h"
 
 #include "Core/order.h"
+#include "Segmentation/levels.h"
 #include "Segmentation/pooling.h"
 #include "Segmentation/profiles.h"
 
@@ -276,8 +277,7 @@ static void choose_denoising(tg__edge_survey *survey, const tg_grid *grid)
     }
 }
 
-/* Half way between the local values, less what a near far side takes and plus what a near wall
- * adds. */
+/* Half way between the local values. */
 static tg_status pool_levels(tg__edge_survey *survey, probing *p)
 {
     g_autofree float(*places)[3] = NULL;
@@ -286,24 +286,17 @@ static tg_status pool_levels(tg__edge_survey *survey, probing *p)
 #pragma omp parallel for
     for (size_t i = 0; i < p->probes->count; i++) {
         place_behind(places[i], p, i, 0);
-        double blur = OF_PROBE(p, model[TG__BLUR], i), edge = OF_PROBE(p, model[TG__EDGE], i);
-        double variance = MAX(blur * blur - SAMPLING_VARIANCE, 0.1);
-        for (int axis = 0; axis < 3; axis++)
-            variance += pow(survey->denoise_voxels[axis] * p->probes->normals[i][axis], 2);
-        double wall = edge - OF_PROBE(p, model[TG__FAR_SIDE], i),
-               gap = OF_PROBE(p, model[TG__NEXT_WALL], i) - edge;
-        double filled = 0.5 + (erf(wall / sqrt(2 * variance)) - erf(gap / sqrt(2 * variance))) / 2;
-        double low = OF_PROBE(p, model[TG__LOW], i),
-               level = low + filled * (OF_PROBE(p, model[TG__HIGH], i) - low);
-        level -= p->bends[i] * sqrt(variance) / blur;
+        double level = (OF_PROBE(p, model[TG__LOW], i) + OF_PROBE(p, model[TG__HIGH], i)) / 2;
         p->weights[i] = p->found[i] && isfinite(level);
         p->values[i] = p->weights[i] > 0 ? (float)CLAMP(level, survey->low + 0.15 * contrast,
                                                         survey->high - 0.15 * contrast)
                                          : 0;
     }
-    return tg__pool_locally(&survey->levels,
+    g_autoptr(tg_volume) levels = NULL;
+    TG_TRY(tg__pool_locally(&levels,
                             (tg__scattered){p->probes->count, places, p->values, p->weights},
-                            &p->coarse, survey->low + contrast / 2);
+                            &p->coarse, survey->low + contrast / 2));
+    return tg__expand_levels(survey, levels, p->scan->grid->size[0]);
 }
 
 static tg_status list_points(tg__edge_survey *survey, const probing *p)

@@ -16,8 +16,8 @@ typedef struct tg__edge_survey {
     double blur_voxels[3]; /* the scan's own sigma, the voxel's width included */
     tg__noise noise;
     double denoise_voxels[3]; /* the smoothing that the refined method uses */
-    tg_volume *levels;   /* the grey value of the edge after that smoothing, on a coarse grid */
-    int64_t cell_voxels; /* node n of that grid lies at voxel n * cell_voxels */
+    tg_volume *levels;   /* the grey value of the edge, on a grid that is coarse along y and z */
+    int64_t cell_voxels; /* node n along those lies at voxel n * cell_voxels */
 } tg__edge_survey;
 
 /* Boundaries that the scan may hold, likeliest first, as a GArray of tg__boundary. */

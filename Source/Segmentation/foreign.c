@@ -1,10 +1,11 @@
 #include "Segmentation/foreign.h"
 
 enum {
-    LEAST_REACH = 3,
-    MOST_REACH = 12,
-    DISTURBED_VOXELS = 2
+    LEAST_REACH = 3,     /* voxels: a body this near the reference is a piece of the part */
+    MOST_REACH = 12,     /* voxels, however loose the fit */
+    DISTURBED_VOXELS = 2 /* around a holder, by its blur */
 };
+/* No holder touches more of a part's skin than this share. */
 static const double ENGULFED_SHARE = 0.6;
 
 tg_status tg__footprint_find(tg__footprint *out, const tg_mesh *solid, const tg_mesh *samples,
@@ -13,6 +14,7 @@ tg_status tg__footprint_find(tg__footprint *out, const tg_mesh *solid, const tg_
     const tg_grid *grid = scan->grid;
     *out = (tg__footprint){
         .reach = (int)fmin(LEAST_REACH + fmax(reach_mm, 0) / tg__voxel_size_mm(grid), MOST_REACH)};
+    out->slack = out->reach - LEAST_REACH + 1;
     if (solid)
         TG_TRY(tg__voxelise(&out->inside, solid, grid));
     TG_TRY(solid ? tg__mask_copy(&out->body, out->inside) : tg__mask_new(&out->body, grid));
@@ -74,7 +76,7 @@ static tg_status remove_holder(tg__mask **touched, tg__mask *mask, const tg__foo
     g_autoptr(tg__bodies) bodies = NULL;
     /* Excess counts from just past the part's own error, or a thin plate would hide beside it. */
     TG_TRY(tg__mask_copy(&holder, reference->body));
-    TG_TRY(tg__mask_dilate(holder, reference->reach - LEAST_REACH + 1, true));
+    TG_TRY(tg__mask_dilate(holder, reference->slack, true));
     tg__mask_invert(holder);
     tg__mask_combine(holder, TG__AND, mask);
     /* Behind an open reference all is excess, so only the surface can show a holder. */

@@ -10,7 +10,7 @@ typedef struct tg__footprint {
     tg__mask *inside; /* NULL for an open reference */
     tg__mask *body;   /* the inside and the surface */
     tg__mask *near;   /* within `reach` voxels of that */
-    int reach;
+    int slack, reach; /* in voxels: the part's own error, and that with the blur's */
 } tg__footprint;
 
 /* `solid` is NULL for an open reference. `samples` are the surface, with vertices a few voxels

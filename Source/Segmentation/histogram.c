@@ -3,14 +3,12 @@
 #include "Core/libraries.h"
 #include "ITK/thresholds.h"
 
-void tg__histogram_of(tg__histogram *out, const float *values, size_t count, bool whole_numbers)
+#include <float.h>
+
+/* Values past `least` and `most` count as those. */
+static void count_values(tg__histogram *out, const float *values, size_t count, bool whole_numbers,
+                         float least, float most)
 {
-    float least = count ? values[0] : 0, most = least;
-#pragma omp parallel for simd reduction(min : least) reduction(max : most)
-    for (size_t i = 0; i < count; i++) {
-        least = MIN(least, values[i]);
-        most = MAX(most, values[i]);
-    }
     double span = (double)most - least;
     double width = whole_numbers || span == 0 ? ceil((span + 1) / TG__BINS) : span / (TG__BINS - 1);
     double low = least - (whole_numbers ? 0.5 : width / 2), per_width = 1 / width;
@@ -19,7 +17,32 @@ void tg__histogram_of(tg__histogram *out, const float *values, size_t count, boo
     uint64_t *counts = out->counts;
 #pragma omp parallel for reduction(+ : counts[:TG__BINS])
     for (size_t i = 0; i < count; i++)
-        counts[MIN((int)((values[i] - low) * per_width), TG__BINS - 1)]++;
+        counts[MIN((int)((CLAMP(values[i], least, most) - low) * per_width), TG__BINS - 1)]++;
+}
+
+void tg__histogram_of(tg__histogram *out, const float *values, size_t count, bool whole_numbers)
+{
+    /* So many values at either end may be faulty voxels, if they take most of the range. */
+    const double faulty = 4, least_bins_used = 0.25;
+    float least = -FLT_MAX, most = FLT_MAX;
+    for (bool is_first = true;; is_first = false) {
+        float from = most, to = least;
+#pragma omp parallel for simd reduction(min : from) reduction(max : to)
+        for (size_t i = 0; i < count; i++) {
+            from = values[i] >= least ? MIN(from, values[i]) : from;
+            to = values[i] <= most ? MAX(to, values[i]) : to;
+        }
+        if (!is_first && !(from < to))
+            return;
+        count_values(out, values, count, whole_numbers, count ? from : 0, count ? to : 0);
+        double share = fmin((faulty + 0.5) / (double)count, 0.01);
+        double low = tg__histogram_quantile(out, share) - out->width,
+               high = tg__histogram_quantile(out, 1 - share) + out->width;
+        if (!(high - low < least_bins_used * ((double)to - from)))
+            return;
+        least = (float)fmax(low, -FLT_MAX);
+        most = (float)fmin(high, FLT_MAX);
+    }
 }
 
 double tg__histogram_quantile(const tg__histogram *histogram, double share)

@@ -4,6 +4,8 @@
 #include "Core/libraries.h"
 #include "Geometry/transform.h"
 #include "ITK/thresholds.h"
+#include "Segmentation/inserts.h"
+#include "Segmentation/levels.h"
 
 enum {
     MOST_FOUND_CLASSES = 4,
@@ -99,61 +101,61 @@ static tg_status find_classes(tg__segmented *s)
     return TG_OK;
 }
 
-/* Interpolating along x once leaves only whole rows to blend for each row of the scan. */
-static tg_status expand_levels(tg__segmented *s)
-{
-    const tg_volume *levels = s->subject.edges->levels;
-    int64_t cell = s->subject.edges->cell_voxels, width = s->subject.scan->grid->size[0];
-    tg_grid grid = levels->grid;
-    grid.size[0] = width;
-    TG_TRY(tg__volume_new_unset(&s->offsets, &grid, TG_FLOAT32));
-#pragma omp parallel for
-    for (int64_t row = 0; row < grid.size[1] * grid.size[2]; row++) {
-        const float *in = (const float *)levels->voxels + row * levels->grid.size[0];
-        float *out = (float *)s->offsets->voxels + row * width;
-        for (int64_t first = 0; first < width; first += cell, in++)
-            for (int64_t x = first; x < MIN(first + cell, width); x++)
-                out[x] =
-                    in[0] - (float)s->level + (in[1] - in[0]) * (float)(x - first) / (float)cell;
-    }
-    return TG_OK;
-}
-
-TG_INLINE void subtract_local_level(float *restrict values, const tg__segmented *s,
-                                    const tg__box *box, int64_t y, int64_t z)
-{
-    const tg_grid *grid = &s->offsets->grid;
-    int64_t cell = s->subject.edges->cell_voxels, row = grid->size[0], slice = row * grid->size[1];
-    const float *at =
-        (const float *)s->offsets->voxels + tg__voxel_index(grid, box->low[0], y / cell, z / cell);
-    float v = (float)(y % cell) / (float)cell, w = (float)(z % cell) / (float)cell;
-    for (int64_t x = 0, width = tg__box_width(box, 0); x < width; x++)
-        values[x] -= (at[x] * (1 - v) + at[x + row] * v) * (1 - w) +
-                     (at[x + slice] * (1 - v) + at[x + slice + row] * v) * w;
-}
-
 TG_VECTORISED static tg_status fill_inside(float *values, const tg__box *box, const void *payload)
 {
     const tg__segmented *s = payload;
     tg__field grey = tg__scan_values(s->subject.scan);
-    if (s->offsets)
-        TG_TRY(tg__smooth_box(values, &grey, s->subject.scan->grid, box,
-                              s->subject.edges->denoise_voxels));
     float level = (float)s->level,
           scale = (float)((s->subject.dark ? -1 : 1) / contrast_of(s->subject));
     int64_t width = tg__box_width(box, 0);
     for (int64_t z = box->low[2]; z < box->high[2]; z++)
         for (int64_t y = box->low[1]; y < box->high[1]; y++, values += width) {
-            if (s->offsets)
-                subtract_local_level(values, s, box, y, z);
-            else
-                TG_TRY(grey.fill(values,
-                                 &(tg__box){{box->low[0], y, z}, {box->high[0], y + 1, z + 1}},
-                                 grey.payload));
+            TG_TRY(grey.fill(values, &(tg__box){{box->low[0], y, z}, {box->high[0], y + 1, z + 1}},
+                             grey.payload));
             for (int64_t x = 0; x < width; x++)
                 values[x] = (values[x] - level) * scale;
         }
     return TG_OK;
+}
+
+static void negate(float *values, const tg__box *box)
+{
+    for (int64_t i = 0, count = tg__box_voxels(box); i < count; i++)
+        values[i] = -values[i];
+}
+
+static tg_status fill_above_level(float *values, const tg__box *box, const void *payload)
+{
+    const tg__subject *subject = payload;
+    TG_TRY(tg__fill_above_level(values, subject->scan, subject->edges, box));
+    if (subject->dark)
+        negate(values, box);
+    return TG_OK;
+}
+
+static tg_status refine(tg__segmented *s)
+{
+    const tg__subject *subject = &s->subject;
+    const tg__correction *correction = subject->correction;
+    const tg__edge_survey *edges = subject->edges;
+    tg__blurred blurred = {subject->scan->grid,
+                           {fill_above_level, subject},
+                           .noise = tg__smoothed_noise(edges->noise, edges->denoise_voxels) /
+                                    contrast_of(*subject),
+                           .shift = s->level_shift};
+    for (int axis = 0; axis < 3; axis++)
+        blurred.blur_voxels[axis] = tg__smoothed_blur_voxels(edges, axis);
+    tg__subject beside_inserts = {.dark = true};
+    tg__field bound = {fill_above_level, &beside_inserts};
+    if (correction && correction->insert_mask) {
+        beside_inserts.scan = correction->with_inserts;
+        beside_inserts.edges = correction->inserts;
+        blurred.bound = &bound;
+    }
+    TG_TRY(tg__deblur(&s->deblurred, &s->mask, &blurred));
+    return correction && correction->streaked
+               ? tg__even_out_streaks(s->mask, correction->streaked, correction->insert_mask)
+               : TG_OK;
 }
 
 static tg_status grow_from_seeds(tg__mask **mask, const tg_segment_options *options)
@@ -206,25 +208,24 @@ static tg_status fill_lead(float *values, const tg__box *box, const void *payloa
     tg__field lead = tg__volume_field(s->lead);
     TG_TRY(lead.fill(values, box, lead.payload));
     for (int64_t i = 0, count = tg__box_voxels(box); i < count; i++)
-        values[i] = values[i] / (2 * TG__FULL_LEAD) - s->lead_shift;
+        values[i] = values[i] / (2 * TG__FULL_LEAD) - s->level_shift;
     return TG_OK;
 }
 
 static tg__field inside_field(const tg__segmented *s)
 {
-    return (tg__field){s->lead ? fill_lead : fill_inside, s};
+    return s->deblurred ? tg__deblurred_field(s->deblurred)
+                        : (tg__field){s->lead ? fill_lead : fill_inside, s};
 }
 
 static tg_status find_level(tg__segmented *s, double level_shift)
 {
     tg__subject subject = s->subject;
     s->level = (subject.edges->low + subject.edges->high) / 2;
-    if (s->method == TG_METHOD_REFINED)
-        TG_TRY(expand_levels(s));
-    else if (s->method == TG_METHOD_THRESHOLD ||
-             (s->method == TG_METHOD_REGION_GROWING && !isnan(subject.options->threshold)))
+    if (s->method == TG_METHOD_THRESHOLD ||
+        (s->method == TG_METHOD_REGION_GROWING && !isnan(subject.options->threshold)))
         s->level = tg__threshold_level(subject.scan, subject.options);
-    else
+    else if (s->method != TG_METHOD_REFINED)
         TG_TRY(find_classes(s));
     s->level += (subject.dark ? -level_shift : level_shift) * contrast_of(subject);
     return TG_OK;
@@ -234,15 +235,20 @@ tg_status tg__segment(tg__segmented **out, tg__subject subject, tg_method method
                       double level_shift, const tg__mask *wanted)
 {
     *out = NULL;
+    if (method == TG_METHOD_REFINED && subject.correction) {
+        subject.scan = subject.correction->scan;
+        subject.edges = subject.correction->edges;
+    }
     g_autoptr(tg__segmented) s = g_new(tg__segmented, 1);
-    *s = (tg__segmented){subject, method, .level = NAN, .lead_shift = (float)level_shift};
+    *s = (tg__segmented){subject, method, .level = NAN, .level_shift = (float)level_shift};
     if (method == TG_METHOD_CLASSIFIER)
         TG_TRY(tg__classify_object(&s->lead, subject.options->classifier, subject.scan->volume,
                                    subject.options->classifier_label));
     else
         TG_TRY(find_level(s, level_shift));
     tg__field field = inside_field(s);
-    TG_TRY(tg__field_mask(&s->mask, &field, subject.scan->grid));
+    TG_TRY(method == TG_METHOD_REFINED ? refine(s)
+                                       : tg__field_mask(&s->mask, &field, subject.scan->grid));
     TG_TRY(clean_mask(s, wanted));
     *out = g_steal_pointer(&s);
     return TG_OK;
@@ -282,12 +288,22 @@ tg_status tg__survey_first_edges(tg__edge_survey **out, const tg__scan *scan,
     return tg__fail_for_no_material(scan, options);
 }
 
+tg__segmented *tg__segmented_with_mask(const tg__segmented *segmented, tg__mask *mask)
+{
+    tg__segmented *other = g_memdup2(segmented, sizeof *segmented);
+    other->mask = mask;
+    other->borrows_fields = true;
+    return other;
+}
+
 void tg__segmented_free(tg__segmented *segmented)
 {
     if (!segmented)
         return;
-    tg_volume_free(segmented->offsets);
-    tg_volume_free(segmented->lead);
+    if (!segmented->borrows_fields) {
+        tg__deblurred_free(segmented->deblurred);
+        tg_volume_free(segmented->lead);
+    }
     tg__mask_free(segmented->mask);
     g_free(segmented);
 }
@@ -317,13 +333,16 @@ double tg__edge_width_mm(tg__subject subject)
 
 double tg__surface_blur_mm(const tg__segmented *s)
 {
-    return mean_blur_mm(s->subject, s->offsets ? s->subject.edges->denoise_voxels : (double[3]){0});
+    return mean_blur_mm(s->subject, s->method == TG_METHOD_REFINED
+                                        ? s->subject.edges->denoise_voxels
+                                        : (double[3]){0});
 }
 
 void tg__surface_sensitivity(double *noise_mm, double *per_contrast_mm, const tg__segmented *s)
 {
     const tg__edge_survey *edges = s->subject.edges;
-    const double *smoothing = s->offsets ? edges->denoise_voxels : (double[3]){0};
+    const double *smoothing =
+        s->method == TG_METHOD_REFINED ? edges->denoise_voxels : (double[3]){0};
     /* The edge is steepest half way up. */
     double height = fabs((s->level - edges->low) / contrast_of(s->subject) - 0.5), z = 0;
     while (z < 1.8 && erf(z / sqrt(2)) / 2 < height)

@@ -2,7 +2,8 @@
 #ifndef TG_SEGMENTATION_METHODS_H
 #define TG_SEGMENTATION_METHODS_H
 
-#include "Segmentation/edges.h"
+#include "Segmentation/correction.h"
+#include "Segmentation/deblur.h"
 
 /* What is to be segmented. All is borrowed. */
 typedef struct tg__subject {
@@ -10,17 +11,20 @@ typedef struct tg__subject {
     const tg__edge_survey *edges;
     bool dark;
     const tg_segment_options *options;
+    const tg__correction
+        *correction; /* what the refined method takes in their place; may be NULL */
 } tg__subject;
 
 typedef struct tg__segmented {
     tg__subject subject;
     tg_method method;
     double level;
-    tg__classes classes; /* of Otsu or the mixture; otherwise their count is 0 */
-    tg_volume *offsets;  /* refined: the local level less `level`, fine along x only */
-    tg_volume *lead;     /* the classifier: how sure it is of the object */
-    float lead_shift;
+    tg__classes classes;      /* of Otsu or the mixture; otherwise their count is 0 */
+    tg__deblurred *deblurred; /* of the refined method */
+    tg_volume *lead;          /* the classifier: how sure it is of the object */
+    float level_shift;
     tg__mask *mask;
+    bool borrows_fields;
 } tg__segmented;
 
 /* In the order of tg_method, and NULL-ended. */
@@ -32,6 +36,9 @@ tg_status tg__check_segment_options(const tg_segment_options *options, tg_method
  * without seeds keeps the bodies that meet `wanted`, or with NULL the largest. */
 tg_status tg__segment(tg__segmented **out, tg__subject subject, tg_method method,
                       double level_shift, const tg__mask *wanted);
+
+/* Other bodies of the same segmentation, which it borrows. Takes over `mask`. */
+tg__segmented *tg__segmented_with_mask(const tg__segmented *segmented, tg__mask *mask);
 void tg__segmented_free(tg__segmented *segmented);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__segmented, tg__segmented_free)
 
@@ -41,6 +48,10 @@ tg_status tg__segmented_surface(tg_mesh **out, const tg__segmented *segmented);
 /* How far the surface moves: under the noise (one SD), and as the level moves by the contrast. */
 void tg__surface_sensitivity(double *noise_mm, double *per_contrast_mm,
                              const tg__segmented *segmented);
+
+/* Replaces the uncertainty of each vertex of a refined surface by its own, where that is known. */
+void tg__refined_uncertainty(float *uncertainty_mm, const tg_mesh *surface,
+                             const tg__segmented *segmented, const tg__scan *original);
 
 /* The distance over which an edge of the scan rises from 10% to 90%, as a mean over the axes. */
 double tg__edge_width_mm(tg__subject subject);

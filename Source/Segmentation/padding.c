@@ -4,7 +4,8 @@
 #include "Geometry/mesh.h"
 
 enum {
-    RIM_VOXELS = 2,
+    RIM_VOXELS = 2,  /* that padding disturbs, through the blur */
+    RAMP_VOXELS = 6, /* over which an edge has risen */
     CHUNK = 64
 };
 
@@ -29,27 +30,40 @@ static tg__run unpadded(const tg_volume *volume, int64_t row, float padding)
     return span;
 }
 
+/* Padding leaves from the least to the most of this share of a slice free: about a circle. That
+ * area is centred, and the same in every slice, to these shares of the slice. */
+static const double LEAST_FIELD = 0.6, MOST_FIELD = 0.95, MOST_LOPSIDED = 0.05, MOST_CHANGE = 0.02;
+/* Padding ends at a stroke. Where clipped air meets a part, the first value is on average less than
+ * this share of the way to the one RAMP_VOXELS further in. */
+static const double LEAST_FIRST_STEP = 0.6;
+
 /* Many scanners pad their round field without saying so. Padding is one value that fills the
  * corners and leaves the same large, centred area free in the first, middle and last slice. */
 static double find_padding_value(const tg_volume *volume)
 {
     const int64_t *size = volume->grid.size;
-    float corner;
+    float corner, ramp[RAMP_VOXELS + 1];
     tg__volume_load(&corner, volume, 0, 1);
-    double area = (double)(size[0] * size[1]), first_share = 0;
+    double area = (double)(size[0] * size[1]), first_share = 0, first_steps = 0, whole_steps = 0;
     for (int slice = 0; slice < 3; slice++) {
         double share = 0, lopsided = 0;
         for (int64_t y = 0; y < size[1]; y++) {
-            tg__run span = unpadded(volume, y + size[1] * ((size[2] - 1) * slice / 2), corner);
+            int64_t row = y + size[1] * ((size[2] - 1) * slice / 2);
+            tg__run span = unpadded(volume, row, corner);
+            if (span.to - span.from <= RAMP_VOXELS)
+                continue;
             share += (span.to - span.from) / area;
-            lopsided +=
-                span.from < span.to ? (double)llabs(span.from + span.to - size[0]) / area : 0;
+            lopsided += (double)llabs(span.from + span.to - size[0]) / area;
+            tg__volume_load(ramp, volume, row * size[0] + span.from, RAMP_VOXELS + 1);
+            first_steps += fabsf(ramp[0] - corner);
+            whole_steps += fabsf(ramp[RAMP_VOXELS] - corner);
         }
         first_share = slice ? first_share : share;
-        if (share < 0.6 || share > 0.95 || lopsided > 0.05 || fabs(share - first_share) > 0.02)
+        if (share < LEAST_FIELD || share > MOST_FIELD || lopsided > MOST_LOPSIDED ||
+            fabs(share - first_share) > MOST_CHANGE)
             return NAN;
     }
-    return corner;
+    return first_steps < LEAST_FIRST_STEP * whole_steps || tg__holds_labels(volume) ? NAN : corner;
 }
 
 static tg_status region_box(tg__box *box, const tg_grid *grid, const tg_segment_options *options)

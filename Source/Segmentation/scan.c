@@ -194,9 +194,11 @@ static tg_status denoise(tg__scan *scan, double sigma_mm)
     for (int axis = 0; axis < 3; axis++)
         sigma_voxels[axis] = sigma_mm / scan->grid->spacing_mm[axis];
     tg__field values = tg__scan_values(scan);
-    TG_TRY(tg__smooth_volume(&scan->owned_volume, &values, scan->grid, sigma_voxels,
+    tg_volume *smoothed;
+    TG_TRY(tg__smooth_volume(&smoothed, &values, scan->grid, sigma_voxels,
                              scan->volume->type == TG_UINT8 ? TG_FLOAT32 : scan->volume->type));
-    scan->volume = scan->owned_volume;
+    tg_volume_free(scan->owned_volume);
+    scan->volume = scan->owned_volume = smoothed;
     return survey(&scan->histogram, &scan->noise, scan, scan->volume, (int[]){1, 1, 1});
 }
 
@@ -235,6 +237,7 @@ tg_status tg__scan_new(tg__scan **out, const tg_volume *volume, const tg_segment
     TG_TRY(tg__scan_find_field(scan, options));
     TG_TRY(survey(&scan->histogram, &scan->noise, scan, volume, (int[]){1, 1, 1}));
     scan->filler = (float)tg__histogram_quantile(&scan->histogram, 0.1);
+    TG_TRY(tg__scan_mend_voxels(scan));
     if (options->denoise_mm > 0)
         TG_TRY(denoise(scan, options->denoise_mm));
     int binning = tg__grid_voxels(scan->grid) > FULL_OVERVIEW_VOXELS ? 2 : 1;
@@ -242,6 +245,16 @@ tg_status tg__scan_new(tg__scan **out, const tg_volume *volume, const tg_segment
         TG_TRY(make_overview(scan, binning));
     while (!overview_is_clear(scan) && binning++ < MOST_BINNING);
     *out = g_steal_pointer(&scan);
+    return TG_OK;
+}
+
+tg_status tg__scan_copy_voxels(tg_volume **out, const tg__scan *scan)
+{
+    const tg_volume *volume = scan->volume;
+    tg__field values = tg__volume_field(volume);
+    TG_TRY(tg__smooth_volume(out, &values, scan->grid, (double[3]){0},
+                             volume->type == TG_UINT8 ? TG_FLOAT32 : volume->type));
+    (*out)->padding_value = volume->padding_value;
     return TG_OK;
 }
 

@@ -39,8 +39,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__scan, tg__scan_free)
 /* Frees the overview, which only the search for edges needs. */
 void tg__scan_drop_overview(tg__scan *scan);
 
+/* A copy of its volume to be corrected: with the padding, and with room for fractions of a byte. */
+tg_status tg__scan_copy_voxels(tg_volume **out, const tg__scan *scan);
+
 /* The grey values, with the filler outside the field. */
 tg__field tg__scan_values(const tg__scan *scan);
+
+/* Gives single voxels that lie far outside the histogram the median of their neighbours. */
+tg_status tg__scan_mend_voxels(tg__scan *scan);
 
 /* Fills in spans, outside, rim and scanned_voxels. */
 tg_status tg__scan_find_field(tg__scan *scan, const tg_segment_options *options);

@@ -7,6 +7,7 @@ struct tg_segmentation {
     tg_segment_options options;
     tg__scan *scan;
     tg__edge_survey *edges;
+    tg__correction *correction;
     tg__segmented *segmented;
 };
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg_segmentation, tg_segmentation_free)
@@ -29,9 +30,12 @@ tg_status tg_segment(tg_segmentation **out, const tg_volume *scan, tg_method met
     if (needs_edges)
         TG_TRY(
             tg__survey_first_edges(&s->edges, s->scan, &s->options, method == TG_METHOD_REFINED));
-    TG_TRY(tg__segment(&s->segmented,
-                       (tg__subject){s->scan, s->edges, s->options.dark, &s->options}, method, 0,
-                       NULL));
+    if (method == TG_METHOD_REFINED && !s->options.dark)
+        TG_TRY(tg__correct(&s->correction, s->scan, s->edges, &s->options));
+    TG_TRY(
+        tg__segment(&s->segmented,
+                    (tg__subject){s->scan, s->edges, s->options.dark, &s->options, s->correction},
+                    method, 0, NULL));
     if (!needs_edges && !tg__mask_count(s->segmented->mask))
         return tg__fail(TG_ERROR_INPUT,
                         "the classifier finds none of the object; check --model-label");
@@ -49,6 +53,7 @@ void tg_segmentation_free(tg_segmentation *segmentation)
     if (!segmentation)
         return;
     tg__segmented_free(segmentation->segmented);
+    tg__correction_free(segmentation->correction);
     tg__edge_survey_free(segmentation->edges);
     tg__scan_free(segmentation->scan);
     g_free(segmentation);

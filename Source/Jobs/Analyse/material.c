@@ -61,12 +61,15 @@ static tg_status segment(tg_analysis *a, const tg_volume *volume, const tg_segme
     tg__analysed *f = &a->found;
     g_autoptr(tg__scan) scan = NULL;
     g_autoptr(tg__edge_survey) edges = NULL;
+    g_autoptr(tg__correction) correction = NULL;
     g_autoptr(tg__segmented) segmented = NULL;
     TG_TRY(tg__check_segment_options(options, f->method));
     TG_TRY(tg__scan_new(&scan, volume, options));
     if (f->method != TG_METHOD_CLASSIFIER)
         TG_TRY(tg__survey_first_edges(&edges, scan, options, true));
-    tg__subject subject = {scan, edges, options->dark, options};
+    if (f->method == TG_METHOD_REFINED && !options->dark)
+        TG_TRY(tg__correct(&correction, scan, edges, options));
+    tg__subject subject = {scan, edges, options->dark, options, correction};
     TG_TRY(tg__segment(&segmented, subject, f->method, 0, NULL));
     if (!tg__mask_count(segmented->mask))
         return tg__fail_for_no_material(scan, options);
@@ -85,7 +88,7 @@ static tg_status segment(tg_analysis *a, const tg_volume *volume, const tg_segme
     f->level = segmented->level;
     TG_TRY(tg__segmented_surface(&a->surface, segmented));
     f->volume_mm3 = tg__mesh_volume(a->surface);
-    tg__grey_part part = edges ? grey_part_of(subject) : (tg__grey_part){0};
+    tg__grey_part part = edges ? grey_part_of(segmented->subject) : (tg__grey_part){0};
     return find_pores(a, &part);
 }
 

@@ -10,10 +10,13 @@
 
 typedef struct tg__ct {
     const tg_segment_options *options;
-    tg_volume *binary; /* stands in for a volume of labels */
+    const tg_volume *volume; /* as given */
+    tg_volume *binary;       /* stands in for a volume of labels */
     tg__scan *scan;
     tg__edge_survey *edges; /* of the material that is meant */
     bool dark;
+    tg__correction *correction; /* NULL for a mask or a cavity */
+    tg__cloud *cloud;           /* of the corrected edges, those of inserts among them */
 } tg__ct;
 
 /* Borrows `volume` and `options`. */
@@ -23,13 +26,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__ct, tg__ct_free)
 
 static inline tg__subject tg__ct_subject(const tg__ct *ct)
 {
-    return (tg__subject){ct->scan, ct->edges, ct->dark, ct->options};
+    return (tg__subject){ct->scan, ct->edges, ct->dark, ct->options, ct->correction};
 }
 
 /* Settles which material is meant, by the nominal's fit to each, and gives its first pose there.
  * Turns a sheet that is wound the other way. */
 tg_status tg__ct_find_material(tg__ct *ct, tg__placement *placement, tg__nominal *nominal,
                                const tg_align_options *options);
+
+/* Once `edges` and `dark` are set: sets `correction` and `cloud`. */
+tg_status tg__ct_correct(tg__ct *ct);
 
 /* The edge points that the pose is fitted to, whatever the methods. */
 tg__source tg__ct_source(const tg__ct *ct);

@@ -6,6 +6,8 @@
 static const double NOISE_FACES = 12, ALWAYS_MESHED_FACES = 2e6;
 /* How far a level that is estimated for the whole scan may lie off, as a share of the contrast. */
 static const double LEVEL_DOUBT = 0.05;
+/* The same for the refined method's local levels, in so far as averaging does not reduce it. */
+static const double REFINED_LEVEL_DOUBT = 0.015;
 /* 95% of a mask's surface lies within this many voxels of the surface that it was drawn from. */
 static const double STAIRCASE_VOXELS = 0.4;
 /* Of the largest body of a reference scan: smaller ones are specks. */
@@ -49,6 +51,7 @@ tg_status tg__ct_specimen(tg__specimen **out, const tg__ct *ct, const tg__ct_par
     TG_TRY(tg__specimen_new(out, g_steal_pointer(&mesh), tg__voxel_size_mm(grid)));
     (*out)->view = tg__view_of(grid, ct->scan->rim, part->touched);
     (*out)->least_patch_mm2 = pow(tg__edge_width_mm(tg__ct_subject(ct)), 2);
+    (*out)->is_deblurred = part->segmented->deblurred;
     (*out)->blur_mm = tg__surface_blur_mm(part->segmented);
     return TG_OK;
 }
@@ -68,12 +71,16 @@ tg_status tg__ct_add_uncertainty(tg__specimen *s, const tg__ct *ct, const tg__ct
                                  bool level_is_given)
 {
     const tg_mesh *mesh = s->surface->mesh;
-    const tg_volume *volume = ct->scan->volume;
+    const tg_volume *volume = ct->volume;
     find_usual_errors(&s->noise_mm, &s->level_mm, ct, part->segmented, level_is_given);
     TG_ALLOCATE(s->uncertainty_mm, mesh->vertex_count);
     float usual = (float)hypot(s->noise_mm, s->level_mm);
     for (size_t v = 0; v < mesh->vertex_count; v++)
         s->uncertainty_mm[v] = usual;
+    if (part->segmented->deblurred && !ct->binary && !ct->options->binary_surface) {
+        tg__refined_uncertainty(s->uncertainty_mm, mesh, part->segmented, ct->scan);
+        s->level_mm *= REFINED_LEVEL_DOUBT / LEVEL_DOUBT;
+    }
     for (size_t v = 0; volume->slice_is_interpolated && v < mesh->vertex_count; v++) {
         int64_t voxel[3];
         if (tg__nearest_voxel(voxel, &volume->grid,
@@ -122,6 +129,7 @@ tg_status tg__nominal_of_volume(tg__nominal **out, const tg_volume *volume, tg_m
     TG_TRY(tg__ct_new(&ct, volume, &options));
     ct->dark = options.dark;
     TG_TRY(tg__survey_first_edges(&ct->edges, ct->scan, &options, true));
+    TG_TRY(tg__ct_correct(ct));
     TG_TRY(tg__ct_segment(&part, ct, NULL, method, 0));
     if (!ct->binary)
         TG_TRY(keep_object(part.segmented->mask, ct->scan));

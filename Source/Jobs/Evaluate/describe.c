@@ -2,6 +2,7 @@
 #include "Jobs/Evaluate/evaluation.h"
 
 #include "Core/order.h"
+#include "Morphometry/thickness.h"
 
 enum {
     LISTED_PATCHES = 10,
@@ -62,7 +63,7 @@ static tg_status measure_walls(tg__walls *walls, tg__map *map, const tg__search 
     g_autofree float *areas = NULL;
     TG_ALLOCATE(areas, count);
     TG_ALLOCATE(map->thicknesses_mm, count);
-    TG_TRY(tg__wall_thickness(map->thicknesses_mm, map->mesh, surface));
+    TG_TRY(tg__thickness_of_walls(map->thicknesses_mm, map->mesh->vertices, count, surface));
     tg__vertex_measures(areas, NULL, map->mesh);
     for (size_t v = 0; v < count; v++) {
         map->thicknesses_mm[v] =
@@ -88,7 +89,12 @@ static tg_status find_flaws(tg__findings *f, const tg__measurement *m, const tg_
     }
     TG_TRY(tg__find_patches(&f->patches, &m->comparison, f->patch_limit_mm, 0,
                             m->specimen->least_patch_mm2, LISTED_PATCHES));
-    return m->specimen->on_border ? TG_OK : tg__find_voids(&f->voids, m->specimen->surface->mesh);
+    if (m->specimen->on_border)
+        return TG_OK;
+    TG_TRY(tg__find_voids(&f->voids, m->specimen->surface->mesh));
+    if (f->porosity)
+        tg__add_pores_to_voids(f->voids, f->porosity);
+    return TG_OK;
 }
 
 static tg_status describe_aspect(size_t aspect, void *payload)

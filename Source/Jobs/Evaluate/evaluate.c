@@ -8,6 +8,7 @@ tg_status tg__evaluation_new(tg_evaluation **out, const tg_evaluate_options *opt
     g_autoptr(tg_evaluation) e = g_new0(tg_evaluation, 1);
     TG_TRY(tg__evaluate_options_resolve(&e->options, options));
     e->findings.parts = g_array_new(false, true, sizeof(tg__part));
+    g_array_set_clear_func(e->findings.parts, tg__part_clear);
     e->inputs = json_object();
     e->seconds = json_object();
     e->clock = tg__seconds();
@@ -26,8 +27,9 @@ void tg__evaluation_lap(tg_evaluation *e, const char *stage)
 static bool are_same(const tg__ct_part *a, const tg__ct_part *b)
 {
     const tg__segmented *first = a->segmented, *second = b->segmented;
-    return !first->offsets && !second->offsets && first->level == second->level &&
-           !a->touched == !b->touched && tg__masks_equal(first->mask, second->mask) &&
+    return first->method != TG_METHOD_REFINED && second->method != TG_METHOD_REFINED &&
+           first->level == second->level && !a->touched == !b->touched &&
+           tg__masks_equal(first->mask, second->mask) &&
            (!a->touched || tg__masks_equal(a->touched, b->touched));
 }
 
@@ -43,8 +45,13 @@ static tg_status measure(tg_evaluation *e, size_t index)
             TG_ERROR_INPUT,
             "the %s segmentation is empty at the level %g; try another method, or less --open",
             tg_method_name(options->methods[0]), m->result.level);
-    if (index > 0)
+    if (index == 0) {
+        TG_TRY(tg__measurement_look_inside(m, &e->setup, options));
+        tg__evaluation_lap(e, "interior");
+    } else {
         g_clear_pointer(&m->part.foreign, tg__mask_free);
+        TG_TRY(tg__fill_pores_of(m->part.segmented->mask, e->measurements));
+    }
     for (const tg__measurement *earlier = e->measurements; earlier < m; earlier++)
         if (are_same(&earlier->part, &m->part)) {
             tg_method_result own = m->result;
@@ -77,6 +84,9 @@ static void describe_inputs(tg__findings *f, const tg_evaluation *e)
     if (!ct)
         return;
     f->dark = ct->dark;
+    f->was_hardened = ct->correction && ct->correction->was_hardened;
+    f->had_rings = ct->correction && ct->correction->had_rings;
+    f->has_inserts = ct->correction && ct->correction->insert_mask;
     f->background = ct->dark ? ct->edges->high : ct->edges->low;
     f->material = ct->dark ? ct->edges->low : ct->edges->high;
     f->noise_sd = ct->edges->noise.sd;
@@ -125,16 +135,10 @@ static tg_status judge(tg_evaluation *e)
     tg__findings *f = &e->findings;
     tg__measurement *first = &e->measurements[0];
     const tg__ct *ct = e->setup.located.ct;
-    g_auto(tg__reasons) reasons = {0};
-    g_array_set_size(f->parts, 1);
-    tg__part *part = (tg__part *)f->parts->data;
-    part->alignment = e->setup.located.alignment;
-    if (ct && first->specimen)
-        TG_TRY(tg__ct_add_uncertainty(first->specimen, ct, &first->part,
-                                      (e->options->excerpt || e->nominal->is_scanned) &&
-                                          !isnan(ct->options->threshold)));
-    TG_TRY(tg__judge_part(part, &reasons, first, e->setup.placed, e->options));
-    tg__conclude_part(part, &reasons);
+    TG_TRY(tg__add_part(f->parts, first, &e->setup, e->options));
+    const tg__part *part = (tg__part *)f->parts->data;
+    f->porosity = part->porosity;
+    f->defects = part->defects;
     f->alignment = part->alignment;
     f->coverage = part->coverage;
     f->cuts = first->comparison.cuts;
@@ -145,18 +149,6 @@ static tg_status judge(tg_evaluation *e)
     TG_TRY(tg__add_copies(f->parts, first, &e->setup, e->options));
     join_verdicts(&f->verdict, f->parts);
     return TG_OK;
-}
-
-/* The datums are measured at the best fit; everything is then measured again from them. */
-static tg_status move_to_datums(tg_evaluation *e)
-{
-    tg__located *located = &e->setup.located;
-    TG_TRY(measure(e, 0));
-    TG_TRY(
-        tg__align_to_datums(&located->alignment, &e->measurements[0], e->setup.placed, e->options));
-    located->pose.to_reference = tg__inverse(located->alignment.reference_to_scan);
-    tg__measurement_clear(&e->measurements[0]);
-    return tg__setup_place(&e->setup, e->nominal);
 }
 
 tg_status tg__evaluation_run(tg_evaluation *e)
@@ -171,8 +163,10 @@ tg_status tg__evaluation_run(tg_evaluation *e)
     TG_TRY(tg__setup_make(&e->setup, &e->measured, e->nominal, e->options));
     tg__evaluation_lap(e, "align");
     TG_TRY(tg__prepare_dimensions(e->nominal, e->options));
-    if (e->options->datums)
-        TG_TRY(move_to_datums(e));
+    if (e->options->datums) {
+        TG_TRY(measure(e, 0));
+        TG_TRY(tg__move_to_datums(&e->setup, e->measurements, e->options));
+    }
     describe_inputs(f, e);
     for (size_t i = 0; i < e->options->method_count; i++) {
         TG_TRY(measure(e, i));
@@ -218,10 +212,6 @@ void tg_evaluation_free(tg_evaluation *e)
         return;
     tg__findings *f = &e->findings;
     g_strfreev(f->verdict.reasons);
-    for (guint i = 0; f->parts && i < f->parts->len; i++) {
-        g_strfreev(g_array_index(f->parts, tg__part, i).verdict.reasons);
-        tg__dimensions_free(g_array_index(f->parts, tg__part, i).dimensions);
-    }
     g_clear_pointer(&f->parts, g_array_unref);
     g_clear_pointer(&f->patches, g_array_unref);
     g_clear_pointer(&f->voids, g_array_unref);

@@ -15,6 +15,9 @@ typedef struct tg__measurement {
     const struct tg__measurement *source;
     tg__specimen *specimen; /* NULL if the method found no surface, or mostly noise */
     tg__comparison comparison;
+    tg__porosity *porosity; /* of a volume, once it was looked into; else NULL */
+    GArray *defects;        /* of tg__defect, likewise */
+    double streaked_share;  /* of its volume, where neither could be seen */
 } tg__measurement;
 
 /* What every method is measured against. */
@@ -36,6 +39,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tg__setup, tg__setup_clear)
 tg_status tg__measurement_segment(tg__measurement *out, const tg__setup *setup,
                                   const tg_evaluate_options *options, tg_method method,
                                   double level_shift);
+/* Finds its defects and pores, and fills the pores: they are no error of form. */
+tg_status tg__measurement_look_inside(tg__measurement *m, const tg__setup *setup,
+                                      const tg_evaluate_options *options);
+/* Fills the same pores in another method's mask. */
+tg_status tg__fill_pores_of(tg__mask *mask, const tg__measurement *first);
 tg_status tg__measurement_finish(tg__measurement *m, const tg__setup *setup,
                                  const tg_evaluate_options *options);
 /* The last step of that, for a measurement that has its specimen. */
@@ -66,12 +74,14 @@ tg_status tg__evaluation_run(tg_evaluation *e);
 /* Adds the time since the last lap to `stage`. */
 void tg__evaluation_lap(tg_evaluation *e, const char *stage);
 
-/* Fills in a part's uncertainty and diagnosis, and gives the reasons for its verdict. */
-tg_status tg__judge_part(tg__part *part, tg__reasons *reasons, tg__measurement *m,
-                         const tg__placed *placed, const tg_evaluate_options *options);
+/* Judges a measurement, and appends it to a GArray of tg__part. Takes its pores and defects. */
+tg_status tg__add_part(GArray *parts, tg__measurement *m, const tg__setup *setup,
+                       const tg_evaluate_options *options);
+void tg__part_clear(void *part);
 
-/* Sets the part's verdict. A diagnosis explains a verdict, and goes if that is a pass. */
-void tg__conclude_part(tg__part *part, tg__reasons *reasons);
+/* The datums are measured at the best fit. This clears `m`, which is to be made again from them. */
+tg_status tg__move_to_datums(tg__setup *setup, tg__measurement *m,
+                             const tg_evaluate_options *options);
 
 /* Appends to a GArray of tg__part each further copy among what `first` left as foreign. */
 tg_status tg__add_copies(GArray *parts, const tg__measurement *first, const tg__setup *setup,

@@ -2,6 +2,7 @@
 #include "Jobs/Evaluate/dimensions.h"
 
 #include "IO/Dicom/write.h"
+#include "Report/porosity.h"
 
 static json_t *results_of(const tg_evaluation *e)
 {
@@ -56,6 +57,8 @@ static tg_status write_saved(tg__output *output, const tg_evaluation *e)
         if (options->save & TG_SAVE_SURFACES && source->specimen)
             TG_TRY(write_deviation(output, file, &source->comparison.part));
     }
+    if (options->save & TG_SAVE_MASKS && e->findings.porosity && e->findings.porosity->pore_voxels)
+        TG_TRY(write_mask(output, "pores", e->findings.porosity->pore_voxels));
     if (options->save & TG_SAVE_MASKS && e->setup.footprint.inside)
         TG_TRY(write_mask(output, "reference", e->setup.footprint.inside));
     if (options->save & TG_SAVE_MASKS)
@@ -67,10 +70,14 @@ static tg_status write_saved(tg__output *output, const tg_evaluation *e)
 }
 
 static tg_status write_dicom(tg__output *output, const tg__measurement *m,
-                             const tg_dicom_source *source)
+                             const tg__porosity *porosity, const tg_dicom_source *source)
 {
     g_autoptr(tg_volume) mask = NULL;
-    TG_TRY(tg__mask_to_volume(&mask, m->part.segmented->mask));
+    g_autoptr(tg__mask) material = NULL;
+    TG_TRY(tg__mask_copy(&material, m->part.segmented->mask));
+    if (porosity && porosity->pore_voxels)
+        tg__mask_combine(material, TG__AND_NOT, porosity->pore_voxels);
+    TG_TRY(tg__mask_to_volume(&mask, material));
     TG_TRY(tg__dicom_write_segmentation(mask, source,
                                         tg__output_path(output, "dicom/segmentation.dcm")));
     if (!m->specimen)
@@ -132,6 +139,8 @@ static tg_status write_all(tg__output *output, const tg_evaluation *e)
         json_object_set_new(json_object_get(results, "provenance"), "scan_xxh128",
                             json_string(job.scan_hash.text));
     TG_TRY(tg__write_evaluation_tables(output, results));
+    if (e->findings.porosity)
+        TG_TRY(tg__write_pore_tables(output, e->findings.porosity));
     TG_TRY(tg__write_dimensions(output, &e->findings));
     job.results = results;
     TG_TRY(tg__parallel(NULL, 2, write_page_or_surface, &job));
@@ -203,7 +212,7 @@ tg_status tg_evaluate_files(tg_evaluation **out, const char *scan_path, const ch
     TG_TRY(read_input(&e->measured, e, scan_path, false));
     TG_TRY(tg__blame(tg__evaluation_run(e), scan_path));
     if (source)
-        TG_TRY(write_dicom(output, &e->measurements[0], source));
+        TG_TRY(write_dicom(output, &e->measurements[0], e->findings.porosity, source));
     if (folder)
         TG_TRY(tg__blame(write_all(output, e), folder));
     *out = g_steal_pointer(&e);

@@ -8,7 +8,12 @@ tg_status tg__setup_make(tg__setup *out, tg__input *measured, tg__nominal *nomin
 {
     *out = (tg__setup){0};
     TG_TRY(tg__locate(&out->located, measured, nominal, options));
-    return tg__setup_place(out, nominal);
+    TG_TRY(tg__setup_place(out, nominal));
+    const tg__ct *ct = out->located.ct;
+    /* The anatomy around an excerpt lies outside it, whatever its density. */
+    if (!ct || !ct->correction || !out->footprint.inside || options->excerpt)
+        return TG_OK;
+    return tg__leave_out_inserts(ct->correction, out->footprint.inside, options->segment);
 }
 
 tg_status tg__setup_place(tg__setup *out, const tg__nominal *nominal)
@@ -102,6 +107,8 @@ tg_status tg__measurement_finish(tg__measurement *m, const tg__setup *setup,
 void tg__measurement_clear(tg__measurement *m)
 {
     tg__comparison_clear(&m->comparison);
+    tg__porosity_free(m->porosity);
+    g_clear_pointer(&m->defects, g_array_unref);
     tg__specimen_free(m->specimen);
     tg__ct_part_clear(&m->part);
     *m = (tg__measurement){0};

@@ -18,9 +18,9 @@ tg_status tg__input_read(tg__input *out, const char *path, const tg_read_options
     tg_read_options options = *given;
     if (is_reference && tg__path_is_step(path))
         return tg__step_read(&out->mesh, &out->faces, path);
-    if (tg_path_is_mesh(path)) {
+    if (tg_path_is_mesh(path) || tg__path_is_point_cloud(path)) {
         options.mesh_unit_mm = is_reference ? options.mesh_unit_mm : 0;
-        return tg_mesh_read(&out->mesh, path, &options);
+        return tg__surface_scan_read(&out->mesh, path, &options);
     }
     options.series = is_reference ? 0 : options.series;
     for (int axis = 0; is_reference && axis < 3; axis++)

@@ -41,7 +41,7 @@ TEST(one_small_pit_fails_a_part_that_is_otherwise_perfect)
 {
     g_auto(scanned) s = scan_solid(with_pit, small_phantom(2));
     g_autoptr(tg_mesh) reference = solid_mesh(lobes);
-    json_t *results = judge(&s, reference, 0.2, "fail", "Material is missing at -6.");
+    json_t *results = judge(&s, reference, 0.2, "fail", "Material is missing at -5.9, -");
     assert_between(number_at(results, "methods.refined.surface.test_within_tolerance"), 0.99, 1);
     assert_near(number_at(results, "patches.worst.0.peak_mm"), -1, 0.2);
     assert_int_equal(json_array_size(json_at(results, "patches.worst")), 1);

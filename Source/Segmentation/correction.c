@@ -1,0 +1,113 @@
+#include "Segmentation/correction.h"
+
+#include "Segmentation/hardening.h"
+#include "Segmentation/inserts.h"
+#include "Segmentation/rings.h"
+
+/* Hardening is strong from this RMS, as a share of the contrast. It then spoils the shapes that its
+ * correction starts from, so a rough correction comes first. What is left of its streaks is thin,
+ * and is evened out by a Gaussian of this sigma in voxels, like noise. */
+static const double STRONG = 0.015, STREAK_SMOOTHING = 0.7;
+
+static void smooth_streaks(tg__edge_survey *edges, const tg_grid *grid)
+{
+    for (int axis = 0; axis < 3; axis++)
+        edges->denoise_voxels[axis] =
+            fmax(edges->denoise_voxels[axis],
+                 STREAK_SMOOTHING * tg__finest_spacing_mm(grid) / grid->spacing_mm[axis]);
+}
+
+static tg_status prepare(tg__scan **out, const tg_volume *volume, const tg_segment_options *given)
+{
+    tg_segment_options options = *given;
+    options.denoise_mm = 0;
+    return tg__scan_new(out, volume, &options);
+}
+
+/* Takes over `volume` as the corrected scan, unless it has lost its edges. */
+static tg_status adopt(tg__correction *c, tg_volume *corrected, const tg_segment_options *options,
+                       bool has_streaks)
+{
+    g_autoptr(tg_volume) volume = corrected;
+    g_autoptr(tg__scan) scan = NULL;
+    g_autoptr(tg__edge_survey) edges = NULL;
+    tg__boundary boundary = {(c->edges->low + c->edges->high) / 2, c->edges->low, c->edges->high};
+    TG_TRY(prepare(&scan, volume, options));
+    TG_TRY(tg__survey_edges(&edges, scan, boundary, true));
+    if (!edges->cloud->count)
+        return TG_OK;
+    if (has_streaks)
+        smooth_streaks(edges, scan->grid);
+    tg__edge_survey_free(c->owned_edges);
+    tg__scan_free(c->owned_scans[0]);
+    tg_volume_free(c->owned_volumes[0]);
+    c->owned_volumes[0] = g_steal_pointer(&volume);
+    c->scan = c->owned_scans[0] = g_steal_pointer(&scan);
+    c->edges = c->owned_edges = g_steal_pointer(&edges);
+    if (c->inserts) {
+        g_clear_pointer(&c->inserts, tg__edge_survey_free);
+        TG_TRY(tg__survey_inserts(&c->inserts, c->scan, c->edges));
+    }
+    tg__scan_drop_overview(c->owned_scans[0]);
+    return TG_OK;
+}
+
+tg_status tg__correct(tg__correction **out, const tg__scan *scan, const tg__edge_survey *edges,
+                      const tg_segment_options *options)
+{
+    *out = NULL;
+    g_autoptr(tg__correction) c = g_new(tg__correction, 1);
+    *c = (tg__correction){scan, .edges = edges};
+    TG_TRY(tg__survey_inserts(&c->inserts, scan, edges));
+    double strength;
+    g_autoptr(tg_volume) corrected = NULL;
+    TG_TRY(tg__hardening_strength(&strength, scan, edges, c->inserts));
+    if (strength > STRONG)
+        TG_TRY(tg__correct_hardening(&corrected, scan, scan, edges, c->inserts, !c->inserts));
+    if (corrected)
+        TG_TRY(adopt(c, g_steal_pointer(&corrected), options, true));
+    if (strength > 0)
+        TG_TRY(tg__correct_hardening(&corrected, scan, c->scan, c->edges, c->inserts, false));
+    c->was_hardened = corrected || c->scan != scan;
+    TG_TRY(tg__remove_rings(&corrected, &c->had_rings, c->scan, c->edges));
+    if (corrected)
+        TG_TRY(adopt(c, g_steal_pointer(&corrected), options, strength > STRONG));
+    if (c->inserts && c->scan != scan)
+        TG_TRY(tg__find_streaks(&c->streaked, scan, c->scan, c->edges, c->inserts));
+    *out = g_steal_pointer(&c);
+    return TG_OK;
+}
+
+tg_status tg__leave_out_inserts(tg__correction *c, const tg__mask *wanted,
+                                const tg_segment_options *options)
+{
+    g_autoptr(tg__mask) mask = NULL;
+    if (!c->inserts)
+        return TG_OK;
+    TG_TRY(tg__insert_mask(&mask, c->scan, c->inserts));
+    if (2 * tg__mask_count_both(mask, wanted) >= tg__mask_count(mask))
+        return TG_OK;
+    TG_TRY(tg__scan_copy_voxels(&c->owned_volumes[1], c->scan));
+    TG_TRY(tg__paint_over_inserts(c->owned_volumes[1], mask, c->edges, c->inserts));
+    TG_TRY(prepare(&c->owned_scans[1], c->owned_volumes[1], options));
+    tg__scan_drop_overview(c->owned_scans[1]);
+    c->with_inserts = c->scan;
+    c->scan = c->owned_scans[1];
+    c->insert_mask = g_steal_pointer(&mask);
+    return TG_OK;
+}
+
+void tg__correction_free(tg__correction *c)
+{
+    if (!c)
+        return;
+    tg__mask_free(c->streaked);
+    tg__mask_free(c->insert_mask);
+    tg__edge_survey_free(c->inserts);
+    tg__edge_survey_free(c->owned_edges);
+    for (int n = 0; n < 2; n++) {
+        tg__scan_free(c->owned_scans[n]);
+        tg_volume_free(c->owned_volumes[n]);
+    }
+    g_free(c);
+}

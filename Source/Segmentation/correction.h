@@ -1,0 +1,33 @@
+/* The scan as the refined method sees it: with what the scanner added taken out, and its edges
+ * surveyed again. A scan that needs none of this is used as it is. */
+#ifndef TG_SEGMENTATION_CORRECTION_H
+#define TG_SEGMENTATION_CORRECTION_H
+
+#include "Segmentation/edges.h"
+
+typedef struct tg__correction {
+    const tg__scan *scan; /* the corrected one, or the original */
+    const tg__edge_survey *edges;
+    bool was_hardened, had_rings;
+    tg__edge_survey *inserts; /* the edge of a denser material, or NULL */
+    tg__mask *streaked;       /* where its streaks outweighed the material; NULL for nowhere */
+    /* Once the inserts are left out: the scan that still shows them, and their voxels. */
+    const tg__scan *with_inserts;
+    tg__mask *insert_mask;
+
+    tg_volume *owned_volumes[2];
+    tg__scan *owned_scans[2];
+    tg__edge_survey *owned_edges;
+} tg__correction;
+
+/* Borrows its arguments. `scan` must still have its overview. */
+tg_status tg__correct(tg__correction **out, const tg__scan *scan, const tg__edge_survey *edges,
+                      const tg_segment_options *options);
+
+/* Leaves the inserts out of the material, unless most of them lie in `wanted`. */
+tg_status tg__leave_out_inserts(tg__correction *correction, const tg__mask *wanted,
+                                const tg_segment_options *options);
+void tg__correction_free(tg__correction *correction);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__correction, tg__correction_free)
+
+#endif

@@ -1,0 +1,436 @@
+#include "Segmentation/deblur.h"
+
+#include "Core/order.h"
+#include "Segmentation/cube.h"
+
+enum {
+    SIDE = TG__CUBE_SIDE,
+    SLICE = TG__CUBE_SLICE,
+    VOXELS = TG__CUBE_VOXELS,
+    MOST_ROUNDS = 3,
+    FIELD_STEPS = 8192, /* to a unit of the field, as it is stored */
+    FINE_STEPS = 256    /* and of doubts and ridges */
+};
+/* Sizes are in the field's units, in which the contrast is 1. */
+
+/* In voxels: with less blur than this, the scan is a mask and has no rounding to undo. */
+static const double LEAST_BLUR = 0.45;
+/* A residual is a sharp feature's from this many SD of the noise, and from this size, which
+ * the voxel grid itself leaves on a flat face. */
+static const double SHARP_SDS = 2, LEAST_SHARP = 0.025;
+/* Blur leaves a sharp feature this much larger than its residual, or more. */
+static const float OVERRELAXATION = 1.6F;
+/* Takes the surface to a corner of three faces; more would be no rounding. */
+static const float MOST_CORRECTION = 0.4F;
+/* A ridge stands out from this many SD, and from this size, which half a voxel of air passes. */
+static const double RIDGE_SDS = 5, LEAST_RIDGE = 0.09;
+/* A ridge from this size is a wall or a gap of a voxel or more, and becomes surface. */
+static const float RESTORED_RIDGE = 0.27F;
+/* The streaks of this share of the cubes are taken to be anywhere. */
+static const double STREAK_SHARE = 0.9;
+/* The doubt: of a sharp feature's correction, and the least, which the level's own error brings. */
+static const float CORRECTION_DOUBT = 0.7F, LEAST_DOUBT = 0.038F;
+
+/* The core of a cube. */
+typedef struct block {
+    bool is_flat;
+    float streak; /* the highest ridge that nothing real can make */
+    int16_t *field;
+    uint8_t *doubts;
+    int8_t *ridges; /* NULL if none stands out */
+} block;
+
+struct tg__deblurred {
+    tg_grid grid;
+    int halo, core;
+    int64_t counts[3];
+    block *blocks;
+    float least_ridge;
+};
+
+typedef struct work {
+    const tg__blurred *in;
+    tg__deblurred *out;
+    tg__mask *mask;
+    tg__cube_kernel kernel;
+    int rounds;
+    float sharp, *valid; /* 1 where smoothing is right, otherwise 0 */
+} work;
+
+typedef struct cubes {
+    float grey[VOXELS], field[VOXELS], predicted[VOXELS], band[VOXELS], residual[VOXELS];
+    float contrast[VOXELS], first[VOXELS], second[VOXELS];
+} cubes;
+
+static block *block_at(const tg__deblurred *d, int64_t x, int64_t y, int64_t z)
+{
+    return &d->blocks[x + d->counts[0] * (y + d->counts[1] * z)];
+}
+
+static tg__box core_of(const tg__deblurred *d, size_t index)
+{
+    tg__box box;
+    for (int axis = 0; axis < 3; index /= d->counts[axis++]) {
+        box.low[axis] = (int64_t)index % d->counts[axis] * d->core;
+        box.high[axis] = MIN(box.low[axis] + d->core, d->grid.size[axis]);
+    }
+    return box;
+}
+
+/* The share of each voxel that lies inside, from its distance to the field's zero. */
+TG_VECTORISED static void fill_surface(float *restrict out, const float *restrict field)
+{
+    for (int i = 0; i < SLICE; i++) {
+        out[i] = field[i] > 0 ? 0.5F : -0.5F;
+        out[VOXELS - 1 - i] = field[VOXELS - 1 - i] > 0 ? 0.5F : -0.5F;
+    }
+    for (int i = SLICE; i < VOXELS - SLICE; i++) {
+        float x = field[i + 1] - field[i - 1], y = field[i + SIDE] - field[i - SIDE],
+              z = field[i + SLICE] - field[i - SLICE];
+        float depth = 2 * field[i] / sqrtf(x * x + y * y + z * z + 1e-12F);
+        out[i] = MAX(MIN(depth, 0.5F), -0.5F);
+    }
+}
+
+TG_VECTORISED static void predict(cubes *restrict c, const work *w)
+{
+    fill_surface(c->first, c->field);
+    tg__cube_smooth(c->predicted, c->first, &w->kernel);
+    const float *restrict valid = w->valid;
+    for (int i = 0; i < VOXELS; i++) {
+        c->predicted[i] *= valid[i];
+        c->band[i] = valid[i] * (1 - 4 * c->predicted[i] * c->predicted[i]);
+    }
+}
+
+/* The ridges, in `residual`, after the local grey values of both sides are taken out. Gives the
+ * highest real one, and the highest that is not. */
+TG_VECTORISED static void find_ridges(float highest[2], cubes *restrict c, const float *valid)
+{
+    memcpy(c->residual, c->grey, sizeof c->grey);
+    for (int side = -1; side <= 1; side += 2) {
+        for (int i = 0; i < VOXELS; i++) {
+            float share = valid[i] * (0.5F + (float)side * c->predicted[i]);
+            c->first[i] = share * share * share * share;
+            c->contrast[i] = c->grey[i] - c->predicted[i];
+        }
+        tg__cube_pool(c->second, c->first, c->contrast, NULL, 0);
+        for (int i = 0; i < VOXELS; i++)
+            c->residual[i] -=
+                (0.5F + (float)side * c->predicted[i]) * (c->second[i] + 0.5F * (float)side);
+    }
+    float real = 0, unreal = 0;
+#pragma omp simd reduction(max : real, unreal)
+    for (int i = 0; i < VOXELS; i++) {
+        /* At the surface a residual is a rounded edge. */
+        float clear = fabsf(c->predicted[i]) > 0.4F ? 1 : 0, inwards = c->predicted[i] > 0 ? 1 : -1;
+        c->residual[i] *= clear;
+        real = MAX(real, -inwards * c->residual[i]);
+        unreal = MAX(unreal, inwards * c->residual[i]);
+        c->residual[i] = inwards * c->residual[i] < 0 ? c->residual[i] : 0;
+    }
+    highest[0] = real;
+    highest[1] = unreal;
+}
+
+/* Moves the surface by the residual. False if it was all within the noise. */
+TG_VECTORISED static bool correct(cubes *restrict c, const work *w)
+{
+    float sharp = w->sharp, most = 0;
+    for (int i = 0; i < VOXELS; i++) {
+        c->residual[i] = c->grey[i] - c->contrast[i] * c->predicted[i];
+        c->first[i] = MAX(MIN(c->residual[i], sharp), -sharp);
+    }
+    tg__cube_pool(c->second, c->band, c->first, NULL, 0);
+#pragma omp simd reduction(max : most)
+    for (int i = 0; i < VOXELS; i++) {
+        float change = (c->residual[i] - c->first[i]) * MIN(2 * c->band[i], 1);
+        float total = c->field[i] - c->grey[i] + OVERRELAXATION * change + c->second[i];
+        c->field[i] = c->grey[i] + MAX(MIN(total, MOST_CORRECTION), -MOST_CORRECTION);
+        most = MAX(most, fabsf(change) * c->band[i]);
+    }
+    return most > sharp / 2;
+}
+
+/* Stores the core of a cube in whole steps. */
+#define STORE_CORE(target, d, value)                                                               \
+    for (int z = 0, n = 0; z < (d)->core; z++)                                                     \
+        for (int y = 0; y < (d)->core; y++)                                                        \
+            for (int x = 0, i = (z + (d)->halo) * SLICE + (y + (d)->halo) * SIDE + (d)->halo;      \
+                 x < (d)->core; x++, i++, n++)                                                     \
+    (target)[n] = (value)
+
+TG_VECTORISED static tg_status note_ridges(block *b, cubes *restrict c, const work *w)
+{
+    const tg__deblurred *d = w->out;
+    float highest[2];
+    find_ridges(highest, c, w->valid);
+    b->streak = highest[1];
+    if (highest[0] < MAX(d->least_ridge, b->streak))
+        return TG_OK;
+    TG_ALLOCATE(b->ridges, (size_t)d->core * d->core * d->core);
+    STORE_CORE(b->ridges, d, (int8_t)MAX(MIN(c->residual[i] * FINE_STEPS, INT8_MAX), -INT8_MAX));
+    float least = MAX(RESTORED_RIDGE, 2 * MAX(d->least_ridge, b->streak));
+    if (highest[0] < least || w->in->bound)
+        return TG_OK;
+    for (int i = 0; i < VOXELS; i++)
+        if (fabsf(c->residual[i]) > least)
+            c->field[i] = c->residual[i] / 2;
+    predict(c, w);
+    return TG_OK;
+}
+
+TG_VECTORISED static tg_status note_doubts(block *b, cubes *restrict c, const work *w)
+{
+    const tg__deblurred *d = w->out;
+    for (int i = 0; i < VOXELS; i++)
+        c->first[i] = c->residual[i] * c->residual[i];
+    tg__cube_pool(c->second, c->band, c->first, NULL, 0);
+    float noise = (float)(w->in->noise * w->in->noise);
+    for (int i = 0; i < VOXELS; i++) {
+        float moved = CORRECTION_DOUBT * (c->field[i] - c->grey[i]);
+        c->first[i] =
+            sqrtf(4 * MAX(c->second[i], noise) + moved * moved + LEAST_DOUBT * LEAST_DOUBT) /
+            MAX(c->contrast[i], 0.25F);
+    }
+    TG_ALLOCATE(b->doubts, (size_t)d->core * d->core * d->core);
+    STORE_CORE(b->doubts, d, (uint8_t)MIN(c->first[i] * FINE_STEPS + 0.5F, UINT8_MAX));
+    return TG_OK;
+}
+
+TG_VECTORISED static tg_status store_field(block *b, cubes *restrict c, const work *w,
+                                           const tg__box *core)
+{
+    const tg__deblurred *d = w->out;
+    float shift = (float)w->in->shift;
+    for (int i = 0; i < VOXELS; i++)
+        c->field[i] = MAX(MIN(c->field[i] - shift, 3), -3);
+    TG_ALLOCATE(b->field, (size_t)d->core * d->core * d->core);
+    STORE_CORE(b->field, d, (int16_t)(c->field[i] * FIELD_STEPS));
+    int64_t from = core->low[0], width = tg__box_width(core, 0);
+    for (int64_t z = core->low[2]; z < core->high[2]; z++)
+        for (int64_t y = core->low[1]; y < core->high[1]; y++) {
+            const float *values = c->field + (z - core->low[2] + d->halo) * SLICE +
+                                  (y - core->low[1] + d->halo) * SIDE;
+            uint32_t signs = 0;
+            for (int x = 0; x < SIDE; x++)
+                signs |= (uint32_t)(values[x] > 0) << x;
+            uint64_t own = (UINT64_C(1) << width) - 1, bits = signs >> d->halo & own,
+                     *words = tg__mask_row(w->mask, y, z) + from / 64;
+            words[0] = (words[0] & ~(own << from % 64)) | bits << from % 64;
+            if (from % 64 + width > 64)
+                words[1] = (words[1] & ~(own >> (64 - from % 64))) | bits >> (64 - from % 64);
+        }
+    return TG_OK;
+}
+
+TG_VECTORISED static tg_status deblur_block(size_t index, cubes *restrict c, const work *w)
+{
+    const tg__deblurred *d = w->out;
+    block *b = &d->blocks[index];
+    tg__box core = core_of(d, index);
+    int64_t low[] = {core.low[0] - d->halo, core.low[1] - d->halo, core.low[2] - d->halo};
+    TG_TRY(tg__cube_fill(c->grey, c->first, &w->in->grey, &d->grid, low));
+    memcpy(c->field, c->grey, sizeof c->field);
+    if (w->rounds) {
+        predict(c, w);
+        TG_TRY(note_ridges(b, c, w));
+        for (int i = 0; i < VOXELS; i++)
+            c->first[i] = c->band[i] * c->predicted[i];
+        tg__cube_pool(c->contrast, c->first, c->grey, c->predicted, 1);
+        for (int round = 1; correct(c, w) && round < w->rounds; round++)
+            predict(c, w);
+        TG_TRY(note_doubts(b, c, w));
+    }
+    if (w->in->bound) {
+        TG_TRY(tg__cube_fill(c->second, c->first, w->in->bound, &d->grid, low));
+        for (int i = 0; i < VOXELS; i++)
+            c->field[i] = MIN(c->field[i], c->second[i]);
+    }
+    return store_field(b, c, w, &core);
+}
+
+TG_VECTORISED static void widen_ranges(float *restrict least, float *restrict most,
+                                       const float *restrict values, int64_t count)
+{
+    for (int64_t x = 0; x < count; x++) {
+        least[x] = MIN(least[x], values[x]);
+        most[x] = MAX(most[x], values[x]);
+    }
+}
+
+/* Thresholds a row of blocks as it is, and finds those that hold more than noise. */
+static tg_status survey_row(size_t row, void *payload)
+{
+    const work *w = payload;
+    const tg__deblurred *d = w->out;
+    tg__box box = core_of(d, row * d->counts[0]);
+    int64_t width = box.high[0] = d->grid.size[0], count = tg__box_voxels(&box);
+    g_autofree float *values = NULL;
+    TG_ALLOCATE(values, (w->in->bound ? 2 : 1) * count + 2 * width);
+    float *least = values + count, *most = least + width, *bounds = most + width;
+    TG_TRY(w->in->grey.fill(values, &box, w->in->grey.payload));
+    if (w->in->bound)
+        TG_TRY(w->in->bound->fill(bounds, &box, w->in->bound->payload));
+    for (int64_t i = 0; w->in->bound && i < count; i++)
+        values[i] = MIN(values[i], bounds[i]);
+    memcpy(least, values, width * sizeof *values);
+    memcpy(most, values, width * sizeof *values);
+    const float *line = values;
+    for (int64_t z = box.low[2]; z < box.high[2]; z++)
+        for (int64_t y = box.low[1]; y < box.high[1]; y++, line += width) {
+            tg__row_from_positive(tg__mask_row(w->mask, y, z), line, width);
+            widen_ranges(least, most, line, width);
+        }
+    /* Noise alone spans 8 SD in a block, and a ridge rises from about its middle. */
+    double flat_range = d->least_ridge + 4.5 * w->in->noise, near_level = 0.25;
+    for (int64_t x = 0; x < d->counts[0]; x++) {
+        float low = INFINITY, high = -INFINITY;
+        for (int64_t i = x * d->core; i < MIN((x + 1) * d->core, width); i++) {
+            low = MIN(low, least[i]);
+            high = MAX(high, most[i]);
+        }
+        d->blocks[row * d->counts[0] + x].is_flat =
+            high - low < flat_range && (low > near_level || high < -near_level);
+    }
+    return TG_OK;
+}
+
+/* The blocks of a row share the mask's words. */
+static tg_status deblur_row(size_t row, void *payload)
+{
+    const work *w = payload;
+    size_t count = w->out->counts[0];
+    g_autofree char *memory = NULL;
+    for (size_t index = row * count; index < (row + 1) * count; index++) {
+        if (w->out->blocks[index].is_flat)
+            continue;
+        if (!memory)
+            TG_ALLOCATE_ZEROS(memory, sizeof(cubes) + 64);
+        TG_TRY(deblur_block(index, (cubes *)(memory + (-(uintptr_t)memory & 63)), w));
+    }
+    return TG_OK;
+}
+
+static size_t block_count(const tg__deblurred *d)
+{
+    return (size_t)(d->counts[0] * d->counts[1] * d->counts[2]);
+}
+
+static tg_status allow_for_streaks(tg__deblurred *d)
+{
+    g_autofree float *streaks = NULL;
+    size_t count = 0;
+    TG_ALLOCATE(streaks, block_count(d));
+    for (const block *b = d->blocks; b < d->blocks + block_count(d); b++)
+        if (!b->is_flat)
+            streaks[count++] = b->streak;
+    d->least_ridge = (float)fmax(d->least_ridge, tg__quantile(streaks, NULL, count, STREAK_SHARE));
+    return TG_OK;
+}
+
+tg_status tg__deblur(tg__deblurred **out, tg__mask **mask, const tg__blurred *in)
+{
+    *out = NULL;
+    g_autoptr(tg__deblurred) d = g_new0(tg__deblurred, 1);
+    g_autofree float *valid = g_new(float, VOXELS);
+    double sigmas[3];
+    for (int axis = 0; axis < 3; axis++)
+        sigmas[axis] = sqrt(fmax(pow(in->blur_voxels[axis], 2) - 1.0 / 12, 0));
+    work w = {in,
+              d,
+              .kernel = tg__cube_gaussian(sigmas),
+              .valid = valid,
+              .rounds = in->blur_voxels[0] < LEAST_BLUR ? 0 : MOST_ROUNDS,
+              .sharp = (float)fmax(SHARP_SDS * in->noise, LEAST_SHARP)};
+    d->grid = *in->grid;
+    d->halo = w.kernel.radius + 1;
+    d->core = SIDE - 2 * d->halo;
+    d->least_ridge = (float)fmax(RIDGE_SDS * in->noise, LEAST_RIDGE);
+    for (int axis = 0; axis < 3; axis++)
+        d->counts[axis] = (d->grid.size[axis] + d->core - 1) / d->core;
+    for (int i = 0; i < VOXELS; i++) {
+        int x = i % SIDE, y = i / SIDE % SIDE, z = i / SLICE;
+        valid[i] = MIN(x, MIN(y, z)) >= d->halo - 1 && MAX(x, MAX(y, z)) <= SIDE - d->halo;
+    }
+    TG_ALLOCATE_ZEROS(d->blocks, block_count(d));
+    TG_TRY(tg__mask_new(mask, in->grid));
+    w.mask = *mask;
+    TG_TRY(tg__parallel("segmenting", d->counts[1] * d->counts[2], survey_row, &w));
+    TG_TRY(tg__parallel("deblurring", d->counts[1] * d->counts[2], deblur_row, &w));
+    TG_TRY(allow_for_streaks(d));
+    *out = g_steal_pointer(&d);
+    return TG_OK;
+}
+
+void tg__deblurred_free(tg__deblurred *d)
+{
+    for (size_t i = 0; d && d->blocks && i < block_count(d); i++) {
+        g_free(d->blocks[i].field);
+        g_free(d->blocks[i].doubts);
+        g_free(d->blocks[i].ridges);
+    }
+    if (d)
+        g_free(d->blocks);
+    g_free(d);
+}
+
+static size_t place_in_block(const tg__deblurred *d, int64_t x, int64_t y, int64_t z)
+{
+    return (size_t)(x % d->core + d->core * (y % d->core + d->core * (z % d->core)));
+}
+
+TG_VECTORISED static tg_status fill_deblurred(float *restrict values, const tg__box *box,
+                                              const void *payload)
+{
+    const tg__deblurred *d = payload;
+    for (int64_t z = box->low[2]; z < box->high[2]; z++)
+        for (int64_t y = box->low[1]; y < box->high[1]; y++) {
+            const block *b = block_at(d, box->low[0] / d->core, y / d->core, z / d->core);
+            size_t row = place_in_block(d, 0, y, z);
+            for (int64_t x = box->low[0], first = x % d->core; x < box->high[0]; b++, first = 0) {
+                int64_t count = MIN(d->core - first, box->high[0] - x);
+                const int16_t *restrict stored = b->field ? b->field + row + first : NULL;
+                for (int64_t i = 0; i < count; i++)
+                    values[i] = stored ? (float)stored[i] / FIELD_STEPS : 0.5F;
+                values += count;
+                x += count;
+            }
+        }
+    return TG_OK;
+}
+
+tg__field tg__deblurred_field(const tg__deblurred *deblurred)
+{
+    return (tg__field){fill_deblurred, deblurred};
+}
+
+float tg__deblurred_doubt(const tg__deblurred *d, const int64_t voxel[3])
+{
+    const block *b = block_at(d, voxel[0] / d->core, voxel[1] / d->core, voxel[2] / d->core);
+    return b->doubts
+               ? (float)b->doubts[place_in_block(d, voxel[0], voxel[1], voxel[2])] / FINE_STEPS
+               : 0;
+}
+
+tg_status tg__deblurred_ridges(tg__mask **out, const tg__deblurred *d, bool dark, double factor)
+{
+    *out = NULL;
+    for (size_t index = 0; index < block_count(d); index++) {
+        const block *b = &d->blocks[index];
+        tg__box core = core_of(d, index);
+        double least = factor * FINE_STEPS * MAX(d->least_ridge, b->streak);
+        for (int64_t z = core.low[2]; b->ridges && z < core.high[2]; z++)
+            for (int64_t y = core.low[1]; y < core.high[1]; y++) {
+                const int8_t *row = b->ridges + place_in_block(d, 0, y, z);
+                for (int64_t x = core.low[0]; x < core.high[0]; x++) {
+                    if ((dark ? -1 : 1) * row[x - core.low[0]] <= least)
+                        continue;
+                    if (!*out)
+                        TG_TRY(tg__mask_new(out, &d->grid));
+                    tg__row_fill(tg__mask_row(*out, y, z), x, x + 1);
+                }
+            }
+    }
+    return TG_OK;
+}

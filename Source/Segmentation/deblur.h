@@ -1,0 +1,47 @@
+/* The surface that, once blurred as the scanner blurs, gives the scan.
+ *
+ * A level on the grey values rounds edges, shrinks rods and loses thin walls. So the surface is
+ * filled, blurred and subtracted from the scan, and what is left moves the surface (Van Cittert's
+ * iteration, on a level set). The part of that residual which is within the noise is pooled first,
+ * so flat faces stay smooth. No reference takes part.
+ *
+ * The residual that remains gives the local uncertainty. Ridges in it are cracks, whiskers and
+ * films too thin to cross the level. Nothing real is darker than the background, or, but for
+ * inclusions, brighter than the material; so ridges of those kinds show what noise and streaks
+ * alone can do.
+ *
+ * Assumes two materials and a Gaussian blur. Works on cubes, and only on those that are not flat.
+ */
+#ifndef TG_SEGMENTATION_DEBLUR_H
+#define TG_SEGMENTATION_DEBLUR_H
+
+#include "Geometry/field.h"
+
+typedef struct tg__blurred {
+    const tg_grid *grid;
+    tg__field grey;         /* from -1/2 in the background to 1/2 in the material */
+    const tg__field *bound; /* NULL, or a field that the result never exceeds */
+    double blur_voxels[3];  /* sigma, the voxel's own width included */
+    double noise;           /* SD, in the field's units */
+    double shift;           /* is taken from the result */
+} tg__blurred;
+
+typedef struct tg__deblurred tg__deblurred;
+
+/* `mask` gets where the result is positive. */
+tg_status tg__deblur(tg__deblurred **out, tg__mask **mask, const tg__blurred *blurred);
+void tg__deblurred_free(tg__deblurred *deblurred);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__deblurred, tg__deblurred_free)
+
+/* Right in size near the surface; its sign is the mask's to give. */
+tg__field tg__deblurred_field(const tg__deblurred *deblurred);
+
+/* Two SD of the surface's place at a voxel beside it, as a change of the grey field. */
+float tg__deblurred_doubt(const tg__deblurred *deblurred, const int64_t voxel[3]);
+
+/* The voxels of ridges that stand `factor` times as high as noise and streaks do: dark ones in the
+ * material, or bright ones outside it. NULL if there are none. */
+tg_status tg__deblurred_ridges(tg__mask **out, const tg__deblurred *deblurred, bool dark,
+                               double factor);
+
+#endif

@@ -1,0 +1,584 @@
+#include "Segmentation/hardening.h"
+
+#include "Eigen/dense.h"
+#include "Segmentation/levels.h"
+#include "Segmentation/radon.h"
+
+enum {
+    LANES = TG__SLICE_LANES,
+    PILOT_WIDTH = 48, /* pixels of the quick trial that spares a flat scan the rest */
+    MOST_WIDTH = 400, /* pixels; the work grows as their fourth power */
+    LEAST_PIXELS = 4, /* along each axis */
+    MARGIN = 12,      /* voxels around the material, where streaks are fitted and removed */
+    GUARD_STACKS = 3, /* that a gradient and a blur reach past the ends */
+    FIT_STEP = 2,     /* pixels between the samples of the fit */
+    FIT_ROUNDS = 3,   /* of reweighting */
+    CURVES = 4, /* concave functions of a length: three that level off, and a cubic for scatter */
+    EDGE_TERMS = 4, /* functions of its gradient */
+    OF_LENGTH = CURVES + EDGE_TERMS,
+    MOST_BASES = 2 * OF_LENGTH + 1,
+    PLAIN_TERMS = 12, /* background, two materials, and a quadratic shading of the first */
+    QUADRATIC_TERMS = 6,
+    MOST_TERMS = PLAIN_TERMS + MOST_BASES
+};
+/* As shares of the longest ray: where each concave function is half way to its limit. */
+static const float HALF_LENGTHS[CURVES - 1] = {0.05F, 0.25F, 1.2F};
+/* In that share a pixel: where each function of the gradient turns from square to linear. */
+static const float KNEES[2] = {0.04F, 0.3F};
+/* Where a ray grazes a flat face its length jumps within a pixel, and the gradient on this grid is
+ * far too low. A jump shows as a peak in the gradient, which counts this many times over. */
+static const float STEP_GAIN = 6;
+/* In sigma of the blur: a voxel this far from any edge shows its material's own value. */
+static const double CLEAR_SIGMAS = 3.3;
+/* The blur, in pixels, that projecting and reconstructing bring. */
+static const double OWN_BLUR = 0.75;
+/* Artefacts with an RMS under this share of the contrast move no surface by 0.01 voxel. */
+static const double LEAST_ARTEFACT = 0.004;
+/* The model must explain this much variance for each unit that it leaves beyond the noise. */
+static const double LEAST_EXPLAINED = 0.7;
+
+/* A sample this many SD off the fit counts half: a pore, or a third material. */
+static const double CAUCHY_SDS = 4;
+/* The pilot misses thin streaks, and sees at least this share of the variance. */
+static const double PILOT_SHARE = 0.25;
+
+/* The scan around its material, in cubes of `binning` voxels. Slice z is lane z / stacks of stack
+ * z % stacks, so a slice's neighbours lie in the same lane, and any stack spans the whole scan. */
+typedef struct model {
+    const tg__scan *scan, *shapes;
+    const tg__edge_survey *edges[2];
+    int materials, binning, stacks, depth;
+    bool is_pilot; /* one voxel then stands for each cube */
+    tg__box box;
+    tg__radon radon;
+    size_t pixels, rays;   /* in a stack */
+    float insert_ratio;    /* of the insert's contrast to the first material's */
+    float per_longest[2];  /* of the total attenuation, and of the insert's length */
+    tg__lanes *filled[2];  /* the share of each pixel that each material takes */
+    tg__lanes *lengths[2]; /* the total attenuation, and the insert's length */
+    tg__lanes *bases;      /* reconstructed for the middle stack */
+    float weights[MOST_BASES], linear[2];
+    tg_volume *corrected;
+    void *memory[3];
+} model;
+
+static void model_clear(model *m)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(m->memory); i++)
+        g_free(m->memory[i]);
+    tg_volume_free(m->corrected);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(model, model_clear)
+
+static int base_count(const model *m)
+{
+    return m->materials == 2 ? MOST_BASES : OF_LENGTH;
+}
+
+static float *filled_at(const model *m, int material, int x, int y, int z)
+{
+    return (float *)&m
+               ->filled[material][z % m->stacks * m->pixels + (size_t)y * m->radon.width + x] +
+           z / m->stacks;
+}
+
+/* The voxel in the middle of a cube. */
+static void voxel_of(int64_t voxel[3], const model *m, int x, int y, int z)
+{
+    for (int axis = 0; axis < 3; axis++)
+        voxel[axis] = m->box.low[axis] +
+                      (axis == 0   ? x
+                       : axis == 1 ? y
+                                   : z) *
+                          m->binning +
+                      m->binning / 2;
+}
+
+static float grey_at(const model *m, const int64_t voxel[3])
+{
+    float grey;
+    tg__volume_load(&grey, m->scan->volume,
+                    tg__voxel_index(m->scan->grid, voxel[0], voxel[1], voxel[2]), 1);
+    return grey;
+}
+
+/* 0 for the background, 1 for the first material, 2 for the insert. */
+static int class_at(const model *m, const int64_t voxel[3])
+{
+    float grey = grey_at(m, voxel);
+    int found = 0;
+    for (int n = 0; n < m->materials; n++)
+        found += 2 * grey > m->edges[n]->low + m->edges[n]->high;
+    return found;
+}
+
+static tg_status fill_pilot_slice(size_t z, void *payload)
+{
+    const model *m = payload;
+    for (int y = 0; y < m->radon.height; y++)
+        for (int x = 0; x < m->radon.width; x++) {
+            int64_t voxel[3];
+            voxel_of(voxel, m, x, y, (int)z);
+            for (int n = 0, found = class_at(m, voxel); n < found; n++)
+                *filled_at(m, n, x, y, (int)z) = 1;
+        }
+    return TG_OK;
+}
+
+/* One lane's slices, which follow each other. */
+static tg_status fill_lane(size_t lane, void *payload)
+{
+    const model *m = payload;
+    int first = (int)lane * m->stacks, last = MIN(first + m->stacks, m->depth), bin = m->binning;
+    int batch = MAX(LANES / bin, 1);
+    g_autofree float *values = NULL;
+    TG_ALLOCATE(values, m->pixels * bin * bin * bin * batch);
+    for (int from = first; from < last; from += batch)
+        for (int n = 0; n < m->materials; n++) {
+            tg__box box = m->box;
+            box.low[2] += from * bin;
+            box.high[2] = m->box.low[2] + MIN(from + batch, last) * bin;
+            TG_TRY(tg__fill_above_level(values, m->shapes, m->edges[n], &box));
+            float gain = (float)tg__edge_run_voxels(m->edges[n]),
+                  share = 1.0F / (float)(bin * bin * bin);
+            const float *row = values;
+            for (int z = 0; z < tg__box_width(&box, 2); z++)
+                for (int y = 0; y < tg__box_width(&box, 1); y++) {
+                    float *out = filled_at(m, n, 0, y / bin, from + z / bin);
+                    for (int x = 0; x < m->radon.width; x++, out += LANES)
+                        for (int i = 0; i < bin; i++, row++)
+                            if (*row * gain > -0.5F)
+                                *out += share * MIN(0.5F + *row * gain, 1);
+                }
+        }
+    return TG_OK;
+}
+
+static tg_status project_stack(size_t stack, void *payload)
+{
+    const model *m = payload;
+    for (int n = 0; n < m->materials; n++)
+        tg__project(m->lengths[n] + stack * m->rays, m->filled[n] + stack * m->pixels, &m->radon);
+    for (size_t ray = stack * m->rays; m->materials == 2 && ray < (stack + 1) * m->rays; ray++)
+        m->lengths[0][ray] += m->lengths[1][ray] * (m->insert_ratio - 1);
+    return TG_OK;
+}
+
+/* The slices before the first stack's and after the last's lie in the neighbouring lanes. */
+static void fill_guards(tg__lanes *lengths, const model *m)
+{
+    tg__lanes *before = lengths - GUARD_STACKS * m->rays, *after = lengths + m->stacks * m->rays;
+    const tg__lanes *last = after - GUARD_STACKS * m->rays;
+    size_t most = (LANES - 1) * sizeof(float);
+#pragma omp parallel for if (!m->is_pilot)
+    for (size_t ray = 0; ray < GUARD_STACKS * m->rays; ray++) {
+        memcpy((float *)&before[ray] + 1, &last[ray], most);
+        memcpy(&after[ray], (const float *)&lengths[ray] + 1, most);
+        before[ray][0] = lengths[ray % m->rays][0];
+        after[ray][LANES - 1] = last[(GUARD_STACKS - 1) * m->rays + ray % m->rays][LANES - 1];
+    }
+}
+
+static tg_status project(model *m)
+{
+    int size[3], binning = m->binning;
+    for (int axis = 0; axis < 3; axis++) {
+        size[axis] = (int)(tg__box_width(&m->box, axis) / binning);
+        m->box.high[axis] = m->box.low[axis] + size[axis] * binning;
+    }
+    m->radon = tg__radon_for(size[0], size[1]);
+    m->depth = size[2];
+    m->stacks = MAX((m->depth + LANES - 1) / LANES, GUARD_STACKS);
+    m->pixels = (size_t)size[0] * size[1];
+    m->rays = (size_t)m->radon.views * m->radon.bins;
+    TG_TRY(tg__lanes_new(m->filled, m->memory, m->materials * m->stacks * m->pixels));
+    size_t of_material = (m->stacks + 2 * GUARD_STACKS) * m->rays;
+    TG_TRY(tg__lanes_new(m->lengths, m->memory + 1, m->materials * of_material));
+    m->filled[1] = m->filled[0] + (m->materials - 1) * m->stacks * m->pixels;
+    m->lengths[0] += GUARD_STACKS * m->rays;
+    m->lengths[1] = m->lengths[0] + (m->materials - 1) * of_material;
+    /* Lanes share cache lines, so each task takes slices of its own in turn. */
+    TG_TRY(m->is_pilot ? tg__parallel(NULL, m->depth, fill_pilot_slice, m)
+                       : tg__parallel("correcting", LANES, fill_lane, m));
+    TG_TRY(tg__parallel(m->is_pilot ? NULL : "correcting", m->stacks, project_stack, m));
+    for (int n = 0; n < m->materials; n++) {
+        fill_guards(m->lengths[n], m);
+        const float *lengths = (const float *)(m->lengths[n] + m->stacks / 2 * m->rays);
+        float longest = 1;
+        for (size_t i = 0; i < m->rays * LANES; i++)
+            longest = MAX(longest, lengths[i]);
+        m->per_longest[n] = 1 / longest;
+    }
+    return TG_OK;
+}
+
+/* The square of the gradient on the detector. */
+TG_INLINE float steepness(const float *at, int64_t slice)
+{
+    float across = at[LANES] - at[-LANES], up = at[slice] - at[-slice];
+    return (across * across + up * up) / 4;
+}
+
+/* Adds the weighted functions of one length. */
+TG_VECTORISED static void add_bases(float *restrict out, const model *m, int material, int stack,
+                                    const float weights[OF_LENGTH], float linear, float share)
+{
+    const float *own = (const float *)(m->lengths[material] + stack * (int64_t)m->rays);
+    float scale = m->per_longest[material];
+    int64_t slice = (int64_t)m->rays * LANES;
+    for (int64_t i = 2 * LANES; i < slice - 2 * LANES; i++) {
+        const float *at = own + i;
+        float length = *at * scale, sum = linear * length, steep = steepness(at, slice);
+        float peak = 4 * steep - steepness(at - LANES, slice) - steepness(at + LANES, slice) -
+                     steepness(at - slice, slice) - steepness(at + slice, slice);
+        float square = (steep + STEP_GAIN * MAX(peak, 0)) * scale * scale;
+        sum -= weights[CURVES - 1] * length * length * length;
+        for (int n = 0; n < CURVES - 1; n++)
+            sum += weights[n] * length / (length + HALF_LENGTHS[n]);
+        /* A hardened beam feels the edge less. */
+        float hardened = HALF_LENGTHS[1] / (length + HALF_LENGTHS[1]);
+        for (int n = 0; n < 2; n++) {
+            float edge = sqrtf(square + KNEES[n] * KNEES[n]) - KNEES[n];
+            sum -= edge * (weights[CURVES + 2 * n] + weights[CURVES + 2 * n + 1] * hardened);
+        }
+        out[i] += share * sum;
+    }
+}
+
+static tg_status reconstruct(tg__lanes *slices, const model *m, int stack, const float *weights,
+                             const float linear[2], int step)
+{
+    g_autofree void *memory = NULL;
+    tg__lanes *sinogram;
+    TG_TRY(tg__lanes_new(&sinogram, &memory, m->rays));
+    /* The scanner's blur comes after its concave functions. */
+    const double *blur = m->edges[0]->blur_voxels;
+    float along = (float)MIN(pow(blur[0] / m->binning, 2) / 2, 1.0 / 3),
+          up = (float)MIN(pow(blur[2] / m->binning, 2) / 2, 1.0 / 3);
+    for (int n = 0; n < m->materials; n++)
+        for (int side = -1; side <= 1; side++)
+            if (linear[n] != 0 ||
+                !tg__all_zero(weights + n * OF_LENGTH, OF_LENGTH * sizeof *weights))
+                add_bases((float *)sinogram, m, n, stack + side, weights + n * OF_LENGTH, linear[n],
+                          side ? up : 1 - 2 * up);
+    /* The insert hardens the beam for the first material. */
+    for (size_t ray = 0; m->materials == 2 && ray < m->rays; ray++) {
+        tg__lanes insert = m->lengths[1][stack * m->rays + ray],
+                  first = m->lengths[0][stack * m->rays + ray] - insert * m->insert_ratio;
+        insert *= m->per_longest[1];
+        sinogram[ray] -= first * (m->per_longest[0] * weights[MOST_BASES - 1]) * insert /
+                         (insert + HALF_LENGTHS[1]);
+    }
+    tg__lanes before = {0};
+    for (size_t ray = 0; ray + 1 < m->rays; ray++) {
+        tg__lanes own = sinogram[ray];
+        sinogram[ray] = own * (1 - 2 * along) + (before + sinogram[ray + 1]) * along;
+        before = own;
+    }
+    return tg__reconstruct(slices, sinogram, &m->radon, step);
+}
+
+static tg_status reconstruct_base(size_t base, void *payload)
+{
+    const model *m = payload;
+    float weights[MOST_BASES] = {0};
+    weights[base] = 1;
+    return reconstruct(m->bases + base * m->pixels, m, m->stacks / 2, weights, (float[2]){0},
+                       m->is_pilot ? 1 : FIT_STEP);
+}
+
+typedef struct sample {
+    float terms[MOST_TERMS], grey, weight;
+} sample;
+
+/* The class of a pixel that is clear of all edges; otherwise -1. */
+static int clear_class(const model *m, int x, int y, int z)
+{
+    int64_t voxel[3];
+    voxel_of(voxel, m, x, y, z);
+    if (m->scan->rim && tg__mask_get(m->scan->rim, voxel[0], voxel[1], voxel[2]))
+        return -1;
+    int found = -1, size[] = {m->radon.width, m->radon.height, m->depth};
+    for (int probe = 0; probe < 15; probe++) {
+        /* The pixel, six along the axes and eight between them. */
+        int at[] = {x, y, z}, own = 0;
+        int64_t near[3];
+        for (int axis = 0; axis < 3; axis++) {
+            double way = probe > 6 ? ((probe - 7) >> axis & 1 ? 1 : -1) / sqrt(3)
+                                   : (probe == 2 * axis + 1) - (probe == 2 * axis + 2);
+            double reach = way * CLEAR_SIGMAS * m->edges[0]->blur_voxels[axis];
+            near[axis] = CLAMP(voxel[axis] + lround(reach), 0, m->scan->grid->size[axis] - 1);
+            at[axis] = CLAMP(at[axis] + (int)copysign(ceil(fabs(reach) / m->binning - 0.5), way), 0,
+                             size[axis] - 1);
+        }
+        for (int n = 0; !m->is_pilot && n < m->materials; n++) {
+            float share = *filled_at(m, n, at[0], at[1], at[2]);
+            if (share > 0.05F && share < 0.95F)
+                return -1;
+            own += share > 0.5F;
+        }
+        own = m->is_pilot ? class_at(m, near) : own;
+        if (probe && own != found)
+            return -1;
+        found = own;
+    }
+    return found;
+}
+
+static size_t list_samples(sample *samples, const model *m)
+{
+    size_t count = 0;
+    int step = m->is_pilot ? 1 : FIT_STEP;
+    double low = m->edges[0]->low, contrast = m->edges[0]->high - low;
+    for (int y = 0; y < m->radon.height; y += step)
+        for (int x = 0; x < m->radon.width; x += step)
+            for (int lane = 0, z = m->stacks / 2; z < m->depth; lane++, z += m->stacks) {
+                int found = clear_class(m, x, y, z);
+                if (found < 0)
+                    continue;
+                int64_t voxel[3];
+                voxel_of(voxel, m, x, y, z);
+                float in = found == 1, u = 2.0F * x / m->radon.width - 1,
+                      v = 2.0F * y / m->radon.height - 1, w = 2.0F * z / m->depth - 1;
+                /* An insert's errors are larger by its contrast. */
+                samples[count] =
+                    (sample){{1, in, found == 2, in * u, in * v, in * w, in * u * u, in * v * v,
+                              in * w * w, in * u * v, in * v * w, in * w * u},
+                             (float)((grey_at(m, voxel) - low) / contrast),
+                             found == 2 ? 1 / (m->insert_ratio * m->insert_ratio) : 1};
+                for (int base = 0; base < base_count(m); base++)
+                    samples[count].terms[PLAIN_TERMS + base] =
+                        m->bases[base * m->pixels + (size_t)y * m->radon.width + x][lane];
+                count++;
+            }
+    return count;
+}
+
+typedef struct regression {
+    double sums[MOST_TERMS][MOST_TERMS], right[MOST_TERMS], squares, weight;
+} regression;
+
+/* With Cauchy's weights about `factors`, for residuals of `scale`. */
+TG_VECTORISED static void accumulate(regression *r, const sample *samples, size_t count, int terms,
+                                     const double *factors, double scale)
+{
+    *r = (regression){0};
+    for (const sample *s = samples; s < samples + count; s++) {
+        double residual = s->grey;
+        for (int term = 0; term < terms; term++)
+            residual -= factors[term] * s->terms[term];
+        double weight = s->weight / (1 + s->weight * pow(residual / scale, 2));
+        for (int row = 0; row < terms; row++) {
+            double own = weight * s->terms[row];
+            for (int column = 0; own != 0 && column < terms; column++)
+                r->sums[row][column] += own * s->terms[column];
+            r->right[row] += own * s->grey;
+        }
+        r->squares += weight * s->grey * s->grey;
+        r->weight += weight;
+    }
+}
+
+/* By the first `terms` terms; no function of the total attenuation gets a weight of the sign that
+ * physics rules out. An insert's own functions are what it has more or less of. Gives the variance
+ * that is left. */
+static tg_status solve(double *factors, double *variance, const regression *r, int terms)
+{
+    const double ridge = 1e-7; /* the functions are much alike */
+    double matrix[MOST_TERMS * MOST_TERMS];
+    bool is_dropped[MOST_TERMS] = {0};
+    /* A quadratic shading would pass for cupping. */
+    for (int term = PLAIN_TERMS - QUADRATIC_TERMS; terms > PLAIN_TERMS && term < PLAIN_TERMS;
+         term++)
+        is_dropped[term] = true;
+    for (int worst = 0; worst >= 0;) {
+        for (int row = 0; row < terms; row++) {
+            for (int column = 0; column < terms; column++)
+                matrix[row * terms + column] =
+                    is_dropped[row] || is_dropped[column] ? 0 : r->sums[row][column];
+            matrix[row * terms + row] += ridge * r->sums[row][row] + 1e-12;
+            factors[row] = is_dropped[row] ? 0 : r->right[row];
+        }
+        TG_TRY(tgw_symmetric_solve(factors, matrix, factors, terms, 1));
+        double least = 0;
+        worst = -1;
+        for (int term = PLAIN_TERMS; term < MIN(terms, PLAIN_TERMS + OF_LENGTH); term++)
+            if (factors[term] * sqrt(r->sums[term][term]) < least) {
+                least = factors[term] * sqrt(r->sums[term][term]);
+                worst = term;
+            }
+        if (worst >= 0)
+            is_dropped[worst] = true;
+    }
+    *variance = r->squares;
+    for (int term = 0; term < terms; term++)
+        *variance -= factors[term] * r->right[term];
+    *variance /= r->weight;
+    return TG_OK;
+}
+
+/* A function's linear part only changes its material's grey value. It is taken out again, as it
+ * would bring this model's blur into the scan. */
+static void keep_grey_values(model *m, const regression *r)
+{
+    double means[2] = {0};
+    for (int n = 0; n < m->materials; n++)
+        for (int base = 0; base < base_count(m); base++)
+            means[n] += m->weights[base] * r->sums[1 + n][PLAIN_TERMS + base] /
+                        fmax(r->sums[1 + n][1 + n], 1e-30);
+    m->linear[0] = (float)-means[0] / m->per_longest[0];
+    if (m->materials == 2)
+        m->linear[1] = (float)(means[0] * m->insert_ratio - means[1]) / m->per_longest[1];
+}
+
+/* `strength` is the RMS of the artefact as a share of the contrast, or 0 if it is not worthwhile.
+ */
+static tg_status fit(double *strength, model *m)
+{
+    g_autofree sample *samples = NULL;
+    g_autofree regression *r = g_new(regression, 1);
+    TG_TRY(tg__lanes_new(&m->bases, m->memory + 2, base_count(m) * m->pixels));
+    TG_TRY(tg__parallel(NULL, base_count(m), reconstruct_base, m));
+    TG_ALLOCATE(samples, LANES * (m->is_pilot ? m->pixels : m->pixels / FIT_STEP));
+    size_t count = list_samples(samples, m);
+    int terms = PLAIN_TERMS + base_count(m);
+    *strength = 0;
+    if (count < 100 * (size_t)terms)
+        return TG_OK;
+    double factors[MOST_TERMS] = {0}, plain[PLAIN_TERMS], left, before, scale = INFINITY;
+    for (int round = 0; round < FIT_ROUNDS; round++) {
+        accumulate(r, samples, count, terms, factors, scale);
+        TG_TRY(solve(factors, &left, r, terms));
+        scale = CAUCHY_SDS * sqrt(fmax(left, 1e-12));
+    }
+    TG_TRY(solve(plain, &before, r, PLAIN_TERMS));
+    double noise = pow(m->edges[0]->noise.sd / (m->edges[0]->high - m->edges[0]->low), 2);
+    /* Each term explains one sample's noise by chance. */
+    double explained = before - left - 3 * base_count(m) * left / (double)count;
+    bool is_worthwhile =
+        explained > (m->is_pilot ? PILOT_SHARE : 1) * pow(LEAST_ARTEFACT, 2) &&
+        explained > (m->is_pilot ? PILOT_SHARE : 1) * LEAST_EXPLAINED * (left - noise);
+    *strength = is_worthwhile ? sqrt(explained) : 0;
+    for (int base = 0; base < base_count(m); base++)
+        m->weights[base] = (float)factors[PLAIN_TERMS + base];
+    keep_grey_values(m, r);
+    return TG_OK;
+}
+
+/* The artefact takes the place of the first material's shares. */
+static tg_status reconstruct_artefact(size_t stack, void *payload)
+{
+    const model *m = payload;
+    return reconstruct(m->filled[0] + stack * m->pixels, m, (int)stack, m->weights, m->linear, 1);
+}
+
+typedef struct between {
+    int below, above;
+    float share; /* of the one above */
+} between;
+
+/* The pixels on either side of a voxel. */
+static between pixels_around(const model *m, int64_t voxel, int axis, int size)
+{
+    float at = ((float)(voxel - m->box.low[axis]) + 0.5F) / (float)m->binning - 0.5F;
+    at = CLAMP(at, 0, (float)size - 1);
+    return (between){(int)at, MIN((int)at + 1, size - 1), at - floorf(at)};
+}
+
+static tg_status subtract_from_slice(size_t slice, void *payload)
+{
+    const model *m = payload;
+    const tg_grid *grid = m->scan->grid;
+    int64_t z = m->box.low[2] + (int64_t)slice, width = tg__box_width(&m->box, 0);
+    g_autofree float *values = NULL;
+    TG_ALLOCATE(values, width + m->radon.width);
+    float *line = values + width, contrast = (float)(m->edges[0]->high - m->edges[0]->low);
+    between up = pixels_around(m, z, 2, m->depth);
+    for (int64_t y = m->box.low[1]; y < m->box.high[1]; y++) {
+        between across = pixels_around(m, y, 1, m->radon.height);
+        memset(line, 0, m->radon.width * sizeof *line);
+        for (int corner = 0; corner < 4; corner++) {
+            float weight = contrast * (corner & 1 ? across.share : 1 - across.share) *
+                           (corner & 2 ? up.share : 1 - up.share);
+            const float *in = filled_at(m, 0, 0, corner & 1 ? across.above : across.below,
+                                        corner & 2 ? up.above : up.below);
+            for (int x = 0; weight > 0 && x < m->radon.width; x++)
+                line[x] += weight * in[x * LANES];
+        }
+        tg__run span = m->scan->spans ? m->scan->spans[y + z * grid->size[1]]
+                                      : (tg__run){0, (int32_t)grid->size[0]};
+        int64_t from = MAX(span.from, m->box.low[0]), count = MIN(span.to, m->box.high[0]) - from;
+        if (count <= 0)
+            continue;
+        tg__volume_load(values, m->corrected, tg__voxel_index(grid, from, y, z), count);
+        for (int64_t x = 0; m->binning == 1 && x < count; x++)
+            values[x] -= line[from - m->box.low[0] + x];
+        for (int64_t x = 0; m->binning > 1 && x < count; x++) {
+            between along = pixels_around(m, from + x, 0, m->radon.width);
+            values[x] -= line[along.below] + along.share * (line[along.above] - line[along.below]);
+        }
+        tg__volume_store(m->corrected, tg__voxel_index(grid, from, y, z), count, values);
+    }
+    return TG_OK;
+}
+
+/* Around the edges' points. Its binning is 0 if the scan does not suit the model. */
+static model model_around(const tg__scan *scan, const tg__scan *shapes,
+                          const tg__edge_survey *edges, const tg__edge_survey *insert,
+                          int most_width)
+{
+    model m = {scan,
+               shapes,
+               {edges, insert},
+               .materials = insert ? 2 : 1,
+               .is_pilot = most_width == PILOT_WIDTH};
+    if (insert)
+        m.insert_ratio = (float)((insert->high - edges->low) / (edges->high - edges->low));
+    tg__vec low = {{INFINITY, INFINITY, INFINITY}}, high = tg__scale(low, -1);
+    tg_transform to_index = tg__mm_to_index(scan->grid);
+    tg__points_enclose(&low, &high, edges->cloud->points, edges->cloud->count, &to_index);
+    for (int axis = 0; axis < 3; axis++) {
+        m.box.low[axis] = (int64_t)low.at[axis];
+        m.box.high[axis] = (int64_t)high.at[axis] + 1;
+    }
+    m.box = tg__box_grown(m.box, MARGIN, scan->grid);
+    int64_t width = MAX(tg__box_width(&m.box, 0), tg__box_width(&m.box, 1));
+    m.binning = (int)MAX((width + most_width - 1) / most_width,
+                         (int64_t)(edges->blur_voxels[0] / OWN_BLUR + 0.1));
+    for (int axis = 0; axis < 3; axis++)
+        m.binning *= tg__box_width(&m.box, axis) >= LEAST_PIXELS * m.binning;
+    m.binning *= fabs(scan->grid->spacing_mm[0] / scan->grid->spacing_mm[1] - 1) < 0.01;
+    return m;
+}
+
+tg_status tg__hardening_strength(double *out, const tg__scan *scan, const tg__edge_survey *edges,
+                                 const tg__edge_survey *insert)
+{
+    *out = 0;
+    g_auto(model) m = model_around(scan, scan, edges, insert, PILOT_WIDTH);
+    if (!m.binning)
+        return TG_OK;
+    TG_TRY(project(&m));
+    return fit(out, &m);
+}
+
+tg_status tg__correct_hardening(tg_volume **out, const tg__scan *scan, const tg__scan *shapes,
+                                const tg__edge_survey *edges, const tg__edge_survey *insert,
+                                bool roughly)
+{
+    *out = NULL;
+    g_auto(model) m = model_around(scan, shapes, edges, insert, MOST_WIDTH);
+    if (!m.binning)
+        return TG_OK;
+    double strength;
+    m.binning *= roughly ? 2 : 1;
+    TG_TRY(project(&m));
+    TG_TRY(fit(&strength, &m));
+    if (strength == 0)
+        return TG_OK;
+    TG_TRY(tg__parallel("correcting", m.stacks, reconstruct_artefact, &m));
+    TG_TRY(tg__scan_copy_voxels(&m.corrected, scan));
+    TG_TRY(tg__parallel(NULL, tg__box_width(&m.box, 2), subtract_from_slice, &m));
+    *out = g_steal_pointer(&m.corrected);
+    return TG_OK;
+}

@@ -1,0 +1,172 @@
+#include "Segmentation/rings.h"
+
+enum {
+    BINS_A_VOXEL = 2,
+    MEDIAN_REACH = 8, /* bins to either side: wider than a ring */
+    CLEAR_VOXELS = 3, /* from an edge */
+    AXIS_VOXELS = 5,  /* within this radius rings may pass for the other material */
+    PILOT_SLICES = 6,
+    LEAST_COUNT = 4
+};
+/* A ring stands out from this many SD of its mean's noise. Neighbours share their noise, which
+ * makes that mean less sure by this factor. */
+static const double RING_SDS = 2.5, SHARED_NOISE = 1.2;
+/* Rings are worth removing if what stands out has an RMS of this share of the contrast, and of this
+ * share of the noise's SD, which chance does not reach. */
+static const double LEAST_RINGS = 0.003, CHANCE_RINGS = 0.06;
+/* A voxel further than this share of the contrast from both materials belongs to neither. */
+static const float MOST_RESIDUAL = 0.3F;
+
+/* Of the sum of its sizes: a ring's own sum is less. */
+static const float MOST_NET = 0.5F;
+
+typedef struct rings {
+    const tg__scan *scan;
+    const tg__edge_survey *edges;
+    tg_volume *corrected; /* NULL in the pilot */
+    const tg_volume *volume;
+    float *radii; /* of a slice's voxels, in bins */
+    int bins;
+    double squares[PILOT_SLICES];
+} rings;
+
+/* Each bin's sum of residuals, and their count. */
+static void sum_by_radius(float (*sums)[2], const float *values, int64_t z, const rings *r)
+{
+    const int64_t *size = r->scan->grid->size, row = CLEAR_VOXELS * size[0];
+    float low = (float)r->edges->low, high = (float)r->edges->high, level = (low + high) / 2,
+          most = MOST_RESIDUAL * (high - low);
+    for (int64_t y = CLEAR_VOXELS; y < size[1] - CLEAR_VOXELS; y++) {
+        tg__run span = r->scan->spans ? r->scan->spans[y + z * size[1]] : (tg__run){0, size[0]};
+        for (int64_t i = y * size[0] + span.from + CLEAR_VOXELS;
+             i < y * size[0] + span.to - CLEAR_VOXELS; i++) {
+            float usual = values[i] > level ? high : low;
+            if ((fabsf(values[i] - usual) < most) & (fabsf(values[i - row] - usual) < most) &
+                (fabsf(values[i + row] - usual) < most) &
+                (fabsf(values[i - CLEAR_VOXELS] - usual) < most) &
+                (fabsf(values[i + CLEAR_VOXELS] - usual) < most)) {
+                sums[(int)(r->radii[i] + 0.5F)][0] += values[i] - usual;
+                sums[(int)(r->radii[i] + 0.5F)][1]++;
+            }
+        }
+    }
+}
+
+/* Near the axis all voxels count, if those around them are of one material. Reconstruction gives a
+ * ring as much light as dark, so what has a net sum there is real, and is left alone. */
+static void sum_near_axis(float (*sums)[2], const float *values, const rings *r)
+{
+    enum {
+        BINS = AXIS_VOXELS * BINS_A_VOXEL,
+        AROUND = BINS + 3 * BINS_A_VOXEL
+    };
+    const int64_t *size = r->scan->grid->size, reach = AROUND / BINS_A_VOXEL + 1;
+    float own[AROUND][2] = {0}, around = 0, count = 0, net = 0, all = 0;
+    float least = INFINITY, most = -INFINITY, contrast = (float)(r->edges->high - r->edges->low);
+    for (int64_t y = MAX(size[1] / 2 - reach, 0); y < MIN(size[1] / 2 + reach, size[1]); y++)
+        for (int64_t x = MAX(size[0] / 2 - reach, 0); x < MIN(size[0] / 2 + reach, size[0]); x++) {
+            int64_t i = x + y * size[0];
+            int bin = (int)(r->radii[i] + 0.5F);
+            if (bin < BINS) {
+                own[bin][0] += values[i];
+                own[bin][1]++;
+            } else if (bin < AROUND) {
+                around += values[i];
+                count++;
+                least = MIN(least, values[i]);
+                most = MAX(most, values[i]);
+            }
+        }
+    if (count == 0 || most - least > 2 * MOST_RESIDUAL * contrast)
+        return;
+    around /= count;
+    for (int bin = 0; bin < BINS; bin++) {
+        net += own[bin][0] - own[bin][1] * around;
+        all += fabsf(own[bin][0] - own[bin][1] * around);
+    }
+    float usual = (float)(around > r->edges->low + contrast / 2 ? r->edges->high : r->edges->low);
+    for (int bin = 0; fabsf(net) < MOST_NET * all && bin < BINS; bin++) {
+        sums[bin][0] = own[bin][0] - own[bin][1] * usual;
+        sums[bin][1] = own[bin][1];
+    }
+}
+
+static float median_around(float (*sums)[2], int bin, int bins)
+{
+    float sorted[2 * MEDIAN_REACH + 1] = {0};
+    int count = 0;
+    for (int near = MAX(bin - MEDIAN_REACH, 0); near <= MIN(bin + MEDIAN_REACH, bins - 1); near++) {
+        if (sums[near][1] < LEAST_COUNT)
+            continue;
+        float mean = sums[near][0] / sums[near][1];
+        int place = count++;
+        for (; place && sorted[place - 1] > mean; place--)
+            sorted[place] = sorted[place - 1];
+        sorted[place] = mean;
+    }
+    return sorted[count / 2];
+}
+
+static tg_status treat_slice(size_t index, void *payload)
+{
+    rings *r = payload;
+    const int64_t *size = r->scan->grid->size;
+    int64_t z =
+        r->corrected ? (int64_t)index : size[2] * (2 * (int64_t)index + 1) / (2 * PILOT_SLICES);
+    int64_t area = size[0] * size[1];
+    g_autofree float *values = NULL, *profile = NULL, (*sums)[2] = NULL;
+    TG_ALLOCATE(values, area);
+    TG_ALLOCATE_ZEROS(profile, r->bins);
+    TG_ALLOCATE_ZEROS(sums, r->bins);
+    tg__volume_load(values, r->volume, z * area, area);
+    sum_by_radius(sums, values, z, r);
+    sum_near_axis(sums, values, r);
+    double squares = 0, counted = 1;
+    for (int bin = 0; bin < r->bins; bin++) {
+        if (sums[bin][1] < LEAST_COUNT)
+            continue;
+        double height = sums[bin][0] / sums[bin][1] - median_around(sums, bin, r->bins);
+        double chance = pow(RING_SDS * SHARED_NOISE * r->edges->noise.sd, 2) / sums[bin][1];
+        profile[bin] = height * height > chance ? (float)(height - chance / height) : 0;
+        squares += profile[bin] * profile[bin];
+        counted++;
+    }
+    if (!r->corrected) {
+        r->squares[index] = squares / counted;
+        return TG_OK;
+    }
+    for (int64_t y = 0; y < size[1]; y++) {
+        tg__run span = r->scan->spans ? r->scan->spans[y + z * size[1]] : (tg__run){0, size[0]};
+        for (int64_t i = y * size[0] + span.from; i < y * size[0] + span.to; i++)
+            values[i] -= profile[(int)(r->radii[i] + 0.5F)];
+    }
+    tg__volume_store(r->corrected, z * area, area, values);
+    return TG_OK;
+}
+
+tg_status tg__remove_rings(tg_volume **volume, bool *had_rings, const tg__scan *scan,
+                           const tg__edge_survey *edges)
+{
+    const int64_t *size = scan->grid->size;
+    g_autofree float *radii = NULL;
+    TG_ALLOCATE(radii, size[0] * size[1]);
+    for (int64_t y = 0; y < size[1]; y++)
+        for (int64_t x = 0; x < size[0]; x++) {
+            float u = (float)x - (float)(size[0] - 1) / 2, v = (float)y - (float)(size[1] - 1) / 2;
+            radii[x + y * size[0]] = BINS_A_VOXEL * sqrtf(u * u + v * v);
+        }
+    rings r = {scan, edges, .volume = *volume ? *volume : scan->volume, .radii = radii,
+               .bins = (int)radii[0] + 2};
+    TG_TRY(tg__parallel(NULL, PILOT_SLICES, treat_slice, &r));
+    double square = 0;
+    for (int n = 0; n < PILOT_SLICES; n++)
+        square += r.squares[n] / PILOT_SLICES;
+    *had_rings = sqrt(square) >
+                 fmax(LEAST_RINGS * (edges->high - edges->low), CHANCE_RINGS * edges->noise.sd);
+    if (!*had_rings)
+        return TG_OK;
+    if (!*volume)
+        TG_TRY(tg__scan_copy_voxels(volume, scan));
+    r.volume = r.corrected = *volume;
+    return tg__parallel("correcting", size[2], treat_slice, &r);
+}

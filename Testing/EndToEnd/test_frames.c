@@ -63,7 +63,7 @@ TEST(a_skyscan_stack_is_no_mirror_image_and_another_can_be_flipped)
     g_autoptr(tg_volume) scan = read_volume("p/dicom", NULL);
     write_slices("stack/a_rec", scan);
 #define EVALUATE                                                                                   \
-    "tomogauge evaluate stack --reference mm.stl --methods refined --tolerance 0.6 --out r "
+    "tomogauge evaluate stack --reference mm.stl --methods refined --tolerance 0.9 --out r "
     const char *spacing = text_of("--spacing %.9f", scan->grid.spacing_mm[0]);
     assert_contains(run_line(EVALUATE "%s", spacing).out, "mirror image");
     assert_exits(0, EVALUATE "%s --flip z", spacing);

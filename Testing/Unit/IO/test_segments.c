@@ -62,8 +62,7 @@ TEST(layers_overlap_and_names_match_across_files)
                 1, 0);
     assert_exits(
         0, "tomogauge compare --reference truth --algorithm found=found --every-label --out both");
-    assert_near(number_at(read_json("both/results.json"), "algorithms.found.labels.1.dice.mean"), 1,
-                0);
+    assert_contains(read_text("both/summary.csv"), "\n1,all,found,dice,2,0,2,1,");
     assert_exits(0, "tomogauge convert found/0.seg.nrrd again.nrrd");
     assert_int_equal(voxels_of("again.nrrd", "femur"), 3);
     write_nrrd("full.nrrd", PLAIN, "11112222");

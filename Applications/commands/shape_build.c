@@ -2,17 +2,11 @@
 
 static int run(const invocation *call)
 {
-    tg_shape_summary s;
-    CHECK(tg_shape_build(&s, (const char *const *)call->arguments, call->out, call->options[0]));
-    g_print("subjects           %zu (%zu repaired, %zu outlying)\n", s.subjects, s.repaired,
-            s.outliers);
-    g_print("landmarks          %zu, after %zu iterations\n", s.landmarks, s.iterations);
-    if (s.modes_for_95_percent)
-        g_print("modes for 95%%      %zu (the first holds %.1f%%)\n", s.modes_for_95_percent,
-                100 * s.first_mode_share);
-    g_print("left-out error     %.3g mm (%.3g mm before the warps)\n", s.generalisation_mm,
-            s.generalisation_before_mm);
-    g_print("worst coverage     %.3g mm\n", s.worst_coverage_mm);
+    char *summary;
+    CHECK(tg_shape_build_summarised(&summary, (const char *const *)call->arguments, call->out,
+                                    call->options[0]));
+    g_print("%s", summary);
+    tg_text_free(summary);
     return EXIT_DONE;
 }
 

@@ -1,12 +1,13 @@
 #include "command.h"
 
 static int label, modes;
+static gboolean keep_sides;
 
 static const GOptionEntry entries[] = {
     OPTION_INT("label", &label, "N", "The label to take (default: all that are not 0)"),
     OPTION_INT("modes", &modes, "N",
                "Modes to score (default: those that hold 95% of the variance)"),
-    OPTIONS_END};
+    OPTION_FLAG("keep-sides", &keep_sides, "Do not mirror a shape of the other side"), OPTIONS_END};
 
 static int run(const invocation *call)
 {
@@ -16,6 +17,7 @@ static int run(const invocation *call)
     tg_shape_options_init(&options);
     options.read = &call->read;
     options.label = label;
+    options.keep_sides = keep_sides;
     tg_shape_model *model;
     tg_shape_projection *p;
     CHECK(tg_shape_model_read(&model, call->arguments[0]));

@@ -31,6 +31,9 @@ tg_status tg__volume_write(const tg_volume *volume, const char *staged);
 tg_status tg__mesh_write(const tg_mesh *mesh, const char *staged);
 tg_status tg__transform_write(const tg_transform *transform, const char *staged);
 
+/* Slicer markups for a name that ends in .json, and otherwise a table; both in LPS. */
+tg_status tg__points_write(const tg_points *points, const char *staged);
+
 /* Numbers that go with a mesh: one tuple for each vertex, or a field of any length. */
 typedef struct tg__array {
     const char *name;

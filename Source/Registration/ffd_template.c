@@ -9,14 +9,15 @@ enum {
 
 static const double MOST_POSTURE_DEGREES = 25;
 
-/* Moves each vertex towards the middle of its neighbours, and back onto `surface`. */
-static tg_status relax(tg_mesh *mesh, const tg_mesh *surface)
+tg_status tg__relax_on_surface(tg_mesh *mesh, const tg_mesh *surface)
 {
     size_t count = mesh->vertex_count;
     g_autoptr(tg__search) search = NULL;
     g_autofree tg__vec *sums = NULL;
     g_autofree float *areas = NULL, (*normals)[3] = NULL;
     g_autofree tg__hit *hits = NULL;
+    g_autofree bool *on_border = NULL;
+    TG_TRY(tg__mesh_border(&on_border, mesh));
     TG_TRY(tg__search_new(&search, surface));
     TG_ALLOCATE(sums, count);
     TG_ALLOCATE(areas, count);
@@ -32,6 +33,8 @@ static tg_status relax(tg_mesh *mesh, const tg_mesh *surface)
                 sums[v] = tg__step(sums[v], away, tg__length(tg__area_normal(mesh, t)) / 3);
             }
         for (size_t v = 0; v < count; v++) {
+            if (on_border && on_border[v])
+                continue;
             tg__vec normal = tg__load(normals[v]);
             tg__vec along = tg__step(sums[v], normal, -tg__dot(sums[v], normal));
             tg__store(mesh->vertices[v],
@@ -52,9 +55,9 @@ static tg_status even_mesh(tg_mesh **out, const tg_mesh *mesh, size_t vertices)
     TG_TRY(tg__mesh_refine(&smooth, mesh, spacing_mm));
     TG_TRY(tg_mesh_smooth(smooth, TG_SMOOTHING_VOLUME_PRESERVING, 20));
     TG_TRY(tg_mesh_decimate(&coarse, smooth, MIN(vertices, smooth->triangle_count)));
-    TG_TRY(relax(coarse, smooth));
+    TG_TRY(tg__relax_on_surface(coarse, smooth));
     TG_TRY(tg__mesh_refine(&even, coarse, spacing_mm));
-    TG_TRY(relax(even, smooth));
+    TG_TRY(tg__relax_on_surface(even, smooth));
     *out = g_steal_pointer(&even);
     return TG_OK;
 }

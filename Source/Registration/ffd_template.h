@@ -16,6 +16,10 @@ typedef enum tg__detail {
     TG__FINE   /* the shared deformation, then one for each part alone */
 } tg__detail;
 
+/* Some rounds of moving each vertex towards the middle of its neighbours, and back onto `surface`.
+ * Borders stay. */
+tg_status tg__relax_on_surface(tg_mesh *mesh, const tg_mesh *surface);
+
 /* An evenly meshed average of some of the subjects, with the topology of a typical one. The first
  * part gets about `vertices`, and the others fewer. */
 tg_status tg__template_new(tg__anatomy **out, tg__anatomy *const *subjects, size_t count,

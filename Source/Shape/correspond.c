@@ -2,13 +2,13 @@
 
 #include "Core/minimise.h"
 #include "Shape/cost.h"
+#include "Shape/pose.h"
 
 /* Rotations, then ever finer warps on the smoothed surfaces, then all on the true ones. */
 enum {
     STAGES = TG__WARP_LEVELS + 2,
     STAGES_BY_POSITION = 2 /* features alone have too many local minima to start with */
 };
-static const double NOISE_VOXELS = 0.3;
 /* In parts of the variance: what a unit of distortion must save, what doubling the squared gaps
  * must save, and the gain at which to stop. */
 static const double STIFFNESS = 0.7, GAP_WEIGHT = 1.5, LEAST_GAIN = 2e-3;
@@ -72,16 +72,6 @@ static void add_levels(run *r, int levels)
     m->levels = levels;
 }
 
-/* What the cost gains when all variances fall by a factor of e. */
-static double gain_of(const tg__mdl *m)
-{
-    double gain = 0;
-    const double *variances = m->model ? m->model->variances : m->variances;
-    for (size_t i = 0; i < (m->model ? m->model->mode_count : m->count); i++)
-        gain += fmin(variances[i] / m->cut, 1);
-    return fmax(gain, 1);
-}
-
 static tg_status evaluate_shared(double *value, double *gradient, const double *shared,
                                  void *payload)
 {
@@ -120,7 +110,8 @@ static tg_status run_stage(run *r)
     TG_TRY(tg__mdl_evaluate(&value, gradient, r->warps, m));
     if (r->stage == 0)
         TG_TRY(note_cost(r));
-    double gain = gain_of(m);
+    double gain = tg__length_gain(m->model ? m->model->variances : m->variances,
+                                  m->model ? m->model->mode_count : m->count, m->cut);
     m->stiffness = STIFFNESS * gain;
     m->gap_weight = GAP_WEIGHT * gain / (m->gaps + r->noise_gaps);
     int done = (int)r->result->costs->len - 1, stages_left = STAGES - r->stage;
@@ -149,7 +140,7 @@ static tg_status run_stages(tg__correspondence *out, tg__mdl *m,
     TG_ALLOCATE(out->after, m->count * n);
     TG_ALLOCATE(out->directions, m->count * n);
     out->costs = g_array_new(false, false, sizeof(double));
-    double noise_mm2 = pow(NOISE_VOXELS * options->voxel_mm, 2), area_mm2 = 0;
+    double noise_mm2 = pow(TG__NOISE_VOXELS * options->voxel_mm, 2), area_mm2 = 0;
     for (size_t i = 0; i < m->count; i++)
         area_mm2 += tg__mesh_area(m->subjects[i].guide) / (double)m->count;
     run r = {m, options, out, warps, noise_mm2 / area_mm2, 0};
@@ -171,13 +162,12 @@ static tg_status run_stages(tg__correspondence *out, tg__mdl *m,
 }
 
 /* One standard deviation of a feature counts as one voxel, whatever its unit. */
-static void scale_features(double *scales, const tg__specimen *subjects, size_t count,
-                           double voxel_mm)
+static void scale_features(double *scales, const tg__shape *subjects, size_t count, double voxel_mm)
 {
     size_t width = subjects[0].feature_count;
     for (size_t f = 0; f < width; f++) {
         double sum = 0, squares = 0;
-        for (const tg__specimen *s = subjects; s < subjects + count; s++)
+        for (const tg__shape *s = subjects; s < subjects + count; s++)
             for (size_t v = 0; v < s->mesh->vertex_count; v++) {
                 double value = s->features[v * width + f] - subjects[0].features[f];
                 sum += value / (double)(count * s->mesh->vertex_count);
@@ -192,8 +182,8 @@ static double final_cost(const tg__correspondence *c)
     return g_array_index(c->costs, double, c->costs->len - 1);
 }
 
-tg_status tg__correspond(tg__correspondence *out, const tg__specimen *subjects, size_t count,
-                         const tg__specimen *pattern, const tg__correspondence_options *options)
+tg_status tg__correspond(tg__correspondence *out, const tg__shape *subjects, size_t count,
+                         const tg__shape *pattern, const tg__correspondence_options *options)
 {
     g_autofree tg_transform *starts = NULL;
     g_autofree double *scales = NULL;
@@ -226,7 +216,7 @@ tg_status tg__correspond(tg__correspondence *out, const tg__specimen *subjects, 
     return TG_OK;
 }
 
-tg_status tg__adopt_correspondence(tg__specimen *subject, const tg__vec *directions,
+tg_status tg__adopt_correspondence(tg__shape *subject, const tg__vec *directions,
                                    const tg_mesh *landmarks)
 {
     g_autofree uint32_t(*neighbours)[3] = NULL;

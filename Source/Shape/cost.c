@@ -35,7 +35,6 @@ tg_status tg__mdl_init(tg__mdl *mdl, const tg_mesh *landmarks)
     TG_ALLOCATE(w->pulls, all);
     TG_ALLOCATE(w->rows, all * (3 + mdl->subjects[0].feature_count));
     TG_ALLOCATE(w->slopes, all * (3 + mdl->subjects[0].feature_count));
-    TG_ALLOCATE(w->vectors, count * count);
     TG_ALLOCATE(w->mixing, count * count);
     return TG_OK;
 }
@@ -45,49 +44,28 @@ void tg__mdl_clear(tg__mdl *mdl)
     work *w = mdl->work;
     if (!w)
         return;
-    void *arrays[] = {mdl->reference, mdl->shared,
-                      mdl->points,    mdl->warped,
-                      mdl->variances, w->warps,
-                      w->placements,  w->triangles,
-                      w->pulls,       w->rows,
-                      w->slopes,      w->vectors,
-                      w->mixing,      w};
+    void *arrays[] = {mdl->reference,
+                      mdl->shared,
+                      mdl->points,
+                      mdl->warped,
+                      mdl->variances,
+                      w->warps,
+                      w->placements,
+                      w->triangles,
+                      w->pulls,
+                      w->rows,
+                      w->slopes,
+                      w->mixing,
+                      w};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_free(arrays[i]);
     tg__warp_basis_clear(&mdl->basis);
 }
 
-double tg__description_length(const double *variances, size_t count, double cut)
-{
-    double length = 0;
-    for (size_t i = 0; i < count; i++)
-        length += variances[i] >= cut ? 1 + log(variances[i] / cut) : variances[i] / cut;
-    return length;
-}
-
-/* Takes the mean of `count` rows from each, in the columns from `first` on. */
-static void remove_mean(double *rows, size_t count, size_t first, size_t length)
-{
-    enum {
-        BLOCK = 128
-    };
-#pragma omp parallel for
-    for (size_t from = first; from < length; from += BLOCK) {
-        size_t width = MIN(BLOCK, length - from);
-        double sums[BLOCK] = {0}, share = 1 / (double)count;
-        for (size_t i = 0; i < count; i++)
-            for (size_t d = 0; d < width; d++)
-                sums[d] += rows[i * length + from + d];
-        for (size_t i = 0; i < count; i++)
-            for (size_t d = 0; d < width; d++)
-                rows[i * length + from + d] -= sums[d] * share;
-    }
-}
-
 TG_VECTORISED static tg_status place_subject(size_t index, void *payload)
 {
     const tg__mdl *m = payload;
-    const tg__specimen *s = &m->subjects[index];
+    const tg__shape *s = &m->subjects[index];
     size_t n = landmark_count(m), features = feature_count(m);
     const tg__vec *warp = m->work->warps + index * m->basis.sizes[m->levels];
     placement *p = &m->work->placements[index];
@@ -163,7 +141,7 @@ TG_VECTORISED static tg_status slope_of_subject(size_t index, void *payload)
 {
     const tg__mdl *m = payload;
     const work *w = m->work;
-    const tg__specimen *s = &m->subjects[index];
+    const tg__shape *s = &m->subjects[index];
     size_t n = landmark_count(m), features = feature_count(m), length = row_length(m);
     double *slopes = w->slopes + index * length;
     if (!m->model)
@@ -197,54 +175,10 @@ TG_VECTORISED static tg_status slope_of_subject(size_t index, void *payload)
     return TG_OK;
 }
 
-/* Also sets how the centred rows mix into the slope against each row. */
-static tg_status population_cost(double *cost, tg__mdl *m)
-{
-    const work *w = m->work;
-    size_t count = m->count;
-    remove_mean(w->rows, count, 0, row_length(m));
-    TG_TRY(tg__row_spectrum(m->variances, w->vectors, w->rows, count, row_length(m)));
-    memset(w->mixing, 0, count * count * sizeof *w->mixing);
-    for (size_t mode = 0; mode < count; mode++) {
-        m->variances[mode] /= (double)(count - 1);
-        double weight = 2 / ((double)(count - 1) * fmax(m->variances[mode], m->cut));
-        const double *vector = w->vectors + mode * count;
-        for (size_t i = 0; i < count; i++)
-            for (size_t j = 0; j < count; j++)
-                w->mixing[i * count + j] += weight * vector[i] * vector[j];
-    }
-    *cost = tg__description_length(m->variances, count, m->cut);
-    return TG_OK;
-}
-
-/* To first order, and times the number of the model's subjects, so that it weighs against the
- * distortion as each of theirs did. */
-static double newcomer_cost(tg__mdl *m)
-{
-    const tg__pca *model = m->model;
-    double *offset = m->work->rows, *slopes = m->work->slopes, cost = 0;
-    m->variances[0] = 0;
-    for (size_t d = 0; d < model->dimensions; d++) {
-        offset[d] -= model->mean[d];
-        slopes[d] = 2 * offset[d] / m->cut;
-        m->variances[0] += offset[d] * offset[d];
-    }
-    for (size_t mode = 0; mode < model->mode_count && model->variances[mode] > m->cut; mode++) {
-        const double *direction = model->modes + mode * model->dimensions;
-        double score = 0, saving = 1 / m->cut - 1 / model->variances[mode];
-        for (size_t d = 0; d < model->dimensions; d++)
-            score += direction[d] * offset[d];
-        for (size_t d = 0; d < model->dimensions; d++)
-            slopes[d] -= 2 * saving * score * direction[d];
-        cost -= saving * score * score;
-    }
-    return cost + m->variances[0] / m->cut;
-}
-
 static void remove_shared_push(double *warps, const tg__mdl *m)
 {
     if (!m->model)
-        remove_mean(warps, m->count, 3, 3 * m->basis.sizes[m->levels]);
+        tg__remove_mean(warps, m->count, 3, 3 * m->basis.sizes[m->levels]);
 }
 
 static void take_warps(tg__mdl *m, const double *warps)
@@ -286,9 +220,11 @@ tg_status tg__mdl_evaluate(double *value, double *gradient, const double *warps,
     if (isinf(*value))
         return TG_OK;
     if (m->model)
-        length = newcomer_cost(m);
+        length =
+            tg__newcomer_length(m->work->slopes, m->variances, m->work->rows, m->model, m->cut);
     else
-        TG_TRY(population_cost(&length, m));
+        TG_TRY(tg__population_length(&length, m->variances, m->work->mixing, m->work->rows,
+                                     m->count, row_length(m), m->cut));
     *value += length;
     m->work->gradient = (tg__vec *)gradient;
     TG_TRY(tg__parallel(NULL, m->count, slope_of_subject, m));

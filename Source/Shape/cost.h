@@ -2,13 +2,13 @@
 #ifndef TG_SHAPE_COST_H
 #define TG_SHAPE_COST_H
 
-#include "Shape/pca.h"
+#include "Shape/description_length.h"
 #include "Shape/subject.h"
 #include "Shape/warp.h"
 
 typedef struct tg__mdl {
     /* The caller sets these, and may change them between descents. */
-    const tg__specimen *subjects;
+    const tg__shape *subjects;
     size_t count;
     const tg_transform *starts; /* each subject's rotation, which follows its warp */
     const tg__pca *model;       /* if set, the cost is what one subject would add to this model */
@@ -50,7 +50,5 @@ tg_status tg__mdl_place(tg__mdl *mdl, const double *warps);
 
 /* Where the last evaluation put a subject's landmarks on its sphere. */
 void tg__mdl_directions(tg__vec *out, const tg__mdl *mdl, size_t subject);
-
-double tg__description_length(const double *variances, size_t count, double cut);
 
 #endif

@@ -19,7 +19,7 @@ typedef struct tg__mdl_work {
     placement *placements;
     uint32_t *triangles; /* where each subject's landmarks, then its probes, were last found */
     tg__vec *pulls;      /* the slope of the gaps against each landmark */
-    double *rows, *slopes, *vectors, *mixing;
+    double *rows, *slopes, *mixing;
 } work;
 
 static inline size_t landmark_count(const tg__mdl *m)
@@ -35,7 +35,7 @@ typedef struct site {
 } site;
 
 /* A population does not fit the cache, and waiting for it would take half the time. */
-TG_INLINE void fetch_ahead(const tg__specimen *s, float (*vertices)[3], const uint32_t *triangles)
+TG_INLINE void fetch_ahead(const tg__shape *s, float (*vertices)[3], const uint32_t *triangles)
 {
     /* Entries past this subject's last are unused, so they stay 0. */
     __builtin_prefetch(s->mesh->triangles[triangles[LOOK_AHEAD]]);
@@ -50,7 +50,7 @@ TG_INLINE void fetch_ahead(const tg__specimen *s, float (*vertices)[3], const ui
 /* `number` names the landmark or probe, which is sought from where it last was. */
 TG_INLINE site find_site(const tg__mdl *m, size_t subject, size_t number, tg__vec unturned)
 {
-    const tg__specimen *s = &m->subjects[subject];
+    const tg__shape *s = &m->subjects[subject];
     site here;
     tg__vec direction = tg__apply_to_direction(&m->work->placements[subject].turn, unturned);
     tg__chart chart = {s->mesh, s->sphere, s->neighbours};

@@ -5,7 +5,7 @@
 TG_VECTORISED void tg__probe_gaps(const tg__mdl *m, size_t subject)
 {
     const tg_mesh *landmarks = m->basis.landmarks;
-    const tg__specimen *s = &m->subjects[subject];
+    const tg__shape *s = &m->subjects[subject];
     size_t n = landmarks->vertex_count;
     placement *p = &m->work->placements[subject];
     float(*vertices)[3] = (m->on_guides ? s->guide : s->mesh)->vertices,

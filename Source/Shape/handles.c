@@ -175,9 +175,25 @@ static void round_caps(tg_mesh *mesh, const tg__fans *fans)
             }
 }
 
-tg_status tg__cut_handle(tg_mesh **mesh, bool *was_cut)
+/* The middle and the length of the way round, from the last cap to the one before it. */
+static tg__trait trace_detour(const graph *g, double loop_mm)
 {
-    double size_mm = sqrt(tg__mesh_area(*mesh)), loop_mm;
+    uint32_t v = g->mesh->vertex_count - 2;
+    tg__vec sum = tg__scale(tg__load(g->mesh->vertices[v]), loop_mm);
+    double length_mm = loop_mm;
+    for (uint32_t back; (back = g->visits[v].edge) != UINT32_MAX;) {
+        tg__vec from = tg__load(g->mesh->vertices[v]);
+        v ^= g->edges->ends[back][0] ^ g->edges->ends[back][1];
+        double step_mm = tg__distance(from, tg__load(g->mesh->vertices[v]));
+        sum = tg__step(sum, from, step_mm);
+        length_mm += step_mm;
+    }
+    return (tg__trait){TG__HANDLE, tg__scale(sum, 1 / length_mm), length_mm / (2 * G_PI)};
+}
+
+tg_status tg__cut_handle(tg_mesh **mesh, tg__trait *handle, bool *was_cut, bool only_slips)
+{
+    double size_mm = only_slips ? sqrt(tg__mesh_area(*mesh)) : INFINITY, loop_mm;
     g_auto(graph) before = {.shortest_mm = LONGEST_LOOP * size_mm};
     g_auto(graph) after = {.shortest_mm = 2 * LONGEST_DETOUR * size_mm};
     g_autofree bool *on_loop = NULL;
@@ -189,10 +205,12 @@ tg_status tg__cut_handle(tg_mesh **mesh, bool *was_cut)
         return TG_OK;
     size_t caps;
     TG_TRY(tg__split_fans(mesh, before.edges, on_loop));
-    TG_TRY(tg__cap_holes(mesh, &caps, &loop_mm));
+    TG_TRY(tg__cap_holes(mesh, &caps, &loop_mm, NULL));
     TG_TRY(graph_init(&after, *mesh));
     search_from(&after, (*mesh)->vertex_count - 1);
     *was_cut = caps == 2 && after.visits[(*mesh)->vertex_count - 2].settled;
+    if (*was_cut)
+        *handle = trace_detour(&after, loop_mm);
     round_caps(*mesh, &after.fans);
     return TG_OK;
 }

@@ -7,7 +7,8 @@
 #include "tomogauge/shape.h"
 
 struct tg_shape_model {
-    tg_mesh *landmarks; /* on the unit sphere */
+    tg_mesh *landmarks; /* on the unit sphere; those of a template, on the mean */
+    bool is_spherical;
     tg__pca *pca;
     size_t subjects;
     double voxel_mm;

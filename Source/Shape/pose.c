@@ -1,6 +1,6 @@
 /* Shapes of different people and sizes are matched as small clouds of points with normals, both
  * ways, from many starting poses. The matches then give the rotation between their spheres. */
-#include "Shape/subject.h"
+#include "Shape/pose.h"
 
 enum {
     POINTS = 512,           /* a power of two */
@@ -8,16 +8,24 @@ enum {
     FEW_POINTS = 96,
     AXIS_STARTS = 24,
     STARTS = 64,
-    FINALISTS = 5
+    FINALISTS = 5,
+    ROUGH_STEPS = 6,
+    FINE_STEPS = 12
 };
 
 /* The length given to normals, in a shape's radii. */
 static const double NORMAL_WEIGHT = 0.15;
 static const double ALIKE_RADIANS = 0.5;
+/* A nearly symmetric shape stays as it lies, unless another pose has a misfit this much lower. */
+static const double AS_GOOD = 1.1;
+/* In radii squared: about what two samplings of one shape differ by. It keeps a shape that is
+ * matched with its own copy from seeming infinitely sure of its side. */
+static const double SAMPLING_MISFIT = 1;
 
 typedef struct cloud {
     float points[POINTS][3], normals[POINTS][3], on_sphere[POINTS][3];
-    tg_transform axes; /* the rotation from the cloud's frame to the subject's */
+    tg_transform axes;         /* the rotation from the cloud's frame to the subject's */
+    tg_transform from_subject; /* the whole way back, with the shift and the scale */
 } cloud;
 
 typedef struct pose {
@@ -59,7 +67,7 @@ TG_VECTORISED static size_t narrow_gaps(int32_t *gaps, float (*places)[MOST_CAND
 }
 
 /* Each point is the farthest from those before it, so any first few cover the shape too. */
-static tg_status make_cloud(cloud *c, const tg__specimen *subject)
+static tg_status make_cloud(cloud *c, const tg__shape *subject)
 {
     const tg_mesh *mesh = subject->guide;
     g_autofree float(*normals)[3] = NULL;
@@ -71,6 +79,8 @@ static tg_status make_cloud(cloud *c, const tg__specimen *subject)
     c->axes = turn_of(frame);
     tg_transform inwards = tg__inverse(frame);
     double scale = 1 / sqrt(variances[0] + variances[1] + variances[2]);
+
+    c->from_subject = tg__then(inwards, tg__scaling(tg__vec_of(scale, scale, scale)));
 
     size_t count = MIN(mesh->vertex_count, MOST_CANDIDATES), next = 0;
     uint32_t vertices[MOST_CANDIDATES] = {0};
@@ -88,7 +98,7 @@ static tg_status make_cloud(cloud *c, const tg__specimen *subject)
         tg__store(c->points[p], tg__scale(tg__apply(&inwards, chosen), scale));
         tg__store(c->normals[p],
                   tg__scale(tg__apply_to_direction(&inwards, tg__load(normals[v])), NORMAL_WEIGHT));
-        tg__store(c->on_sphere[p], subject->sphere[v]);
+        tg__store(c->on_sphere[p], subject->sphere ? subject->sphere[v] : (tg__vec){0});
         next = narrow_gaps(gaps, places, (int)count, next);
     }
     return TG_OK;
@@ -199,7 +209,7 @@ static tg_status search_poses(pose *best, const cloud *own, const cloud *pattern
     pose poses[STARTS];
     for (int i = 0; i < STARTS; i++) {
         poses[i].move = starting_turn(i);
-        TG_TRY(improve(&poses[i], own, pattern, FEW_POINTS, 6));
+        TG_TRY(improve(&poses[i], own, pattern, FEW_POINTS, ROUGH_STEPS));
     }
     *best = (pose){poses[0].move, INFINITY};
     for (int round = 0; round < FINALISTS; round++) {
@@ -210,7 +220,7 @@ static tg_status search_poses(pose *best, const cloud *own, const cloud *pattern
         for (int i = 0; i < STARTS; i++)
             if (alike(&poses[i].move, &finalist.move))
                 poses[i].misfit = INFINITY;
-        TG_TRY(improve(&finalist, own, pattern, POINTS, 12));
+        TG_TRY(improve(&finalist, own, pattern, POINTS, FINE_STEPS));
         if (finalist.misfit < best->misfit)
             *best = finalist;
     }
@@ -218,7 +228,7 @@ static tg_status search_poses(pose *best, const cloud *own, const cloud *pattern
 }
 
 typedef struct pose_search {
-    const tg__specimen *subjects;
+    const tg__shape *subjects;
     cloud pattern;
     tg_transform *searched, *as_given;
     bool *lies_alike, *was_turned;
@@ -232,7 +242,7 @@ static tg_status search_subject(size_t index, void *payload)
     tg_transform unturned = tg__then(own.axes, tg__inverse(s->pattern.axes));
     pose best, given = {.move = unturned};
     TG_TRY(search_poses(&best, &own, &s->pattern));
-    TG_TRY(improve(&given, &own, &s->pattern, POINTS, 12));
+    TG_TRY(improve(&given, &own, &s->pattern, POINTS, FINE_STEPS));
     s->lies_alike[index] = alike(&given.move, &unturned);
     s->was_turned[index] = !alike(&given.move, &best.move);
     TG_TRY(sphere_rotation(&s->searched[index], &best, &own, &s->pattern));
@@ -240,8 +250,7 @@ static tg_status search_subject(size_t index, void *payload)
 }
 
 tg_status tg__starting_rotations(tg_transform *searched, tg_transform *as_given, bool *differ,
-                                 const tg__specimen *subjects, size_t count,
-                                 const tg__specimen *pattern)
+                                 const tg__shape *subjects, size_t count, const tg__shape *pattern)
 {
     g_autofree bool *flags = NULL;
     TG_ALLOCATE(flags, 2 * count);
@@ -256,7 +265,66 @@ tg_status tg__starting_rotations(tg_transform *searched, tg_transform *as_given,
     return TG_OK;
 }
 
-tg_status tg__typical_subject(size_t *index, const tg__specimen *subjects, size_t count)
+static void mirror_cloud(cloud *c)
+{
+    for (int p = 0; p < POINTS; p++) {
+        c->points[p][0] *= -1;
+        c->normals[p][0] *= -1;
+    }
+}
+
+typedef struct matching {
+    const tg__shape *subjects;
+    cloud pattern;
+    tg_transform *poses;
+    double *preferences;
+} matching;
+
+static tg_status pose_subject(size_t index, void *payload)
+{
+    const matching *m = payload;
+    cloud own;
+    TG_TRY(make_cloud(&own, &m->subjects[index]));
+    pose best, given = {.move = tg__then(own.axes, tg__inverse(m->pattern.axes))};
+    TG_TRY(search_poses(&best, &own, &m->pattern));
+    TG_TRY(improve(&given, &own, &m->pattern, POINTS, FINE_STEPS));
+    m->poses[index] = tg__then(
+        tg__then(own.from_subject, given.misfit < AS_GOOD * best.misfit ? given.move : best.move),
+        tg__inverse(m->pattern.from_subject));
+    return TG_OK;
+}
+
+tg_status tg__find_poses(tg_transform *poses, const tg__shape *subjects, size_t count,
+                         const tg__shape *pattern)
+{
+    matching m = {subjects, .poses = poses};
+    TG_TRY(make_cloud(&m.pattern, pattern));
+    return tg__parallel("poses", count, pose_subject, &m);
+}
+
+static tg_status compare_sides(size_t index, void *payload)
+{
+    const matching *m = payload;
+    cloud own;
+    pose as_it_is, mirrored;
+    TG_TRY(make_cloud(&own, &m->subjects[index]));
+    TG_TRY(search_poses(&as_it_is, &own, &m->pattern));
+    mirror_cloud(&own);
+    TG_TRY(search_poses(&mirrored, &own, &m->pattern));
+    m->preferences[index] =
+        log((mirrored.misfit + SAMPLING_MISFIT) / (as_it_is.misfit + SAMPLING_MISFIT));
+    return TG_OK;
+}
+
+tg_status tg__side_preferences(double *out, const tg__shape *subjects, size_t count,
+                               const tg__shape *pattern)
+{
+    matching m = {subjects, .preferences = out};
+    TG_TRY(make_cloud(&m.pattern, pattern));
+    return tg__parallel("sides", count, compare_sides, &m);
+}
+
+tg_status tg__typical_subject(size_t *index, const tg__shape *subjects, size_t count)
 {
     g_autofree tg__vec *proportions = NULL;
     TG_ALLOCATE(proportions, count);

@@ -58,23 +58,31 @@ tg_status tg__split_fans(tg_mesh **mesh, const tg__edges *edges, const bool *cut
     return TG_OK;
 }
 
-/* Adds the cap of the border through `start`, and clears that border in `next`. */
-static double add_cap(tg_mesh *mesh, uint32_t *next, uint32_t start)
+/* Adds the cap of the border through `start`, and clears that border in `next`. Returns its length,
+ * or 0 if it stays open. */
+static double add_cap(tg_mesh *mesh, uint32_t *next, uint32_t start,
+                      const tg__repair_policy *policy)
 {
     tg__vec sum = {0};
-    double length = 0, count = 0;
+    double length = 0;
+    size_t count = 0;
     for (uint32_t from = start, to; (to = next[from]) != TG__NO_VERTEX; from = to, count++) {
-        memcpy(mesh->triangles[mesh->triangle_count++], (uint32_t[]){to, from, mesh->vertex_count},
-               sizeof *mesh->triangles);
+        memcpy(mesh->triangles[mesh->triangle_count + count],
+               (uint32_t[]){to, from, mesh->vertex_count}, sizeof *mesh->triangles);
         sum = tg__add(sum, tg__load(mesh->vertices[from]));
         length += tg__distance(tg__load(mesh->vertices[from]), tg__load(mesh->vertices[to]));
         next[from] = TG__NO_VERTEX;
     }
-    tg__store(mesh->vertices[mesh->vertex_count++], tg__scale(sum, 1 / count));
+    tg__trait hole = {TG__HOLE, tg__scale(sum, 1 / (double)count), length / (2 * G_PI)};
+    if (policy && policy->keeps(&hole, policy->payload))
+        return 0;
+    mesh->triangle_count += count;
+    tg__store(mesh->vertices[mesh->vertex_count++], hole.centre);
     return length;
 }
 
-tg_status tg__cap_holes(tg_mesh **mesh, size_t *holes, double *longest_mm)
+tg_status tg__cap_holes(tg_mesh **mesh, size_t *holes, double *longest_mm,
+                        const tg__repair_policy *policy)
 {
     const tg_mesh *old = *mesh;
     const uint32_t *corners = (const uint32_t *)old->triangles;
@@ -98,7 +106,7 @@ tg_status tg__cap_holes(tg_mesh **mesh, size_t *holes, double *longest_mm)
     *longest_mm = 0;
     for (uint32_t v = 0; v < old->vertex_count; v++)
         if (next[v] != TG__NO_VERTEX)
-            *longest_mm = fmax(*longest_mm, add_cap(capped, next, v));
+            *longest_mm = fmax(*longest_mm, add_cap(capped, next, v, policy));
     *holes = capped->vertex_count - old->vertex_count;
     tg_mesh_free(*mesh);
     *mesh = capped;
@@ -144,10 +152,13 @@ static tg_status make_manifold(tg_mesh **mesh)
 
 typedef struct piece {
     double area, volume;
-    tg__vec anchor;
+    tg__vec anchor, moment;
+    bool stays;
 } piece;
 
-static tg_status keep_main_piece(tg_mesh **mesh, tg__repairs *repairs)
+/* The main piece is that of the largest volume; where open pieces may stay, of the largest area. */
+static tg_status choose_pieces(tg_mesh **mesh, tg__repairs *repairs,
+                               const tg__repair_policy *policy)
 {
     const tg_mesh *all = *mesh;
     g_autofree uint32_t *piece_of = NULL;
@@ -159,36 +170,44 @@ static tg_status keep_main_piece(tg_mesh **mesh, tg__repairs *repairs)
     TG_ALLOCATE(keep, all->triangle_count);
     for (size_t t = 0; t < all->triangle_count; t++) {
         piece *p = &pieces[piece_of[all->triangles[t][0]]];
+        tg__vec normal = tg__area_normal(all, t);
         if (p->area == 0)
             p->anchor = tg__corner(all, t, 0);
-        p->area += tg__length(tg__area_normal(all, t));
-        p->volume += tg__dot(tg__area_normal(all, t), tg__sub(tg__corner(all, t, 0), p->anchor));
+        p->area += tg__length(normal);
+        p->moment = tg__step(p->moment, tg__triangle_centre(all, t), tg__length(normal));
+        p->volume += tg__dot(normal, tg__sub(tg__corner(all, t, 0), p->anchor));
     }
     for (size_t i = 0; i < count; i++)
-        if (fabs(pieces[i].volume) > fabs(pieces[largest].volume))
+        if (policy ? pieces[i].area > pieces[largest].area
+                   : fabs(pieces[i].volume) > fabs(pieces[largest].volume))
             largest = i;
-    if (count == 0 || pieces[largest].volume == 0)
+    if (count == 0 || (policy ? pieces[largest].area : pieces[largest].volume) == 0)
         return tg__fail(TG_ERROR_INPUT, "it encloses no volume; a shape needs a closed surface");
     for (size_t i = 0; i < count; i++) {
-        bool is_cavity = pieces[i].volume * pieces[largest].volume < 0;
-        if (i != largest && !is_cavity &&
-            pieces[i].area > LARGEST_STRAY_PIECE * pieces[largest].area)
+        piece *p = &pieces[i];
+        bool is_cavity = p->volume * pieces[largest].volume < 0;
+        if (!policy && i != largest && !is_cavity &&
+            p->area > LARGEST_STRAY_PIECE * pieces[largest].area)
             return tg__fail(TG_ERROR_INPUT,
                             "it is in several large pieces (one has %.0f%% of the main one's "
                             "area); give one object, or choose it with --label",
-                            100 * pieces[i].area / pieces[largest].area);
-        *(is_cavity ? &repairs->cavities : &repairs->pieces) += i != largest;
+                            100 * p->area / pieces[largest].area);
+        tg__trait trait = {is_cavity ? TG__CAVITY : TG__PIECE, tg__scale(p->moment, 1 / p->area),
+                           sqrt(p->area / (4 * G_PI))};
+        p->stays =
+            i == largest || (policy && p->area > 0 && policy->keeps(&trait, policy->payload));
+        *(is_cavity ? &repairs->cavities : &repairs->pieces) += !p->stays;
     }
     for (size_t t = 0; t < all->triangle_count; t++)
-        keep[t] = piece_of[all->triangles[t][0]] == largest;
+        keep[t] = pieces[piece_of[all->triangles[t][0]]].stays;
     return keep_triangles(mesh, keep);
 }
 
-static tg_status close_holes(tg_mesh **mesh, tg__repairs *repairs)
+static tg_status close_holes(tg_mesh **mesh, tg__repairs *repairs, const tg__repair_policy *policy)
 {
     double size_mm = sqrt(tg__mesh_area(*mesh)), longest_mm;
-    TG_TRY(tg__cap_holes(mesh, &repairs->holes, &longest_mm));
-    if (longest_mm > LONGEST_HOLE * size_mm)
+    TG_TRY(tg__cap_holes(mesh, &repairs->holes, &longest_mm, policy));
+    if (!policy && longest_mm > LONGEST_HOLE * size_mm)
         return tg__fail(TG_ERROR_INPUT,
                         "it is open along a border of %.3g mm, too long to cap; close the surface",
                         longest_mm);
@@ -204,12 +223,33 @@ static tg_status remove_handles(tg_mesh **mesh, tg__repairs *repairs)
                         genus, MOST_HANDLES);
     for (; repairs->handles < genus; repairs->handles++) {
         bool was_cut;
-        TG_TRY(tg__cut_handle(mesh, &was_cut));
+        TG_TRY(tg__cut_handle(mesh, &(tg__trait){0}, &was_cut, true));
         if (!was_cut)
             return tg__fail(TG_ERROR_INPUT,
-                            "it has genus %zu, and a handle is too large to be a slip; a shape "
-                            "needs genus 0, so fill the opening or cut the ring",
+                            "it has genus %zu, and a handle is too large to be a slip; a sphere "
+                            "has genus 0, so fill the opening or cut the ring",
                             genus);
+    }
+    return TG_OK;
+}
+
+static tg_status choose_handles(tg_mesh **mesh, tg__repairs *repairs,
+                                const tg__repair_policy *policy)
+{
+    tg_mesh_facts facts;
+    TG_TRY(tg_mesh_describe(&facts, *mesh));
+    if (policy->keeps_all_handles || facts.pieces > 1 || facts.genus > MOST_HANDLES)
+        return TG_OK;
+    for (; (int64_t)repairs->handles < facts.genus; repairs->handles++) {
+        g_autoptr(tg_mesh) cut = NULL;
+        tg__trait handle;
+        bool was_cut;
+        TG_TRY(tg_mesh_copy(&cut, *mesh));
+        TG_TRY(tg__cut_handle(&cut, &handle, &was_cut, false));
+        if (!was_cut || policy->keeps(&handle, policy->payload))
+            break;
+        tg_mesh_free(*mesh);
+        *mesh = g_steal_pointer(&cut);
     }
     return TG_OK;
 }
@@ -245,21 +285,23 @@ tg_status tg__vertex_distances(double *mean_mm, double *largest_mm, const tg_mes
     return TG_OK;
 }
 
-tg_status tg__repair(tg_mesh **out, tg__repairs *repairs, const tg_mesh *mesh)
+tg_status tg__repair(tg_mesh **out, tg__repairs *repairs, const tg_mesh *mesh,
+                     const tg__repair_policy *policy)
 {
     *out = NULL;
     *repairs = (tg__repairs){0};
     g_autoptr(tg_mesh) repaired = NULL;
     TG_TRY(tg_mesh_copy(&repaired, mesh));
     TG_TRY(make_manifold(&repaired));
-    TG_TRY(keep_main_piece(&repaired, repairs));
-    TG_TRY(close_holes(&repaired, repairs));
-    TG_TRY(remove_handles(&repaired, repairs));
+    TG_TRY(choose_pieces(&repaired, repairs, policy));
+    TG_TRY(close_holes(&repaired, repairs, policy));
+    TG_TRY(policy ? choose_handles(&repaired, repairs, policy)
+                  : remove_handles(&repaired, repairs));
     repairs->changed = repaired->vertex_count != mesh->vertex_count ||
                        repaired->triangle_count != mesh->triangle_count ||
                        memcmp(repaired->triangles, mesh->triangles,
                               mesh->triangle_count * sizeof *mesh->triangles) != 0;
-    if (tg__mesh_volume(repaired) < 0)
+    if (!policy && tg__mesh_volume(repaired) < 0)
         tg__mesh_flip(repaired);
     if (repairs->changed) {
         TG_TRY(measure_move(repairs, mesh, repaired));

@@ -80,4 +80,11 @@ uint32_t tg__chart_weights(double weights[3], const tg__chart *chart, tg__vec di
  * for a bounded time. */
 tg_status tg__map_untangle(tg__vec *sphere, const tg_mesh *mesh, double least_span);
 
+/* Longitude (theta, -180 to 180) or the angle from the pole (phi, 0 to 180), in degrees. */
+static inline float tg__sphere_angle(tg__vec direction, bool longitude)
+{
+    double angle = longitude ? atan2(direction.y, direction.x) : acos(CLAMP(direction.z, -1, 1));
+    return (float)(angle * 180 / G_PI);
+}
+
 #endif

@@ -14,9 +14,10 @@ void tg__shape_source_clear(tg__shape_source *source)
     tg_object_clear(&source->object);
     g_clear_pointer(&source->sphere, g_free);
     g_clear_pointer(&source->features, g_free);
+    g_clear_pointer(&source->identifiers, g_strfreev);
 }
 
-void tg__specimen_clear(tg__specimen *subject)
+void tg__shape_clear(tg__shape *subject)
 {
     tg_mesh_free(subject->mesh);
     tg_mesh_free(subject->guide);
@@ -24,40 +25,49 @@ void tg__specimen_clear(tg__specimen *subject)
     g_free(subject->neighbours);
     g_free(subject->features);
     g_strfreev(subject->identifiers);
-    *subject = (tg__specimen){0};
+    *subject = (tg__shape){0};
 }
 
-static tg_status repair_surface(tg__specimen *subject, const tg_mesh *surface)
+static tg_status surface_of_labels(tg__shape_source *source, int64_t label)
 {
-    if (surface->vertex_count > MOST_VERTICES)
+    const tg_volume *labels = source->object.labels;
+    g_autoptr(tg__mask) mask = NULL;
+    source->identifiers = g_strdupv(labels->identifiers);
+    source->voxel_mm = tg__voxel_size_mm(&labels->grid);
+    TG_TRY(tg__mask_of_number(&mask, labels, label));
+    g_clear_pointer(&source->object.labels, tg_volume_free);
+    TG_TRY(tg__isosurface(&source->object.mesh, mask, NULL));
+    if (source->object.mesh->triangle_count)
+        return TG_OK;
+    return label ? tg__fail(TG_ERROR_INPUT,
+                            "no voxel has the label %" G_GINT64_FORMAT
+                            "; choose another with --label",
+                            label)
+                 : tg__fail(TG_ERROR_INPUT, "every voxel is 0, so there is no shape in it");
+}
+
+tg_status tg__shape_source_to_surface(tg__shape_source *source, int64_t label)
+{
+    if (source->object.labels)
+        TG_TRY(surface_of_labels(source, label));
+    if (source->object.mesh->vertex_count > MOST_VERTICES)
         return tg__fail(TG_ERROR_INPUT,
                         "its surface has %zu vertices, and the limit is %d; "
                         "decimate it with 'tomogauge mesh'",
-                        surface->vertex_count, MOST_VERTICES);
-    return tg__repair(&subject->mesh, &subject->repairs, surface);
+                        source->object.mesh->vertex_count, MOST_VERTICES);
+    return TG_OK;
 }
 
-/* The steps of a label's surface are the grid's, not the object's, so they are smoothed away. */
-static tg_status surface_of_labels(tg__specimen *subject, const tg_volume *labels, int64_t label)
+void tg__shape_source_mirror(tg__shape_source *source)
 {
-    g_autoptr(tg__mask) mask = NULL;
-    g_autoptr(tg_mesh) surface = NULL;
-    TG_TRY(tg__mask_of_number(&mask, labels, label));
-    TG_TRY(tg__isosurface(&surface, mask, NULL));
-    if (surface->triangle_count == 0)
-        return label ? tg__fail(TG_ERROR_INPUT,
-                                "no voxel has the label %" G_GINT64_FORMAT
-                                "; choose another with --label",
-                                label)
-                     : tg__fail(TG_ERROR_INPUT, "every voxel is 0, so there is no shape in it");
-    subject->voxel_mm = tg__voxel_size_mm(&labels->grid);
-    subject->identifiers = g_strdupv(labels->identifiers);
-    TG_TRY(repair_surface(subject, surface));
-    return tg_mesh_smooth(subject->mesh, TG_SMOOTHING_VOLUME_PRESERVING, SMOOTHING_ITERATIONS);
+    tg_transform mirror = tg__mirror();
+    tg_mesh_transform(source->object.mesh, &mirror);
+    for (size_t v = 0; source->sphere && v < source->object.mesh->vertex_count; v++)
+        source->sphere[v].x *= -1;
 }
 
 /* Splits the large faces of a drawn part, so that the map can bend within them. */
-static tg_status refine_surface(tg__specimen *subject, double spacing_mm)
+static tg_status refine_surface(tg__shape *subject, double spacing_mm)
 {
     tg_mesh *finer;
     TG_TRY(tg__mesh_refine(&finer, subject->mesh, spacing_mm));
@@ -66,36 +76,29 @@ static tg_status refine_surface(tg__specimen *subject, double spacing_mm)
     return TG_OK;
 }
 
-static tg_status surface_of_mesh(tg__specimen *subject, const tg__shape_source *source)
-{
-    TG_TRY(repair_surface(subject, source->object.mesh));
-    double area_mm2 = tg__mesh_area(subject->mesh);
-    subject->kept_given_map = source->sphere && !subject->repairs.changed &&
-                              tg__map_is_one_to_one(source->sphere, subject->mesh);
-    if (subject->kept_given_map)
-        return TG_OK;
-    return refine_surface(subject, sqrt(area_mm2 / LEAST_VERTICES));
-}
-
 /* A scanned mesh has edges about a voxel long. One that is mostly flat faces was drawn, and is
  * exact: it gets the paper's radius of 100 voxels. */
-static double voxel_of_mesh(const tg__specimen *subject)
+static tg_status find_voxel_of_mesh(tg__shape *subject)
 {
+    const double flat_radians = 1e-3, drawn_share = 0.85, exact_radius_voxels = 100;
     const tg_mesh *mesh = subject->mesh;
+    g_autoptr(tg__edges) edges = NULL;
+    TG_TRY(tg__edges_find(&edges, mesh));
     double area_mm2 = tg__mesh_area(mesh), flat_mm2 = 0;
-    for (size_t t = 0; t < mesh->triangle_count; t++) {
-        tg__vec normal = tg__area_normal(mesh, t);
-        for (int side = 0; side < 3; side++) {
-            tg__vec next = tg__area_normal(mesh, subject->neighbours[t][side]);
-            if (tg__distance(tg__unit(normal), tg__unit(next)) < 1e-3)
-                flat_mm2 += tg__length(normal) / 3;
-        }
+    for (size_t side = 0; side < 3 * mesh->triangle_count; side++) {
+        uint32_t first = edges->first_side[edges->of_side[side]];
+        tg__vec normal = tg__area_normal(mesh, side / 3), next = tg__area_normal(mesh, first / 3);
+        if (first != side && tg__distance(tg__unit(normal), tg__unit(next)) < flat_radians)
+            flat_mm2 += (tg__length(normal) + tg__length(next)) / 3;
     }
-    double edge_mm = sqrt(area_mm2 / (0.866 * (double)mesh->vertex_count));
-    return flat_mm2 > 0.85 * area_mm2 ? fmin(edge_mm, sqrt(area_mm2 / (4 * G_PI)) / 100) : edge_mm;
+    subject->voxel_mm = sqrt(area_mm2 / (sqrt(0.75) * (double)mesh->vertex_count));
+    if (flat_mm2 > drawn_share * area_mm2)
+        subject->voxel_mm =
+            fmin(subject->voxel_mm, sqrt(area_mm2 / (4 * G_PI)) / exact_radius_voxels);
+    return TG_OK;
 }
 
-static tg_status carry_features(tg__specimen *subject, const tg__shape_source *source)
+static tg_status carry_features(tg__shape *subject, const tg__shape_source *source)
 {
     const tg_mesh *from = source->object.mesh, *to = subject->mesh;
     size_t width = subject->feature_count = source->feature_count;
@@ -117,30 +120,44 @@ static tg_status carry_features(tg__specimen *subject, const tg__shape_source *s
     return TG_OK;
 }
 
-tg_status tg__specimen_prepare(tg__specimen *out, const tg__shape_source *source, int64_t label,
-                               bool even)
+tg_status tg__shape_prepare(tg__shape *out, const tg__shape_source *source,
+                            const tg__repair_policy *policy)
 {
-    const tg_object *object = &source->object;
-    TG_TRY(object->mesh ? surface_of_mesh(out, source)
-                        : surface_of_labels(out, object->labels, label));
-    size_t count = out->mesh->vertex_count;
+    if (source->identifiers)
+        out->identifiers = g_strdupv(source->identifiers);
+    out->voxel_mm = source->voxel_mm;
+    TG_TRY(tg__repair(&out->mesh, &out->repairs, source->object.mesh, policy));
+    /* The steps of a label's surface are the grid's, not the object's. */
+    if (source->voxel_mm > 0) {
+        TG_TRY(tg_mesh_smooth(out->mesh, TG_SMOOTHING_VOLUME_PRESERVING, SMOOTHING_ITERATIONS));
+        return tg_mesh_copy(&out->guide, out->mesh);
+    }
+    out->kept_given_map = source->sphere && !policy && !out->repairs.changed &&
+                          tg__map_is_one_to_one(source->sphere, out->mesh);
+    out->refused_given_map = source->sphere && !out->kept_given_map;
+    if (!out->kept_given_map)
+        TG_TRY(refine_surface(out, sqrt(tg__mesh_area(out->mesh) / LEAST_VERTICES)));
+    TG_TRY(find_voxel_of_mesh(out));
     TG_TRY(tg_mesh_copy(&out->guide, out->mesh));
-    if (object->mesh && count >= LEAST_VERTICES / 4)
+    if (!policy && out->mesh->vertex_count >= LEAST_VERTICES / 4)
         TG_TRY(tg_mesh_smooth(out->guide, TG_SMOOTHING_VOLUME_PRESERVING, SMOOTHING_ITERATIONS));
-    const tg_mesh *mapped = even ? out->guide : out->mesh;
-    TG_ALLOCATE(out->sphere, count);
-    if (out->kept_given_map)
-        memcpy(out->sphere, source->sphere, count * sizeof *out->sphere);
-    else
-        TG_TRY(tg__sphere_map(out->sphere, mapped, even));
-    TG_TRY(tg__map_distortion(&out->distortion, out->sphere, mapped));
-    TG_TRY(tg__neighbours_find(&out->neighbours, out->mesh));
-    if (object->mesh)
-        out->voxel_mm = voxel_of_mesh(out);
     return source->features ? carry_features(out, source) : TG_OK;
 }
 
-tg_status tg__specimen_add_curvature(tg__specimen *subject)
+tg_status tg__shape_map(tg__shape *subject, const tg__shape_source *source, bool even)
+{
+    size_t count = subject->mesh->vertex_count;
+    const tg_mesh *mapped = even ? subject->guide : subject->mesh;
+    TG_ALLOCATE(subject->sphere, count);
+    if (subject->kept_given_map)
+        memcpy(subject->sphere, source->sphere, count * sizeof *subject->sphere);
+    else
+        TG_TRY(tg__sphere_map(subject->sphere, mapped, even));
+    TG_TRY(tg__map_distortion(&subject->distortion, subject->sphere, mapped));
+    return tg__neighbours_find(&subject->neighbours, subject->mesh);
+}
+
+tg_status tg__shape_add_curvature(tg__shape *subject)
 {
     size_t count = subject->guide->vertex_count;
     g_clear_pointer(&subject->features, g_free);

@@ -179,7 +179,7 @@ TEST(labels_are_mapped_and_bad_shapes_are_all_named)
     assert_exits(0, "%s --skip-unusable", line);
     assert_true(exists("mixed/surfaces/specked.ply"));
     assert_string_equal(
-        json_string_value(json_at(read_json("mixed/results.json"), "skipped.0.name")), "flat");
+        json_string_value(json_at(read_json("mixed/results.json"), "skipped.1.name")), "flat");
     assert_null(strstr(read_text("mixed/results.json"), "private"));
 }
 
@@ -213,9 +213,9 @@ TEST(format_1_opens_and_other_files_are_refused)
     ((float *)tg__vtp_array(file, "mode_002")->values)[0] = 50;
     assert_ok(tg__vtp_write(file->mesh, file->arrays, file->array_count, "damaged.vtp"));
     assert_fails(tg_shape_model_read(&model, "damaged.vtp"), TG_ERROR_INPUT, "damaged (mode_002)");
-    *(double *)tg__vtp_array(file, "tomogauge_shape_model_format")->values = 2;
+    *(double *)tg__vtp_array(file, "tomogauge_shape_model_format")->values = 3;
     assert_ok(tg__vtp_write(file->mesh, file->arrays, file->array_count, "newer.vtp"));
-    assert_fails(tg_shape_model_read(&model, "newer.vtp"), TG_ERROR_INPUT, "format 2");
+    assert_fails(tg_shape_model_read(&model, "newer.vtp"), TG_ERROR_INPUT, "format 3");
     assert_ok(tg_mesh_write(mean, "plain.vtp"));
     assert_fails(tg_shape_model_read(&model, "plain.vtp"), TG_ERROR_INPUT, "not a shape model");
 }

@@ -1,16 +1,18 @@
 #include "Jobs/Shape/study.h"
 
-#include "Core/options.h"
 #include "Core/order.h"
+#include "Shape/pose.h"
+#include "Shape/template.h"
 
 enum {
-    MOST_SUBJECTS = 2000,
-    MOST_IN_BATCH = 32,
-    BATCH_BYTES = 400 << 20,
     MOST_LEVELS = 6,
     LEAST_LANDMARKS = 42,
     MOST_LANDMARKS = 50000
 };
+
+/* An outlier lies above the median by Iglewicz and Hoaglin's 3.5 robust SD; and, where all are much
+ * alike, by this share of the median and of a voxel too. */
+static const double OUTLIER_SDS = 3.5, OUTLIER_SHARE = 0.3, SD_PER_MEDIAN_DEVIATION = 1.4826;
 
 static void study_clear(tg__shape_study *study)
 {
@@ -18,12 +20,15 @@ static void study_clear(tg__shape_study *study)
         g_free(study->members[i].path);
         g_free(study->members[i].name);
         g_free(study->members[i].failure);
-        tg__specimen_clear(&study->subjects[i]);
+        g_free(study->members[i].plain_failure);
+        tg__shape_clear(&study->subjects[i]);
     }
     tg__correspondence_clear(&study->found);
     tg_shape_model_free(study->model);
-    void *arrays[] = {study->members, study->subjects, study->aligned, study->moves,
-                      study->left_out_mm};
+    tg_mesh_free(study->mean);
+    tg__group_study_clear(&study->groups);
+    void *arrays[] = {study->members, study->subjects,  study->aligned,    study->moves,
+                      study->scales,  study->scores_sd, study->left_out_mm};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_free(arrays[i]);
 }
@@ -44,156 +49,23 @@ static tg_status read_landmarks(tg_mesh **out, const char *path)
     return tg__blame(tg__landmarks_check(mesh), path);
 }
 
-static tg_status choose_landmarks(tg_mesh **out, const tg_shape_options *options)
+static tg_status choose_sphere_landmarks(tg_mesh **out, const tg_shape_options *options)
 {
     if (options->landmark_path)
         return read_landmarks(out, options->landmark_path);
     for (int levels = 2; levels <= MOST_LEVELS; levels++)
         if (options->landmarks == (10 << 2 * levels) + 2)
             return tg__icosphere(out, levels);
-    return tg__fail(TG_ERROR_ARGUMENT,
-                    "--landmarks takes 162, 642, 2562, 10242, 40962 or a file, not %d",
-                    options->landmarks);
-}
-
-/* The file's name less all extensions, numbered if another has taken it. */
-static char *unique_name(GHashTable *taken, char *base)
-{
-    char *stem = base + strspn(base, ".");
-    stem[strcspn(stem, ".\r\n")] = 0;
-    for (int number = 1;; number++) {
-        char *name = number == 1 ? g_strdup(stem) : g_strdup_printf("%s-%d", stem, number);
-        if (*name && g_hash_table_add(taken, g_ascii_strdown(name, -1)))
-            return name;
-        g_free(name);
-    }
-}
-
-static void name_members(tg__shape_study *study)
-{
-    g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (size_t i = 0; i < study->count; i++) {
-        g_autofree char *base = tg__specimen_file_name(&study->subjects[i], study->members[i].path);
-        study->members[i].name = unique_name(taken, base);
-    }
-}
-
-static tg_status list_members(tg__shape_study *study, const char *const *inputs)
-{
-    g_autoptr(GPtrArray) paths = NULL;
-    TG_TRY(tg__shape_paths(&paths, inputs));
-    if (paths->len < 2 || paths->len > MOST_SUBJECTS)
-        return tg__fail(TG_ERROR_INPUT,
-                        "a model takes 2 to %d shapes, not %u; give meshes, label "
-                        "volumes, a folder of them or a list file",
-                        MOST_SUBJECTS, paths->len);
-    TG_ALLOCATE_ZEROS(study->members, paths->len);
-    TG_ALLOCATE_ZEROS(study->subjects, paths->len);
-    for (study->count = 0; study->count < paths->len; study->count++)
-        study->members[study->count].path = g_strdup(paths->pdata[study->count]);
-    return TG_OK;
-}
-
-/* A bad input does not stop the rest, so that one run names them all. */
-static tg_status note_failure(tg__shape_member *member, tg_status status)
-{
-    if (status != TG_ERROR_INPUT)
-        return status;
-    member->failure = g_strdup(tg_last_error());
-    return TG_OK;
-}
-
-typedef struct batch {
-    tg__shape_study *study;
-    size_t first, count;
-    tg__shape_source sources[MOST_IN_BATCH];
-} batch;
-
-static void batch_clear(batch *b)
-{
-    for (size_t i = 0; i < MOST_IN_BATCH; i++)
-        tg__shape_source_clear(&b->sources[i]);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(batch, batch_clear)
-
-static tg_status prepare_member(size_t index, void *payload)
-{
-    batch *b = payload;
-    tg__shape_member *member = &b->study->members[b->first + index];
-    if (member->failure)
-        return TG_OK;
-    return note_failure(member, tg__specimen_of_source(&b->study->subjects[b->first + index],
-                                                       &b->sources[index], member->path,
-                                                       &b->study->options, true));
-}
-
-/* Readers fork, and a child would inherit any lock that a working thread held. So files are read
- * while the threads rest, a batch at a time. */
-static tg_status read_members(tg__shape_study *study)
-{
-    for (size_t first = 0; first < study->count;) {
-        g_auto(batch) b = {.study = study, .first = first};
-        for (double bytes = 0;
-             first < study->count && b.count < MOST_IN_BATCH && bytes < BATCH_BYTES; first++) {
-            tg__shape_member *member = &study->members[first];
-            tg__shape_source *source = &b.sources[b.count++];
-            TG_TRY(tg__progress("reading", (double)first / (double)study->count));
-            TG_TRY(
-                note_failure(member, tg__shape_source_read(source, member->path, &study->options)));
-            const tg_volume *labels = source->object.labels;
-            bytes += labels
-                         ? (double)(tg__grid_voxels(&labels->grid) * tg__voxel_bytes(labels->type))
-                         : 0;
-        }
-        TG_TRY(tg__parallel("mapping to the sphere", b.count, prepare_member, &b));
-    }
-    return TG_OK;
-}
-
-static void move_to_end(void *items, size_t index, size_t count, size_t size)
-{
-    char *at = (char *)items + index * size;
-    g_autofree void *item = g_memdup2(at, size);
-    memmove(at, at + size, (count - 1 - index) * size);
-    memcpy((char *)items + (count - 1) * size, item, size);
-}
-
-static tg_status set_aside_failures(tg__shape_study *study)
-{
-    g_autoptr(GString) reasons = g_string_new(NULL);
-    size_t all = study->count;
-    for (size_t i = 0; i < study->count;) {
-        if (!study->members[i].failure) {
-            i++;
-            continue;
-        }
-        g_string_append_printf(reasons, "\n  %s", study->members[i].failure);
-        move_to_end(study->members, i, all, sizeof *study->members);
-        move_to_end(study->subjects, i, all, sizeof *study->subjects);
-        study->count--;
-        study->skipped++;
-    }
-    if (study->skipped && (!study->options.skip_unusable || study->count < 2))
-        return tg__fail(
-            TG_ERROR_INPUT, "%zu of %zu shapes cannot be used%s:%s", study->skipped, all,
-            study->count < 2 ? "" : tg__worded(" (--skip-unusable leaves them out)"), reasons->str);
-    if (study->skipped)
-        tg__notice("%zu of %zu shapes are left out:%s", study->skipped, all, reasons->str);
-    for (size_t i = 0; i < study->count; i++) {
-        tg__specimen_notices(&study->subjects[i], study->members[i].path);
-        if (study->subjects[i].feature_count != study->subjects[0].feature_count)
-            return tg__fail(TG_ERROR_INPUT,
-                            "%s: it has %zu features and the first shape %zu; give all the same",
-                            study->members[i].path, study->subjects[i].feature_count,
-                            study->subjects[0].feature_count);
-    }
-    return TG_OK;
+    return tg__fail(
+        TG_ERROR_ARGUMENT,
+        "for shapes like spheres, --landmarks takes 162, 642, 2562, 10242, 40962 or a file, not %d",
+        options->landmarks);
 }
 
 static tg_status find_voxel_size(tg__shape_study *study)
 {
     double radius_voxels = study->options.model_radius_voxels;
-    for (const tg__specimen *s = study->subjects; s < study->subjects + study->count; s++) {
+    for (const tg__shape *s = study->subjects; s < study->subjects + study->count; s++) {
         tg_transform frame;
         double variances[3];
         TG_TRY(
@@ -205,18 +77,31 @@ static tg_status find_voxel_size(tg__shape_study *study)
     return TG_OK;
 }
 
-static tg_status find_correspondence(tg__shape_study *study)
+static tg_status find_correspondence(tg__shape_study *study, const tg__template_start *start)
 {
     const tg_shape_options *given = &study->options;
-    size_t typical;
+    tg_shape_model *model = study->model;
+    model->is_spherical = !start->poses;
+    if (!model->is_spherical && (given->landmark_path || given->features || given->paper_files))
+        return tg__fail(
+            TG_ERROR_INPUT,
+            "most of these shapes are no spheres, so they get a template; leave out --features, "
+            "--paper-files and a file of --landmarks, which are for spheres");
+    TG_TRY(model->is_spherical ? choose_sphere_landmarks(&model->landmarks, given)
+                               : tg__mean_template(&model->landmarks, study->subjects, start->poses,
+                                                   study->count, start->source, given->landmarks));
     TG_TRY(find_voxel_size(study));
-    TG_TRY(tg__typical_subject(&typical, study->subjects, study->count));
-    tg__correspondence_options options = {.landmarks = study->model->landmarks,
-                                          .voxel_mm = study->model->voxel_mm,
+    tg__correspondence_options options = {.landmarks = model->landmarks,
+                                          .voxel_mm = model->voxel_mm,
                                           .most_iterations = given->iterations,
-                                          .scaled = study->model->scaled,
+                                          .scaled = model->scaled,
                                           .with_position = !given->features_only,
                                           .with_features = given->features != TG_SHAPE_NO_FEATURES};
+    if (!model->is_spherical)
+        return tg__correspond_by_template(&study->found, study->subjects, start->poses,
+                                          study->count, &options);
+    size_t typical;
+    TG_TRY(tg__typical_subject(&typical, study->subjects, study->count));
     return tg__correspond(&study->found, study->subjects, study->count, &study->subjects[typical],
                           &options);
 }
@@ -243,11 +128,33 @@ static tg_status mark_outliers(tg__shape_study *study)
     double median = tg__quantile(values, NULL, study->count, 0.5);
     for (size_t i = 0; i < study->count; i++)
         values[i] = (float)fabs(values[i] - median);
-    double spread = 1.4826 * tg__quantile(values, NULL, study->count, 0.5);
-    double limit_mm = median + fmax(3.5 * spread, 0.3 * fmax(study->model->voxel_mm, median));
+    double spread = SD_PER_MEDIAN_DEVIATION * tg__quantile(values, NULL, study->count, 0.5);
+    double limit_mm =
+        median + fmax(OUTLIER_SDS * spread, OUTLIER_SHARE * fmax(study->model->voxel_mm, median));
     for (size_t i = 0; i < study->count; i++)
         study->summary.outliers += study->members[i].is_outlier = study->left_out_mm[i] > limit_mm;
     return TG_OK;
+}
+
+static tg_status describe_model(tg__shape_study *study)
+{
+    const tg__pca *pca = study->model->pca;
+    TG_ALLOCATE(study->scales, study->count);
+    TG_ALLOCATE(study->scores_sd, study->count * pca->mode_count);
+    for (size_t i = 0; i < study->count; i++) {
+        double *scores = study->scores_sd + i * pca->mode_count;
+        tg__pca_project(scores, pca, (float *)study->aligned + i * pca->dimensions,
+                        pca->mode_count);
+        for (size_t m = 0; m < pca->mode_count; m++)
+            scores[m] /= sqrt(pca->variances[m]);
+        study->scales[i] = 1 / cbrt(tg__determinant(&study->moves[i]));
+        if (study->subjects[i].is_mirrored)
+            study->moves[i] = tg__then(tg__mirror(), study->moves[i]);
+    }
+    TG_TRY(tg_shape_sample(&study->mean, study->model, NULL, 0));
+    TG_TRY(tg_mesh_describe(&study->mean_facts, study->mean));
+    return tg__principal_frame(&study->frame, study->spreads, study->mean->vertices, NULL,
+                               study->mean->vertex_count);
 }
 
 static tg_status build_model(tg__shape_study *study)
@@ -258,70 +165,8 @@ static tg_status build_model(tg__shape_study *study)
     study->model->subjects = study->count;
     TG_TRY(analyse(&study->before, study, study->found.before));
     TG_TRY(analyse(&study->after, study, study->found.after));
+    TG_TRY(describe_model(study));
     return mark_outliers(study);
-}
-
-typedef struct member_files {
-    const char *surface, *local, *world, *paper;
-} member_files;
-
-typedef struct writer {
-    tg__shape_study *study;
-    member_files *files;
-} writer;
-
-static tg_status write_member(size_t index, void *payload)
-{
-    const writer *w = payload;
-    tg__shape_study *study = w->study;
-    tg__shape_member *member = &study->members[index];
-    const member_files *files = &w->files[index];
-    const tg_mesh *landmarks = study->model->landmarks;
-    size_t n = landmarks->vertex_count;
-    g_autoptr(tg_mesh) surface = NULL;
-    g_autoptr(tg__search) search = NULL;
-    TG_TRY(tg__landmark_mesh(&surface, landmarks, study->found.after + index * n));
-    TG_TRY(tg__search_new(&search, surface));
-    TG_TRY(tg__vertex_distances(&member->coverage_mm, &member->largest_gap_mm,
-                                study->subjects[index].mesh, search));
-    TG_TRY(tg__mesh_write(surface, files->surface));
-    TG_TRY(tg__point_lines_write(surface->vertices, n, files->local));
-    TG_TRY(tg__point_lines_write(study->aligned + index * n, n, files->world));
-    if (!study->options.paper_files)
-        return TG_OK;
-    TG_TRY(tg__adopt_correspondence(&study->subjects[index], study->found.directions + index * n,
-                                    landmarks));
-    return tg__paper_files_write(&study->subjects[index], files->paper);
-}
-
-static const char *member_path(tg__output *output, const char *folder, const char *name,
-                               const char *ending)
-{
-    g_autofree char *relative = g_strconcat(folder, "/", name, ending, NULL);
-    return tg__output_path(output, relative);
-}
-
-static tg_status write_members(tg__output *output, tg__shape_study *study)
-{
-    g_autofree member_files *files = NULL;
-    g_autoptr(GString) list = g_string_new(NULL);
-    bool paper_files = study->options.paper_files;
-    TG_ALLOCATE(files, study->count);
-    for (size_t i = 0; i < study->count; i++) {
-        const char *name = study->members[i].name;
-        files[i] =
-            (member_files){member_path(output, "surfaces", name, ".ply"),
-                           member_path(output, "particles", name, "_local.particles"),
-                           member_path(output, "particles", name, "_world.particles"),
-                           paper_files ? member_path(output, "paper/shapes", name, ".pts") : NULL};
-        g_string_append_printf(list, "shapes/%s.pts\n", name);
-    }
-    TG_TRY(tg__parallel("writing", study->count, write_member, &(writer){study, files}));
-    if (!paper_files)
-        return TG_OK;
-    TG_TRY(tg__write_bytes(tg__output_path(output, "paper/list.txt"), list->str, list->len));
-    return tg__paper_files_write(&(tg__specimen){.mesh = study->model->landmarks},
-                                 tg__output_path(output, "paper/landmarks.pts"));
 }
 
 static void summarise(tg__shape_study *study)
@@ -340,38 +185,89 @@ static void summarise(tg__shape_study *study)
     }
 }
 
-static tg_status run_study(tg__shape_study *study)
+/* `factors` gets the table of groups, which the study borrows. */
+static tg_status run_study(tg__shape_study *study, GArray **factors)
 {
     double clock[4] = {tg__seconds()};
-    TG_TRY(read_members(study));
-    name_members(study);
-    TG_TRY(set_aside_failures(study));
+    g_auto(tg__template_start) start = {0};
+    TG_TRY(tg__prepare_members(&start, study));
+    if (study->options.groups_path)
+        TG_TRY(tg__read_factors(factors, study, true));
     clock[1] = tg__seconds();
-    TG_TRY(find_correspondence(study));
+    TG_TRY(find_correspondence(study, &start));
     clock[2] = tg__seconds();
     TG_TRY(build_model(study));
+    if (*factors)
+        TG_TRY(tg__study_groups(&study->groups, (tg__factor *)(*factors)->data, (*factors)->len,
+                                study->aligned, study->scales, study->count, study->mean));
     clock[3] = tg__seconds();
     for (int i = 0; i < 3; i++)
         study->seconds[i] = clock[i + 1] - clock[i];
     return TG_OK;
 }
 
-tg_status tg_shape_build(tg_shape_summary *summary, const char *const *inputs, const char *folder,
-                         const tg_shape_options *options)
+/* All that can be found wrong before the long work. */
+static tg_status check_requests(tg_points **points, const tg__shape_study *study)
+{
+    const tg_shape_options *o = &study->options;
+    g_autoptr(GArray) factors = NULL;
+    if (!o->landmark_path && (o->landmarks < LEAST_LANDMARKS || o->landmarks > MOST_LANDMARKS))
+        return tg__fail(TG_ERROR_ARGUMENT, "--landmarks takes %d to %d, not %d", LEAST_LANDMARKS,
+                        MOST_LANDMARKS, o->landmarks);
+    if (o->groups_path)
+        TG_TRY(tg__read_factors(&factors, study, false));
+    if (!o->points_path)
+        return TG_OK;
+    TG_TRY(tg__find_points_owner(&(ptrdiff_t){0}, study));
+    return tg_points_read(points, o->points_path);
+}
+
+static tg_status write_study(tg__output *output, tg__shape_study *study, const tg_points *points)
+{
+    TG_TRY(tg__write_members(output, study));
+    TG_TRY(tg__shape_model_write(study->model, tg__output_path(output, "model.vtp")));
+    if (points)
+        TG_TRY(tg__write_carried_points(output, study, points));
+    if (study->groups.count)
+        TG_TRY(tg__write_group_surfaces(output, &study->groups));
+    summarise(study);
+    g_autoptr(json_t) results = tg__shape_results(study);
+    TG_TRY(tg__write_shape_tables(output, study));
+    TG_TRY(tg__results_write(output, results));
+    TG_TRY(tg__write_shape_page(output, study, results));
+    return tg__output_commit(output);
+}
+
+static tg_status build(tg_shape_summary *summary, char **text, const char *const *inputs,
+                       const char *folder, const tg_shape_options *options)
 {
     g_auto(tg__shape_study) study = {.model = g_new0(tg_shape_model, 1)};
     g_autoptr(tg__output) output = NULL;
+    g_autoptr(tg_points) points = NULL;
+    g_autoptr(GArray) factors = NULL;
     TG_TRY(tg__shape_options(&study.options, options));
     study.model->scaled = !study.options.keep_size;
-    TG_TRY(choose_landmarks(&study.model->landmarks, &study.options));
-    TG_TRY(list_members(&study, inputs));
+    TG_TRY(tg__list_members(&study, inputs));
     TG_TRY(tg__output_folder(&output, folder, "shape-build"));
-    TG_TRY(run_study(&study));
-    TG_TRY(write_members(output, &study));
-    TG_TRY(tg__shape_model_write(study.model, tg__output_path(output, "model.vtp")));
-    summarise(&study);
-    TG_TRY(tg__shape_report_write(output, &study));
+    TG_TRY(check_requests(&points, &study));
+    TG_TRY(run_study(&study, &factors));
+    TG_TRY(write_study(output, &study, points));
     if (summary)
         *summary = study.summary;
-    return tg__output_commit(output);
+    if (text)
+        *text = tg__shape_summary_text(&study);
+    return TG_OK;
+}
+
+tg_status tg_shape_build(tg_shape_summary *summary, const char *const *inputs, const char *folder,
+                         const tg_shape_options *options)
+{
+    return build(summary, NULL, inputs, folder, options);
+}
+
+tg_status tg_shape_build_summarised(char **text, const char *const *inputs, const char *folder,
+                                    const tg_shape_options *options)
+{
+    *text = NULL;
+    return build(NULL, text, inputs, folder, options);
 }

@@ -20,7 +20,9 @@ static tg_status parse_landmarks(void *options, const char *text, tg_settings *s
 
 static const tg__option_row ROWS[] = {
     {"label", "N", "The label to model (default: all that are not 0)", FIELD(label)},
-    {"landmarks", "N|FILE", "162, 642 (default), 2562, 10242, 40962, or a mesh of the unit sphere",
+    {"landmarks", "N|FILE",
+     "How many (default 642); for spheres 162, 642, 2562, 10242, 40962, or a mesh of the unit "
+     "sphere",
      .kind = TG_OPTION_TEXT, .parse = parse_landmarks},
     {"iterations", "N", "The most iterations (default 1200)", FIELD(iterations), .most = INFINITY},
     {"model-radius", "VOXELS", "The shapes' radius in voxels, which sets the noise",
@@ -32,6 +34,13 @@ static const tg__option_row ROWS[] = {
     {"skip-unusable", NULL, "Leave out shapes that cannot be read or repaired",
      FIELD(skip_unusable)},
     {"paper-files", NULL, "Also write .pts, .fce, .par and feature files", FIELD(paper_files)},
+    {"keep-sides", NULL, "Do not mirror shapes of the other side", FIELD(keep_sides)},
+    {"groups", "FILE", "Test a table's column group, given its other columns", FIELD(groups_path),
+     .kind = TG_OPTION_PATH},
+    {"points", "FILE", "Carry these points to every subject", FIELD(points_path),
+     .kind = TG_OPTION_PATH},
+    {"points-on", "NAME", "The subject that they lie on, or mean (default: the file's name)",
+     FIELD(points_on)},
     {FIELD(read), .nested = tg_read_option_table},
     {0}};
 
@@ -40,7 +49,10 @@ const tg_option_table *tg_shape_option_table(void)
     static const tg_shape_options DEFAULTS = {
         .version = TG_SHAPE_OPTIONS_VERSION, .iterations = 1200, .landmarks = 642};
     static const tg_option_table TABLE = {
-        "tg_shape_options", &DEFAULTS, {sizeof DEFAULTS}, .rows = ROWS};
+        "tg_shape_options",
+        &DEFAULTS,
+        {offsetof(tg_shape_options, conformal) + sizeof(bool), sizeof DEFAULTS},
+        .rows = ROWS};
     return &TABLE;
 }
 
@@ -55,5 +67,7 @@ tg_status tg__shape_options(tg_shape_options *out, const tg_shape_options *given
     if (out->features_only && !out->features)
         return tg__fail(TG_ERROR_ARGUMENT,
                         "say which features with --features curvature or --features files");
+    if (out->points_on && !out->points_path)
+        return tg__fail(TG_ERROR_ARGUMENT, "--points-on needs --points");
     return TG_OK;
 }

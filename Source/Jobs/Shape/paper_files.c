@@ -229,7 +229,7 @@ tg_status tg__point_lines_write(float (*points)[3], size_t count, const char *st
     return tg__write_bytes(staged, text->str, text->len);
 }
 
-tg_status tg__paper_files_write(const tg__specimen *subject, const char *staged_pts)
+tg_status tg__paper_files_write(const tg__shape *subject, const char *staged_pts)
 {
     const tg_mesh *mesh = subject->mesh;
     g_autoptr(GString) text = g_string_new(NULL);

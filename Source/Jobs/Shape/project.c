@@ -1,5 +1,9 @@
 #include "Jobs/Shape/study.h"
 
+#include "Shape/population.h"
+#include "Shape/pose.h"
+#include "Shape/template.h"
+
 void tg_shape_projection_free(tg_shape_projection *projection)
 {
     if (!projection)
@@ -10,23 +14,50 @@ void tg_shape_projection_free(tg_shape_projection *projection)
     g_free(projection);
 }
 
-static tg_status find_landmarks(tg_mesh **out, const tg_shape_model *model, tg_mesh *mean,
-                                const tg__specimen *subject, int iterations)
+static tg_status correspond(tg__correspondence *out, const tg_shape_model *model, tg_mesh *mean,
+                            const tg__shape *subject, int iterations)
 {
-    g_autofree tg__vec *sphere = NULL;
-    g_auto(tg__correspondence) found = {0};
-    TG_ALLOCATE(sphere, mean->vertex_count);
-    for (size_t j = 0; j < mean->vertex_count; j++)
-        sphere[j] = tg__load(model->landmarks->vertices[j]);
-    tg__specimen pattern = {.mesh = mean, .guide = mean, .sphere = sphere};
-    tg__correspondence_options options = {.landmarks = model->landmarks,
+    tg__correspondence_options options = {.landmarks =
+                                              model->is_spherical ? model->landmarks : mean,
                                           .voxel_mm = model->voxel_mm,
                                           .most_iterations = iterations,
                                           .scaled = model->scaled,
                                           .with_position = true,
                                           .model = model->pca};
-    TG_TRY(tg__correspond(&found, subject, 1, &pattern, &options));
-    return tg__landmark_mesh(out, model->landmarks, found.after);
+    tg__shape pattern = {.mesh = mean, .guide = mean};
+    if (!model->is_spherical) {
+        tg_transform pose;
+        TG_TRY(tg__find_poses(&pose, subject, 1, &pattern));
+        return tg__correspond_by_template(out, subject, &pose, 1, &options);
+    }
+    g_autofree tg__vec *sphere = NULL;
+    TG_ALLOCATE(sphere, mean->vertex_count);
+    for (size_t j = 0; j < mean->vertex_count; j++)
+        sphere[j] = tg__load(model->landmarks->vertices[j]);
+    pattern.sphere = sphere;
+    return tg__correspond(out, subject, 1, &pattern, &options);
+}
+
+static tg_status read_subject(tg__shape *out, const char *input, const tg_shape_model *model,
+                              const tg_mesh *mean, const tg_shape_options *options)
+{
+    g_auto(tg__shape_source) source = {0};
+    g_auto(tg__outline) outline = {0};
+    TG_TRY(tg__shape_surface_read(&source, input, options));
+    TG_TRY(tg__blame(tg__outline_of(&outline, &source), input));
+    if (!options->keep_sides)
+        TG_TRY(tg__is_mirror_image(&out->is_mirrored, &outline, mean));
+    if (out->is_mirrored) {
+        tg__shape_source_mirror(&source);
+        tg__notice("it is of the other side, and was mirrored to match the model (--keep-sides "
+                   "turns that off)");
+    }
+    if (model->is_spherical)
+        return tg__blame(tg__sphere_of_source(out, &source, options, true), input);
+    double size_mm = sqrt(tg__mesh_area(outline.mesh));
+    return tg__blame(
+        tg__shape_prepare(out, &source, &(tg__repair_policy){tg__is_sizeable, &size_mm, true}),
+        input);
 }
 
 static tg_status score(tg_shape_projection *p, const tg_shape_model *model, const tg_mesh *mean)
@@ -49,55 +80,22 @@ static tg_status score(tg_shape_projection *p, const tg_shape_model *model, cons
     return TG_OK;
 }
 
-static tg_status add_view(tg__page *page, const tg_shape_projection *p, const tg__search *rebuilt)
-{
-    const tg_mesh *surface = p->surface;
-    g_autofree tg__hit *hits = NULL;
-    g_autofree float *distances = NULL;
-    g_autoptr(GBytes) still = NULL;
-    TG_ALLOCATE(hits, surface->vertex_count);
-    TG_ALLOCATE(distances, surface->vertex_count);
-    TG_TRY(tg__search_closest(hits, rebuilt, surface->vertices, NULL, surface->vertex_count,
-                              INFINITY));
-    for (size_t v = 0; v < surface->vertex_count; v++)
-        distances[v] = hits[v].distance;
-    tg__colour_scale scale = {TG__DIVERGING, -p->largest_distance_mm, p->largest_distance_mm};
-    TG_TRY(tg__shape_still(&still, surface, distances, &scale));
-    json_t *scene = tg__scene_new("shape", "The shape beyond the model", "mm", &scale);
-    tg__scene_add(scene, surface, distances);
-    tg__page_widget(page, "view", json_pack("{s[o]}", "scenes", scene), still);
-    return TG_OK;
-}
-
 static tg_status write_projection(tg__output *output, const tg_shape_projection *p,
-                                  const tg__search *rebuilt, const tg__specimen *subject,
+                                  const tg__search *rebuilt, const tg__shape *subject,
                                   const char *input)
 {
-    g_autofree char *name = tg__specimen_file_name(subject, input);
-    g_autoptr(json_t) results = tg__results_new("shape project");
-    g_autoptr(tg__table) scores = tg__table_new("mode", "score_sd", NULL);
-    g_autoptr(tg__page) page = tg__page_new("Shape against a model", name);
-    json_object_update_new(
-        results,
-        json_pack("{so so so so so}", "scores_sd", tg__json_numbers(p->scores_sd, p->modes),
-                  "mahalanobis_distance", tg__json_number(p->mahalanobis_distance), "scale",
-                  tg__json_number(p->scale), "mean_distance_mm",
-                  tg__json_number(p->mean_distance_mm), "largest_distance_mm",
-                  tg__json_number(p->largest_distance_mm)));
-    tg__withhold_identifiers(json_object_get(results, "provenance"), subject->identifiers);
-    for (size_t m = 0; m < p->modes; m++)
-        tg__table_row(scores, "zf", m + 1, p->scores_sd[m]);
-    tg__page_figure(page, "Modes", "%zu", p->modes);
-    tg__page_figure(page, "Mahalanobis distance", "%.3g", p->mahalanobis_distance);
-    tg__page_figure(page, "Mean distance", "%.3g mm", p->mean_distance_mm);
-    tg__page_figure(page, "Largest distance", "%.3g mm", p->largest_distance_mm);
-    TG_TRY(add_view(page, p, rebuilt));
-    tg__page_table(page, scores);
+    size_t count = p->surface->vertex_count;
+    g_autofree char *name = tg__shape_file_name(subject, input);
+    g_autofree tg__hit *hits = NULL;
+    g_autofree float *distances = NULL;
+    TG_ALLOCATE(hits, count);
+    TG_ALLOCATE(distances, count);
+    TG_TRY(tg__search_closest(hits, rebuilt, p->surface->vertices, NULL, count, INFINITY));
+    for (size_t v = 0; v < count; v++)
+        distances[v] = hits[v].distance;
     TG_TRY(tg__mesh_write(p->surface, tg__output_path(output, "surface.ply")));
     TG_TRY(tg__mesh_write(p->rebuilt, tg__output_path(output, "rebuilt.ply")));
-    TG_TRY(tg__table_write(output, "scores.csv", scores));
-    TG_TRY(tg__results_write(output, results));
-    TG_TRY(tg__page_write(output, page, results));
+    TG_TRY(tg__write_projection_report(output, &(tg__projected){p, subject, name, distances}));
     return tg__output_commit(output);
 }
 
@@ -108,7 +106,7 @@ tg_status tg_shape_project(tg_shape_projection **out, const tg_shape_model *mode
     *out = NULL;
     tg_shape_options options;
     g_autoptr(tg_shape_projection) p = g_new0(tg_shape_projection, 1);
-    g_auto(tg__specimen) subject = {0};
+    g_auto(tg__shape) subject = {0};
     g_autoptr(tg_mesh) mean = NULL;
     g_autoptr(tg__search) rebuilt = NULL;
     g_autoptr(tg__output) output = NULL;
@@ -120,11 +118,17 @@ tg_status tg_shape_project(tg_shape_projection **out, const tg_shape_model *mode
     options.features = TG_SHAPE_NO_FEATURES;
     if (folder)
         TG_TRY(tg__output_folder(&output, folder, "shape-project"));
-    TG_TRY(tg__specimen_read(&subject, input, &options, true));
-    tg__specimen_notices(&subject, input);
     TG_TRY(tg_shape_sample(&mean, model, NULL, 0));
-    TG_TRY(find_landmarks(&p->surface, model, mean, &subject, options.iterations));
+    TG_TRY(read_subject(&subject, input, model, mean, &options));
+    tg__shape_notices(&subject, input);
+    g_auto(tg__correspondence) found = {0};
+    TG_TRY(correspond(&found, model, mean, &subject, options.iterations));
+    TG_TRY(tg__landmark_mesh(&p->surface, model->landmarks, found.after));
     TG_TRY(score(p, model, mean));
+    tg_mesh *const in_own_frame[] = {subject.mesh, p->surface, p->rebuilt};
+    tg_transform mirror = tg__mirror();
+    for (size_t i = 0; subject.is_mirrored && i < G_N_ELEMENTS(in_own_frame); i++)
+        tg_mesh_transform(in_own_frame[i], &mirror);
     TG_TRY(tg__search_new(&rebuilt, p->rebuilt));
     TG_TRY(
         tg__vertex_distances(&p->mean_distance_mm, &p->largest_distance_mm, subject.mesh, rebuilt));

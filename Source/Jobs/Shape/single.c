@@ -2,45 +2,24 @@
 #include "Jobs/Shape/files.h"
 
 #include "IO/input.h"
-#include "Report/json.h"
+#include "Report/shape.h"
 
-tg_status tg__specimen_of_source(tg__specimen *out, tg__shape_source *source, const char *path,
-                                 const tg_shape_options *options, bool for_model)
+tg_status tg__shape_surface_read(tg__shape_source *out, const char *path,
+                                 const tg_shape_options *options)
 {
-    if (!for_model)
-        g_clear_pointer(&source->sphere, g_free);
-    TG_TRY(tg__blame(
-        tg__specimen_prepare(out, source, options->label, for_model || !options->conformal), path));
-    out->refused_given_map = source->sphere && !out->kept_given_map;
-    return options->features == TG_SHAPE_CURVATURE ? tg__specimen_add_curvature(out) : TG_OK;
+    TG_TRY(tg__shape_source_read(out, path, options));
+    return tg__blame(tg__shape_source_to_surface(out, options->label), path);
 }
 
-tg_status tg__specimen_read(tg__specimen *out, const char *path, const tg_shape_options *options,
-                            bool for_model)
+tg_status tg__sphere_of_source(tg__shape *out, const tg__shape_source *source,
+                               const tg_shape_options *options, bool even)
 {
-    g_auto(tg__shape_source) source = {0};
-    TG_TRY(tg__shape_source_read(&source, path, options));
-    return tg__specimen_of_source(out, &source, path, options, for_model);
+    TG_TRY(tg__shape_prepare(out, source, NULL));
+    TG_TRY(tg__shape_map(out, source, even));
+    return options->features == TG_SHAPE_CURVATURE ? tg__shape_add_curvature(out) : TG_OK;
 }
 
-char *tg__repairs_text(const tg__repairs *repairs)
-{
-    const size_t counts[] = {repairs->pieces, repairs->cavities, repairs->holes, repairs->handles};
-    static const char *const names[][2] = {{"stray piece", "stray pieces"},
-                                           {"cavity", "cavities"},
-                                           {"hole", "holes"},
-                                           {"handle", "handles"}};
-    GString *text = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
-        if (counts[i])
-            g_string_append_printf(text, "%s%zu %s", text->len ? ", " : "", counts[i],
-                                   names[i][counts[i] > 1]);
-    if (repairs->changed && !text->len)
-        g_string_append(text, "touching sheets or unused vertices");
-    return g_string_free(text, false);
-}
-
-char *tg__specimen_file_name(const tg__specimen *subject, const char *path)
+char *tg__shape_file_name(const tg__shape *subject, const char *path)
 {
     g_autofree char *base = g_path_get_basename(path);
     if (!subject->identifiers)
@@ -50,9 +29,9 @@ char *tg__specimen_file_name(const tg__specimen *subject, const char *path)
     return g_strdup(json_string_value(json_object_get(quoted, "scan")));
 }
 
-void tg__specimen_notices(const tg__specimen *subject, const char *path)
+void tg__shape_notices(const tg__shape *subject, const char *path)
 {
-    g_autofree char *name = tg__specimen_file_name(subject, path),
+    g_autofree char *name = tg__shape_file_name(subject, path),
                     *text = tg__repairs_text(&subject->repairs);
     if (*text)
         tg__notice("%s: repaired %s; the surface moved %.2g mm at most, %.2g mm on average", name,
@@ -61,13 +40,7 @@ void tg__specimen_notices(const tg__specimen *subject, const char *path)
         tg__notice("%s: its .par map is folded or no longer fits, so a new one was made", name);
 }
 
-float tg__sphere_angle(tg__vec direction, bool longitude)
-{
-    double angle = longitude ? atan2(direction.y, direction.x) : acos(CLAMP(direction.z, -1, 1));
-    return (float)(angle * 180 / G_PI);
-}
-
-static tg_status write_map(const tg__specimen *subject, const char *staged)
+static tg_status write_map(const tg__shape *subject, const char *staged)
 {
     if (tg__has_extension(staged, ".pts"))
         return tg__paper_files_write(subject, staged);
@@ -95,15 +68,18 @@ tg_status tg_shape_parameterize(tg_shape_map_summary *summary, const char *input
                                 const tg_shape_options *given)
 {
     tg_shape_options options;
-    g_auto(tg__specimen) subject = {0};
+    g_auto(tg__shape) subject = {0};
     g_autoptr(tg__output) output = NULL;
     const char *staged;
     TG_TRY(tg__shape_options(&options, given));
     if (!tg__has_extension(path, ".pts") && !tg_path_is_mesh(path))
         return tg__fail(TG_ERROR_ARGUMENT, "%s: name a .vtp, a .pts or another mesh file", path);
     TG_TRY(tg__output_file(&output, &staged, path));
-    TG_TRY(tg__specimen_read(&subject, input, &options, false));
-    tg__specimen_notices(&subject, input);
+    g_auto(tg__shape_source) source = {0};
+    TG_TRY(tg__shape_surface_read(&source, input, &options));
+    g_clear_pointer(&source.sphere, g_free);
+    TG_TRY(tg__blame(tg__sphere_of_source(&subject, &source, &options, !options.conformal), input));
+    tg__shape_notices(&subject, input);
     TG_TRY(tg__blame(write_map(&subject, staged), path));
     if (summary)
         *summary = (tg_shape_map_summary){subject.mesh->vertex_count, subject.distortion.angle,

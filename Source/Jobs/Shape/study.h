@@ -1,38 +1,43 @@
-/* All that `shape build` finds, for its writers. */
-#ifndef TG_STUDIES_SHAPE_STUDY_H
-#define TG_STUDIES_SHAPE_STUDY_H
+/* The steps of `shape build`: members -> correspondence -> model -> groups and points -> files. */
+#ifndef TG_JOBS_SHAPE_STUDY_H
+#define TG_JOBS_SHAPE_STUDY_H
 
 #include "Jobs/Shape/files.h"
-#include "Report/page.h"
-#include "Shape/correspond.h"
+#include "Report/shape.h"
 
-typedef struct tg__shape_member {
-    char *path, *name;
-    char *failure;                      /* why it cannot be used, or NULL */
-    double coverage_mm, largest_gap_mm; /* from its surface to its landmark mesh */
-    bool is_outlier;
-} tg__shape_member;
+/* Lists the members, and names them by their files. */
+tg_status tg__list_members(tg__shape_study *study, const char *const *inputs);
 
-typedef struct tg__shape_study {
-    tg_shape_options options;
-    size_t count, skipped;
-    tg__shape_member *members; /* those in use, then those skipped */
-    tg__specimen *subjects;
-    tg__correspondence found;
-    tg_shape_model *model;
-    float (*aligned)[3];
-    tg_transform *moves; /* from each subject's frame to the model's */
-    double *left_out_mm;
-    tg__shape_quality before, after;
-    tg_shape_summary summary;
-    double seconds[3]; /* mapping, correspondence, statistics */
-} tg__shape_study;
+/* How the subjects lie, for a model that is no sphere. */
+typedef struct tg__template_start {
+    tg_transform *poses; /* NULL for spheres */
+    size_t source;       /* the subject whose topology the template takes */
+} tg__template_start;
 
-/* results.json, the tables and report.html. */
-tg_status tg__shape_report_write(tg__output *output, const tg__shape_study *study);
+static inline void tg__template_start_clear(tg__template_start *start)
+{
+    g_free(start->poses);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tg__template_start, tg__template_start_clear)
 
-/* The picture that stands in for a 3D view. */
-tg_status tg__shape_still(GBytes **out, const tg_mesh *mesh, const float *values,
-                          const tg__colour_scale *scale);
+/* Reads the members, settles their side and topology, and prepares them. Those that fail are moved
+ * to the end. */
+tg_status tg__prepare_members(tg__template_start *start, tg__shape_study *study);
+
+/* The member of that name or file name, in any case; -1 if there is none. */
+ptrdiff_t tg__find_member(const tg__shape_study *study, const char *name);
+
+/* The table of groups, as a GArray of tg__factor with a value for each member in use. Says what
+ * does not match only if `is_final`. */
+tg_status tg__read_factors(GArray **out, const tg__shape_study *study, bool is_final);
+
+/* Which member `points_on` names, or -1 for the mean. */
+tg_status tg__find_points_owner(ptrdiff_t *out, const tg__shape_study *study);
+
+/* Each subject's surface and landmarks; also measures their coverage. */
+tg_status tg__write_members(tg__output *output, tg__shape_study *study);
+tg_status tg__write_carried_points(tg__output *output, const tg__shape_study *study,
+                                   const tg_points *points);
+tg_status tg__write_group_surfaces(tg__output *output, const tg__group_study *groups);
 
 #endif

@@ -12,14 +12,14 @@ typedef enum tg_shape_features {
     TG_SHAPE_FEATURE_FILES /* NAME.txt beside each mesh */
 } tg_shape_features;
 
-#define TG_SHAPE_OPTIONS_VERSION 1
+#define TG_SHAPE_OPTIONS_VERSION 2
 typedef struct tg_shape_options {
     unsigned version;
     const tg_read_options *read; /* NULL (default): the defaults */
     int64_t label;               /* 0 (default): all non-zero labels as one object */
     int iterations;              /* at most; default 1200 */
     /* For building only. */
-    int landmarks;              /* 162, 642 (default), 2562, 10242 or 40962 */
+    int landmarks;              /* default 642; spheres take 162, 642, 2562, 10242 or 40962 */
     const char *landmark_path;  /* a mesh of the unit sphere, in their place; default NULL */
     double model_radius_voxels; /* sets the noise; 0 (default): the inputs' resolution does */
     tg_shape_features features; /* default none */
@@ -29,6 +29,12 @@ typedef struct tg_shape_options {
     bool paper_files;           /* also write .pts, .fce, .par and .txt; default false */
     /* For tg_shape_parameterize only. */
     bool conformal; /* keep angles and leave areas uncorrected; default false */
+    /* From version 2. */
+    bool keep_sides;         /* never mirror a shape to match the others; default false */
+    const char *groups_path; /* a table of groups and covariates; default NULL */
+    const char *points_path; /* points to be carried to every subject; default NULL */
+    const char
+        *points_on; /* a subject's name, or "mean"; NULL (default): that of the points' file */
 } tg_shape_options;
 
 /* The table has the options of building. */
@@ -49,6 +55,10 @@ typedef struct tg_shape_summary {
  * NULL. */
 tg_status tg_shape_build(tg_shape_summary *summary, const char *const *inputs, const char *folder,
                          const tg_shape_options *options);
+
+/* The same, with the gist of the results as a few lines of text. Free it with tg_text_free. */
+tg_status tg_shape_build_summarised(char **text, const char *const *inputs, const char *folder,
+                                    const tg_shape_options *options);
 
 typedef struct tg_shape_map_summary {
     size_t vertices;

@@ -42,12 +42,13 @@ static void assert_gradient(tg__mdl *mdl)
 
 TEST(the_gradient_matches_finite_differences)
 {
-    tg__specimen subjects[SUBJECTS] = {0};
+    tg__shape subjects[SUBJECTS] = {0};
     tg_transform starts[SUBJECTS];
     for (int i = 0; i < SUBJECTS; i++) {
         g_auto(tg__shape_source) source = {.object.mesh = pear_mesh(i, 3)};
-        assert_ok(tg__specimen_prepare(&subjects[i], &source, 0, true));
-        assert_ok(tg__specimen_add_curvature(&subjects[i]));
+        assert_ok(tg__shape_prepare(&subjects[i], &source, NULL));
+        assert_ok(tg__shape_map(&subjects[i], &source, true));
+        assert_ok(tg__shape_add_curvature(&subjects[i]));
         tg__random random = tg__random_stream(i, 0);
         starts[i] = tg__random_rotation(&random);
     }
@@ -83,7 +84,7 @@ TEST(the_gradient_matches_finite_differences)
     mdl.cut = model->variances[2];
     assert_gradient(&mdl);
     for (int i = 0; i < SUBJECTS; i++)
-        tg__specimen_clear(&subjects[i]);
+        tg__shape_clear(&subjects[i]);
 }
 
 TEST(modes_cost_their_logarithm_above_the_cut_and_their_share_below)

@@ -25,7 +25,7 @@ static tg__repairs repaired(const tg_mesh *mesh)
     g_autoptr(tg_mesh) sound = NULL;
     tg__repairs repairs;
     tg_mesh_facts facts;
-    assert_ok(tg__repair(&sound, &repairs, mesh));
+    assert_ok(tg__repair(&sound, &repairs, mesh, NULL));
     assert_ok(tg_mesh_describe(&facts, sound));
     assert_true(facts.closed && facts.genus == 0 && facts.pieces == 1 && facts.volume_mm3 > 0);
     assert_int_equal(sound->triangle_count + 4, 2 * sound->vertex_count);
@@ -36,7 +36,7 @@ static void assert_refused(solid inside, const char *reason)
 {
     g_autoptr(tg_mesh) mesh = surface_of(inside), sound = NULL;
     tg__repairs repairs;
-    assert_fails(tg__repair(&sound, &repairs, mesh), TG_ERROR_INPUT, reason);
+    assert_fails(tg__repair(&sound, &repairs, mesh, NULL), TG_ERROR_INPUT, reason);
 }
 
 static bool flawed_ball(tg__vec p)

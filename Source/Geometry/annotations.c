@@ -5,7 +5,7 @@ static GHashTable *of_volume;
 
 static void segment_free(void *pointer)
 {
-    tg__segment *segment = pointer;
+    tg__named_label *segment = pointer;
     g_free(segment->name);
     g_array_unref(segment->covered);
     g_free(segment);
@@ -50,22 +50,23 @@ bool tg__volume_lacks_handedness(const tg_volume *volume)
     return annotations && annotations->lacks_handedness;
 }
 
-tg__segment *tg__segment_add(tg__annotations *annotations, int64_t value, const char *name)
+tg__named_label *tg__segment_add(tg__annotations *annotations, int64_t value, const char *name)
 {
     GPtrArray *segments = annotations->segments;
     guint low = 0;
     for (guint high = segments->len; low < high;) {
         guint middle = (low + high) / 2;
-        if (((tg__segment *)segments->pdata[middle])->value < value)
+        if (((tg__named_label *)segments->pdata[middle])->value < value)
             low = middle + 1;
         else
             high = middle;
     }
-    if (low == segments->len || ((tg__segment *)segments->pdata[low])->value != value) {
-        tg__segment added = {value, value, NULL, g_array_new(false, false, sizeof(tg__voxel_run))};
+    if (low == segments->len || ((tg__named_label *)segments->pdata[low])->value != value) {
+        tg__named_label added = {value, value, NULL,
+                                 g_array_new(false, false, sizeof(tg__voxel_run))};
         g_ptr_array_insert(segments, (gint)low, g_memdup2(&added, sizeof added));
     }
-    tg__segment *segment = segments->pdata[low];
+    tg__named_label *segment = segments->pdata[low];
     if (name && *name && !segment->name)
         segment->name = g_utf8_validate(name, -1, NULL)
                             ? g_strdup(name)
@@ -78,7 +79,7 @@ void tg__segment_paint(tg_volume *volume, tg__annotations *annotations, tg__voxe
 {
     int64_t first = run.row * volume->grid.size[0];
     uint8_t *narrow = volume->type == TG_UINT8 ? (uint8_t *)volume->voxels + first : NULL;
-    uint16_t *wide = narrow ? NULL : (uint16_t *)volume->voxels + first;
+    uint16_t *wide = (uint16_t *)volume->voxels + (narrow ? 0 : first);
     int32_t end = (int32_t)MIN(run.to, volume->grid.size[0]);
     for (int32_t from = MAX(run.from, 0), to; from < end; from = to) {
         int before = narrow ? narrow[from] : wide[from], after = MAX(before, value);
@@ -97,7 +98,7 @@ void tg__segments_note_overlap(tg_volume *volume)
 {
     const GPtrArray *segments = tg__annotate(volume)->segments;
     for (guint i = 0; i < segments->len; i++)
-        if (((const tg__segment *)segments->pdata[i])->covered->len) {
+        if (((const tg__named_label *)segments->pdata[i])->covered->len) {
             tg__volume_note(volume, "segments overlap; each is measured whole, but as one volume "
                                     "the highest number shows");
             return;
@@ -159,5 +160,5 @@ void tg__volume_flip(tg_volume *volume, int axis)
         swap(flags + k, flags + count - 1 - k, 1);
     const tg__annotations *annotations = tg__annotations_of(volume);
     for (guint i = 0; annotations && i < annotations->segments->len; i++)
-        flip_runs(((tg__segment *)annotations->segments->pdata[i])->covered, size, axis);
+        flip_runs(((tg__named_label *)annotations->segments->pdata[i])->covered, size, axis);
 }

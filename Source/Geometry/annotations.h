@@ -12,12 +12,12 @@ typedef struct tg__voxel_run {
     int32_t from, to;
 } tg__voxel_run;
 
-typedef struct tg__segment {
+typedef struct tg__named_label {
     int64_t value;   /* in the voxels */
     int64_t number;  /* by which it is asked for: the value, unless tg__segments_match changed it */
     char *name;      /* UTF-8; may be NULL */
     GArray *covered; /* runs of its voxels that hold a higher value */
-} tg__segment;
+} tg__named_label;
 
 typedef struct tg__annotations {
     GPtrArray *segments;   /* by value */
@@ -35,7 +35,7 @@ void tg__annotations_drop(const tg_volume *volume);
 bool tg__volume_lacks_handedness(const tg_volume *volume);
 
 /* Adds the segment if it is new. `name` (may be NULL) is UTF-8 or else Latin-1. */
-tg__segment *tg__segment_add(tg__annotations *annotations, int64_t value, const char *name);
+tg__named_label *tg__segment_add(tg__annotations *annotations, int64_t value, const char *name);
 
 /* Sets a run of a TG_UINT8 or TG_UINT16 volume to a segment's value. Where segments overlap the
  * highest value shows, and the others are noted as covered. For one thread at a time. */

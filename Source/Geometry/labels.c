@@ -110,7 +110,7 @@ tg_status tg__labels_add_volume(GArray *labels, const tg_volume *volume)
     g_autoptr(GArray) values = tg__labels_new();
     TG_TRY(add_values(values, volume));
     for (guint i = 0; i < segment_count(annotations); i++) {
-        const tg__segment *segment = annotations->segments->pdata[i];
+        const tg__named_label *segment = annotations->segments->pdata[i];
         guint at = 0;
         while (at < values->len && g_array_index(values, int64_t, at) != segment->value)
             at++;
@@ -123,7 +123,8 @@ tg_status tg__labels_add_volume(GArray *labels, const tg_volume *volume)
     return TG_OK;
 }
 
-static tg_status add_segment(tg__mask *mask, const tg_volume *labels, const tg__segment *segment)
+static tg_status add_segment(tg__mask *mask, const tg_volume *labels,
+                             const tg__named_label *segment)
 {
     g_autoptr(tg__mask) shown = NULL;
     TG_TRY(tg__mask_from_labels(&shown, labels, segment->value));
@@ -158,7 +159,7 @@ tg_status tg__mask_of_number(tg__mask **out, const tg_volume *labels, int64_t nu
     const tg__annotations *annotations = tg__annotations_of(labels);
     bool is_renumbered = false;
     for (guint i = 0; i < segment_count(annotations); i++) {
-        const tg__segment *segment = annotations->segments->pdata[i];
+        const tg__named_label *segment = annotations->segments->pdata[i];
         is_renumbered |= segment->value == number;
         if (segment->number == number) {
             TG_TRY(tg__mask_new(out, &labels->grid));
@@ -187,7 +188,7 @@ tg_status tg__mask_of_label(tg__mask **out, bool *known, const tg_volume *labels
     g_autofree char *wanted = folded(word);
     for (int in_any_case = 0; in_any_case < 2 && !*known; in_any_case++)
         for (guint i = 0; i < segment_count(annotations); i++) {
-            const tg__segment *segment = annotations->segments->pdata[i];
+            const tg__named_label *segment = annotations->segments->pdata[i];
             g_autofree char *name = in_any_case ? folded(segment->name) : g_strdup(segment->name);
             bool is_named = !is_number && name && g_strcmp0(name, in_any_case ? wanted : word) == 0;
             if (is_named)
@@ -203,7 +204,7 @@ GHashTable *tg__segment_numbers(const tg_volume *labels)
     const tg__annotations *annotations = tg__annotations_of(labels);
     GHashTable *numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < segment_count(annotations); i++) {
-        const tg__segment *segment = annotations->segments->pdata[i];
+        const tg__named_label *segment = annotations->segments->pdata[i];
         char *name = folded(segment->name);
         if (name)
             g_hash_table_insert(
@@ -213,7 +214,7 @@ GHashTable *tg__segment_numbers(const tg_volume *labels)
     return numbers;
 }
 
-static int namesake(const tg__segment *segment, GHashTable *own, GHashTable *numbers)
+static int namesake(const tg__named_label *segment, GHashTable *own, GHashTable *numbers)
 {
     g_autofree char *name = folded(segment->name);
     return name && g_hash_table_lookup(own, name)
@@ -227,7 +228,7 @@ tg_status tg__segments_match(const tg_volume *labels, GHashTable *numbers)
     g_autoptr(GHashTable) own = tg__segment_numbers(labels);
     bool differ = false;
     for (guint i = 0; i < segment_count(annotations); i++) {
-        const tg__segment *segment = annotations->segments->pdata[i];
+        const tg__named_label *segment = annotations->segments->pdata[i];
         int number = namesake(segment, own, numbers);
         differ |= number && number != segment->number;
     }
@@ -242,7 +243,7 @@ tg_status tg__segments_match(const tg_volume *labels, GHashTable *numbers)
     for (GList *item = taken; item; item = item->next)
         spare = MAX(spare, GPOINTER_TO_INT(item->data));
     for (guint i = 0; i < segment_count(annotations); i++) {
-        tg__segment *segment = annotations->segments->pdata[i];
+        tg__named_label *segment = annotations->segments->pdata[i];
         int number = namesake(segment, own, numbers);
         segment->number = number ? number : ++spare;
     }

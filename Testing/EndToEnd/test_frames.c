@@ -38,6 +38,8 @@ TEST(the_pose_places_a_file_in_inches_and_is_taken_back)
     assert_places_inches("found.tfm");
     assert_exits(0, "tomogauge align " IN_INCHES "--transform found.tfm --out again.tfm");
     assert_places_inches("again.tfm");
+    assert_exits(0, "tomogauge evaluate " IN_INCHES "--out evaluated");
+    assert_places_inches("evaluated/reference_to_scan.tfm");
 }
 
 /* As NRecon writes them: seen from above, and numbered from below. */
@@ -65,7 +67,9 @@ TEST(a_skyscan_stack_is_no_mirror_image_and_another_can_be_flipped)
 #define EVALUATE                                                                                   \
     "tomogauge evaluate stack --reference mm.stl --methods refined --tolerance 0.9 --out r "
     const char *spacing = text_of("--spacing %.9f", scan->grid.spacing_mm[0]);
-    assert_contains(run_line(EVALUATE "%s", spacing).out, "mirror image");
+    const char *said = run_line(EVALUATE "%s", spacing).out;
+    assert_contains(said, "mirror image");
+    assert_contains(said, "--flip");
     assert_exits(0, EVALUATE "%s --flip z", spacing);
     write_text("stack/a_rec.log", text_of("[Reconstruction]\nPixel Size (um)=%.6f\n",
                                           1000 * scan->grid.spacing_mm[0]));

@@ -24,7 +24,7 @@ static GStrv fields_of(const tg_volume *volume, tgw_image_format format)
                                 g_ascii_dtostr(number, sizeof number, volume->padding_value), NULL);
     const tg__annotations *annotations = format == TGW_NRRD ? tg__annotations_of(volume) : NULL;
     for (guint i = 0; annotations && i < annotations->segments->len; i++) {
-        const tg__segment *segment = annotations->segments->pdata[i];
+        const tg__named_label *segment = annotations->segments->pdata[i];
         g_ascii_dtostr(number, sizeof number, (double)segment->value);
         const char *pairs[][2] = {{"ID", number},
                                   {"Name", segment->name ? segment->name : number},

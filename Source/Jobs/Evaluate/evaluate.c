@@ -224,6 +224,7 @@ void tg_evaluation_free(tg_evaluation *e)
     tg__nominal_free(e->nominal);
     tg__input_clear(&e->measured);
     tg__evaluate_options_free(e->options);
+    g_free(e->reference_path);
     g_strfreev(e->reference_identifiers);
     json_decref(e->inputs);
     json_decref(e->seconds);

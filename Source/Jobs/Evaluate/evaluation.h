@@ -60,6 +60,7 @@ struct tg_evaluation {
     tg__measurement measurements[TG_MOST_METHODS];
     tg__findings findings;
     tg__map part_map, reference_map; /* of the first method */
+    char *reference_path;            /* NULL if it was given in memory */
     char **reference_identifiers;    /* of a reference that is a scan */
     json_t *inputs, *seconds;
     double clock;

@@ -132,8 +132,10 @@ static tg_status write_all(tg__output *output, const tg_evaluation *e)
     TG_TRY(tg__illustrator_new(&illustrator, &pictures, e));
     writing job = {e, output, .illustrator = illustrator};
     TG_TRY(tg__parallel("writing", FIRST_PICTURE + pictures, do_chore, &job));
-    TG_TRY(tg__transform_write(&e->findings.alignment.reference_to_scan,
-                               tg__output_path(output, "reference_to_scan.tfm")));
+    tg_transform pose = e->findings.alignment.reference_to_scan;
+    if (e->reference_path)
+        pose = tg_pose_of_file(&pose, e->reference_path, e->options->read);
+    TG_TRY(tg__transform_write(&pose, tg__output_path(output, "reference_to_scan.tfm")));
     g_autoptr(json_t) results = results_of(e);
     if (e->findings.scan)
         json_object_set_new(json_object_get(results, "provenance"), "scan_xxh128",
@@ -180,6 +182,7 @@ static tg_status read_nominal(tg_evaluation *e, const char *path)
 {
     g_auto(tg__input) reference = {0};
     TG_TRY(read_input(&reference, e, path, true));
+    e->reference_path = g_strdup(path);
     if (reference.volume)
         e->reference_identifiers = g_strdupv(reference.volume->identifiers);
     TG_TRY(tg__blame(tg__nominal_of_input(&e->nominal, &reference, e->options), path));

@@ -1,4 +1,5 @@
 /* The verdict on one part, from all its findings. */
+#include "Geometry/annotations.h"
 #include "Jobs/Evaluate/dimensions.h"
 
 #include "Core/options.h"
@@ -82,7 +83,7 @@ static tg_status find_reasons(tg__reasons *reasons, tg__part *part, tg__measurem
 }
 
 /* A diagnosis explains a verdict, and goes if that is a pass. */
-static void conclude(tg__part *part, tg__reasons *reasons)
+static void conclude(tg__part *part, tg__reasons *reasons, const tg__ct *ct)
 {
     if (tg__gravest(reasons) == TG_VERDICT_PASS) {
         if (part->alignment.mismatch == TG_MISMATCH_MIRRORED)
@@ -92,6 +93,12 @@ static void conclude(tg__part *part, tg__reasons *reasons)
                 "left against right.");
         part->alignment.mismatch = TG_MISMATCH_NONE;
     }
+    if (part->alignment.mismatch == TG_MISMATCH_MIRRORED && ct &&
+        tg__volume_lacks_handedness(ct->volume))
+        tg__reason(
+            reasons, TG_VERDICT_NONE, "%s",
+            tg__worded(
+                "The scan's files state no handedness: if the part is right, give --flip z."));
     g_autofree char *diagnosis = tg_alignment_diagnosis(&part->alignment);
     tg__conclude(&part->verdict, reasons, diagnosis);
 }
@@ -115,7 +122,7 @@ tg_status tg__add_part(GArray *parts, tg__measurement *m, const tg__setup *setup
         g_clear_pointer(&part->porosity->inclusion_voxels, tg__mask_free);
     }
     TG_TRY(find_reasons(&reasons, part, m, setup, options));
-    conclude(part, &reasons);
+    conclude(part, &reasons, setup->located.ct);
     return TG_OK;
 }
 

@@ -146,7 +146,7 @@ static void describe_segments(json_t *json, GString *text, const tg_volume *volu
     json_t *list = json_array();
     json_object_set_new(json, "segments", list);
     for (guint i = 0; i < annotations->segments->len; i++) {
-        const tg__segment *segment = annotations->segments->pdata[i];
+        const tg__named_label *segment = annotations->segments->pdata[i];
         json_array_append_new(list, json_pack("{sI so}", "label", (json_int_t)segment->number,
                                               "name", tg__json_text(segment->name)));
         add_line(text, i ? "" : "segments", "%" G_GINT64_FORMAT " %s", segment->number,

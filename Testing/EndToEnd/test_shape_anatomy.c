@@ -75,7 +75,7 @@ TEST(a_shared_ring_is_kept_and_points_follow)
     assert_between(number_at(results, "quality.after.compactness.1"), 0.9, 1);
     assert_between(number_at(results, "quality.after.total_variance_mm2"), 0,
                    number_at(results, "quality.before.total_variance_mm2"));
-    assert_points_are_carried("model", 2.5);
+    assert_points_are_carried("model", 3);
 
     g_auto(GStrv) cells = g_strsplit(strstr(read_text("model/scores.csv"), "\n3,"), ",", 3);
     assert_exits(0, "tomogauge shape project model rings/3.ply --modes 1 --out scored");

@@ -6,6 +6,7 @@
 #include "Inspection/patches.h"
 #include "Inspection/voids.h"
 #include "Morphometry/pores.h"
+#include "Rendering/close_up.h"
 #include "Report/page.h"
 #include "Segmentation/defect.h"
 #include "Segmentation/histogram.h"
@@ -88,13 +89,29 @@ typedef struct tg__findings {
     tg__budget budget;
 } tg__findings;
 
+/* A finding as the page marks it, in the reference's frame. */
+typedef struct tg__spot {
+    const char *kind;
+    char *text;
+    tg_verdict_kind verdict; /* fail, inconclusive if it is doubtful, or none */
+    tg__vec place, normal, slice_centre;
+    double size_mm, peak_mm;
+    bool is_within;       /* the material, so that no view of the surface shows it */
+    bool is_on_reference; /* whose map then holds its value */
+    int characteristic;   /* or -1 */
+    tg__close_up *close_up;
+} tg__spot;
+
 /* What only the page needs. */
 typedef struct tg__illustrations {
     const tg__map *maps[TG_MOST_METHODS], *reference; /* methods with one result share a map */
     const tg_mesh *foreign;
-    tg__colour_scale deviation_scale, thickness_scale;
-    tg__vec eye, up, section_place;
-    GBytes *deviation_still, *thickness_still, *sections[3];
+    tg__colour_scale deviation_scale, thickness_scale, uncertainty_scale;
+    tg__vec eye, up;
+    GArray *spots;
+    tg__close_up *overview;  /* through the middle of the part */
+    bool opens_on_reference; /* whose map holds the worst value */
+    GBytes *deviation_still, *thickness_still;
     tg__spread deviations[TG_MOST_METHODS], greys, mixture[TG_MOST_CLASSES];
     int mixture_count;
 } tg__illustrations;

@@ -1,9 +1,13 @@
-#include "Report/evaluation.h"
+/* The page's order: the verdict and where the faults are, then what a lab needs, then research. */
+#include "Report/evaluation_page.h"
 
-static const char FOREIGN_COLOUR[] = "#009e73";
-static const double RAREST_GREY_SHOWN = 1e-6;
+#include "Report/porosity.h"
 
-static void add_length(tg__page *page, const char *label, const char *sign, double mm)
+enum {
+    OPENING_REASONS = 2
+};
+
+void tg__page_length(tg__page *page, const char *label, const char *sign, double mm)
 {
     if (isnan(mm))
         tg__page_figure(page, label, "–");
@@ -20,35 +24,57 @@ static void add_share(tg__page *page, const char *label, const char *sign, doubl
         tg__page_figure(page, label, "%s%.2f%%", share < 0 ? "−" : sign, 100 * fabs(share));
 }
 
-static void add_verdict(tg__page *page, const tg__findings *f, json_t *results)
+void tg__page_still(tg__page *page, GBytes *png, const char *label, const tg__colour_scale *scale)
+{
+    json_t *scene = tg__scene_new("From both sides", label, "mm", scale);
+    json_object_set_new(json_object_get(scene, "scale"), "missing", json_string("not measured"));
+    tg__page_widget(page, "still", scene, png);
+}
+
+void tg__page_verdict(tg__page *page, const tg__findings *f, size_t most_reasons)
 {
     static const char *const headlines[] = {NULL, "Pass", "Fail", "Inconclusive"};
-    const tg_method_result *first = &f->methods[0];
-    const tg_surface_metrics *surface = &first->metrics.surface;
-    g_autofree char *diagnosis = tg_alignment_diagnosis(&f->alignment);
-    if (f->verdict.kind) {
-        g_autofree char *headline =
-            g_strdup_printf("%s at ±%g mm", headlines[f->verdict.kind], f->options.tolerance_mm);
-        tg__page_banner(page, tg_verdict_name(f->verdict.kind), headline,
-                        json_object_get(results, "verdict_reasons"));
-    } else {
-        g_autoptr(json_t) lines =
-            json_pack("[s]", diagnosis ? diagnosis : "Give a tolerance for a verdict.");
+    g_autoptr(json_t) lines = json_array();
+    if (!f->verdict.kind) {
+        g_autofree char *diagnosis = tg_alignment_diagnosis(&f->alignment);
+        json_array_append_new(
+            lines,
+            json_string(diagnosis ? diagnosis : "Give a tolerance or a plan for a verdict."));
         tg__page_banner(page, diagnosis ? "fail" : "plain",
                         diagnosis ? "Wrong reference" : "Measured, not judged", lines);
+        return;
     }
-    add_length(page, "Mean distance", "", surface->mean_distance_mm);
-    add_length(page, "Signed mean", "+", surface->signed_mean_mm);
-    add_length(page, "Hausdorff 95%", "", surface->hausdorff95_mm);
-    add_length(page, "Greatest distance", "", surface->hausdorff_mm);
+    size_t count = g_strv_length(f->verdict.reasons);
+    /* What limits a pass is never cut short. */
+    size_t shown = f->verdict.kind == TG_VERDICT_PASS ? count : MIN(count, most_reasons);
+    for (size_t i = 0; i < shown; i++)
+        json_array_append_new(lines, tg__json_text(f->verdict.reasons[i]));
+    if (shown < count)
+        json_array_append_new(
+            lines, json_sprintf("“Reasons for the verdict” has %zu more.", count - shown));
+    g_autoptr(GString) headline = g_string_new(headlines[f->verdict.kind]);
+    if (!isnan(f->options.tolerance_mm))
+        g_string_append_printf(headline, " at ±%g mm", f->options.tolerance_mm);
+    if (f->options.plan)
+        g_string_append(headline, isnan(f->options.tolerance_mm) ? " by the plan"
+                                                                 : ", together with the plan");
+    tg__page_banner(page, tg_verdict_name(f->verdict.kind), headline->str, lines);
+}
+
+static void add_figures(tg__page *page, const tg__findings *f)
+{
+    const tg_method_result *first = &f->methods[0];
+    const tg_surface_metrics *surface = &first->metrics.surface;
+    tg__page_length(page, "Mean distance", "", surface->mean_distance_mm);
+    tg__page_length(page, "Signed mean", "+", surface->signed_mean_mm);
+    tg__page_length(page, "95% lie within", "", surface->hausdorff95_mm);
+    tg__page_length(page, "Greatest distance", "", surface->hausdorff_mm);
     add_share(page, "Within tolerance", "",
               MIN(surface->test_within_tolerance, surface->reference_within_tolerance));
-    if (!isnan(first->metrics.voxel.dice))
-        tg__page_figure(page, "Dice", "%.4f", first->metrics.voxel.dice);
     if (f->coverage > f->options.pass_share && !f->cuts)
         add_share(page, "Volume difference", "+", first->volume_mm3 / f->reference.volume_mm3 - 1);
     add_share(page, "Coverage", "", f->coverage);
-    add_length(page, "Uncertainty U", "", f->verdict.uncertainty_mm);
+    tg__page_length(page, "Uncertainty U", "", f->verdict.uncertainty_mm);
     if (first->unmeasured_area_mm2 > 0 || first->foreign_volume_mm3 > 0)
         tg__page_text(page,
                       "Left out of the scores: %.4g mm³ of foreign material, and %.4g mm² of the "
@@ -57,151 +83,51 @@ static void add_verdict(tg__page *page, const tg__findings *f, json_t *results)
                       100 * first->unmeasured_area_mm2 / f->reference.area_mm2);
 }
 
-static json_t *add_scene(json_t *scenes, const char *name, bool of_thickness,
-                         const tg__illustrations *shown)
+static void add_reasons(tg__page *page, const tg__findings *f)
 {
-    json_t *scene = of_thickness
-                        ? tg__scene_new(name, "Wall thickness", "mm", &shown->thickness_scale)
-                        : tg__scene_new(name, "Deviation: blue is missing material, red is excess",
-                                        "mm", &shown->deviation_scale);
-    json_object_set_new(scene, "eye", tg__json_numbers(shown->eye.at, 3));
-    json_object_set_new(scene, "up", tg__json_numbers(shown->up.at, 3));
-    json_object_set_new(scene, "fit_solid", json_true());
-    json_object_set_new(json_object_get(scene, "scale"), "missing", json_string("not measured"));
-    json_array_append_new(scenes, scene);
-    return scene;
-}
-
-/* A mesh that another scene has already is not stored again. */
-static void share_mesh(json_t *scene, size_t other_scene, const float *values, size_t count)
-{
-    json_array_append_new(json_object_get(scene, "meshes"),
-                          json_pack("{s[ii] so}", "mesh", (int)other_scene, 0, "values",
-                                    tg__pack_floats(values, count)));
-}
-
-static void add_maps(tg__page *page, const tg__findings *f, const tg__illustrations *shown)
-{
-    json_t *scenes = json_array();
-    size_t scene_of_method[TG_MOST_METHODS] = {0};
-    for (size_t i = 0; i < f->options.method_count; i++) {
-        const tg__map *map = shown->maps[i];
-        if (!map)
-            continue;
-        size_t same = 0;
-        while (shown->maps[same] != map)
-            same++;
-        scene_of_method[i] = json_array_size(scenes);
-        json_t *scene = add_scene(scenes, tg_method_name(f->methods[i].method), false, shown);
-        if (same < i)
-            share_mesh(scene, scene_of_method[same], map->deviations_mm, map->mesh->vertex_count);
-        else
-            tg__scene_add(scene, map->mesh, map->deviations_mm);
-        if (i == 0 && shown->foreign)
-            json_object_update_new(tg__scene_add(scene, shown->foreign, NULL),
-                                   json_pack("{ss ss sf}", "name", "foreign material", "colour",
-                                             FOREIGN_COLOUR, "opacity", 0.25));
-    }
-    size_t of_reference = json_array_size(scenes);
-    const tg__map *reference = shown->reference, *part = shown->maps[0];
-    tg__scene_add(add_scene(scenes, "on the reference", false, shown), reference->mesh,
-                  reference->deviations_mm);
-    if (part)
-        share_mesh(add_scene(scenes, "wall thickness of the part", true, shown), 0,
-                   part->thicknesses_mm, part->mesh->vertex_count);
-    share_mesh(add_scene(scenes, "wall thickness of the reference", true, shown), of_reference,
-               reference->thicknesses_mm, reference->mesh->vertex_count);
-    tg__page_section(page, "Deviation map");
-    tg__page_widget(page, "view", json_pack("{so}", "scenes", scenes), shown->deviation_still);
-}
-
-static void add_patches(tg__page *page, const tg__findings *f)
-{
-    tg__page_section(page, "Worst patches");
-    if (!f->patches->len) {
-        tg__page_text(page, "No resolvable patch deviates by more than %.3g mm.",
-                      f->patch_limit_mm);
+    if (f->verdict.kind <= TG_VERDICT_PASS || g_strv_length(f->verdict.reasons) <= OPENING_REASONS)
         return;
-    }
-    tg__page_text(
-        page,
-        "Connected areas that deviate by more than %.3g mm. Places are the scan's LPS millimetres.",
-        f->patch_limit_mm);
+    tg__page_section(page, "Reasons for the verdict");
+    for (char **reason = f->verdict.reasons; *reason; reason++)
+        tg__page_text(page, "%s", *reason);
+}
+
+static void add_parts(tg__page *page, const GArray *parts)
+{
+    if (parts->len < 2)
+        return;
     g_autoptr(tg__table) table =
-        tg__table_new("Material", "Peak (mm)", "Area (mm²)", "Across (mm)", "x", "y", "z", NULL);
-    for (guint i = 0; i < f->patches->len; i++) {
-        const tg__patch *p = &g_array_index(f->patches, tg__patch, i);
-        tg__table_row(table, "sffffff", p->peak_mm > 0 ? "excess" : "missing", p->peak_mm,
-                      p->area_mm2, p->width_mm, p->place.x, p->place.y, p->place.z);
+        tg__table_new("Part", "Verdict", "In the scan at (mm)", "Mean distance (mm)",
+                      "Greatest distance (mm)", "Coverage (%)", "Reason", NULL);
+    for (guint i = 0; i < parts->len; i++) {
+        const tg__part *p = &g_array_index(parts, tg__part, i);
+        tg__table_row(table, "ioooooo", (int)i + 1, tg__json_text(tg_verdict_name(p->verdict.kind)),
+                      json_sprintf("%.1f, %.1f, %.1f", p->centre.x, p->centre.y, p->centre.z),
+                      tg__fixed_cell(p->surface.mean_distance_mm, 3),
+                      tg__fixed_cell(p->surface.hausdorff_mm, 3),
+                      tg__fixed_cell(100 * p->coverage, 1),
+                      tg__json_text(p->verdict.kind ? p->verdict.reasons[0] : NULL));
     }
+    tg__page_section(page, "The parts in the scan");
+    tg__page_text(page, "The maps, findings and figures on this page are those of part 1.");
     tg__page_table(page, table);
 }
 
-static void add_sections(tg__page *page, const tg__findings *f, const tg__illustrations *shown)
+static void add_cuts(tg__page *page, const tg__findings *f)
 {
-    static const char *const captions[] = {"At one column", "At one row", "At one slice"};
-    tg__page_section(page, "Slices");
-    tg__page_text(page,
-                  "Through %s, at %.1f, %.1f, %.1f. Magenta is the reference, yellow the measured "
-                  "surface, green foreign material.",
-                  f->patches->len ? "the worst patch" : "the middle", shown->section_place.x,
-                  shown->section_place.y, shown->section_place.z);
-    for (int axis = 2; axis >= 0; axis--)
-        tg__page_picture(page, shown->sections[axis],
-                         axis == 0 && f->patches->len ? "At one column, close up" : captions[axis]);
-}
-
-/* As percentages; those under `least` are left out. */
-static void plot_spread(json_t *plot, const char *name, const char *style, const tg__spread *spread,
-                        double least)
-{
-    double x[TG__PLOT_BINS], y[TG__PLOT_BINS];
-    for (int bin = 0; bin < TG__PLOT_BINS; bin++) {
-        x[bin] = spread->low + (spread->high - spread->low) * (bin + 0.5) / TG__PLOT_BINS;
-        y[bin] = spread->shares[bin] < least ? NAN : 100 * spread->shares[bin];
+    if (!f->cuts || !f->cuts->len)
+        return;
+    tg_transform to_reference = tg__inverse(f->alignment.reference_to_scan);
+    g_autoptr(tg__table) table =
+        tg__table_new("Cut", "Area (mm²)", "x (mm)", "y (mm)", "z (mm)", NULL);
+    for (guint i = 0; i < f->cuts->len; i++) {
+        const tg__cut *cut = &g_array_index(f->cuts, tg__cut, i);
+        tg__vec at = tg__apply(&to_reference, cut->centre);
+        tg__table_row(table, "ioooo", (int)i + 1, tg__fixed_cell(cut->area_mm2, 1),
+                      tg__fixed_cell(at.x, 1), tg__fixed_cell(at.y, 1), tg__fixed_cell(at.z, 1));
     }
-    if (isfinite(spread->high))
-        tg__plot_add(plot, name, style, tg__json_numbers(x, TG__PLOT_BINS),
-                     tg__json_numbers(y, TG__PLOT_BINS));
-}
-
-static void add_methods(tg__page *page, const tg__findings *f, const tg__illustrations *shown,
-                        json_t *results)
-{
-    json_t *deviations =
-        tg__plot_new("Deviation of the part's surface", "Deviation (mm)", "Area (%)");
-    json_t *greys =
-        tg__plot_new("Grey values, and each method's level", "Grey value", "Voxels (%)");
-    json_object_set_new(greys, "log_y", json_true());
-    plot_spread(greys, "scan", "steps", &shown->greys, RAREST_GREY_SHOWN);
-    for (int c = 0; c < shown->mixture_count; c++) {
-        g_autofree char *name = g_strdup_printf("Gaussian %d of the mixture", c + 1);
-        plot_spread(greys, name, "line", &shown->mixture[c], RAREST_GREY_SHOWN);
-    }
-    for (size_t i = 0; i < f->options.method_count; i++) {
-        plot_spread(deviations, tg_method_name(f->methods[i].method), "steps",
-                    &shown->deviations[i], 0);
-        tg__plot_mark(greys, tg_method_name(f->methods[i].method), f->methods[i].level);
-    }
-    tg__plot_mark(deviations, "tolerance", f->options.tolerance_mm);
-    tg__plot_mark(deviations, "", -f->options.tolerance_mm);
-    tg__page_section(page, "Methods side by side");
-    tg__page_widget(page, "plot", deviations, NULL);
-    if (f->scan)
-        tg__page_widget(page, "plot", greys, NULL);
-    else
-        json_decref(greys);
-    g_autoptr(tg__table) table = tg__metrics_by_method(results);
+    tg__page_section(page, "Where the model was cut from the anatomy");
     tg__page_table(page, table);
-    for (size_t i = 0; i < f->options.method_count; i++) {
-        const tg_metrics *m = &f->methods[i].metrics;
-        if (m->surface.undefined || (i == 0 && m->voxel.undefined))
-            tg__page_text(page, "%s lacks some figures: %s.", tg_method_name(f->methods[i].method),
-                          m->surface.undefined ? m->surface.undefined : m->voxel.undefined);
-    }
-    json_t *notes = json_object_get(results, "notes");
-    for (size_t i = 0; i < json_array_size(notes); i++)
-        tg__page_text(page, "%s", json_string_value(json_array_get(notes, i)));
 }
 
 static void add_wall_row(tg__table *table, const char *name, const tg__walls *walls, json_t *voids)
@@ -217,75 +143,15 @@ static void add_walls(tg__page *page, const tg__findings *f, const tg__illustrat
     tg__page_section(page, "Wall thickness and voids");
     json_t *plot = tg__plot_new("Wall thickness", "Thickness (mm)", "Area (%)"),
            *voids = json_object_get(results, "voids");
-    plot_spread(plot, "part", "steps", &f->walls.spread, 0);
-    plot_spread(plot, "reference", "steps", &f->reference_walls.spread, 0);
+    tg__plot_spread(plot, "part", "steps", &f->walls.spread, 0);
+    tg__plot_spread(plot, "reference", "steps", &f->reference_walls.spread, 0);
     tg__page_widget(page, "plot", plot, NULL);
-    g_autofree char *caption = g_strdup_printf(
-        "From both sides: purple is 0, yellow %.3g mm or more", shown->thickness_scale.high);
-    tg__page_picture(page, shown->thickness_still, caption);
+    tg__page_still(page, shown->thickness_still, "Wall thickness", &shown->thickness_scale);
     g_autoptr(tg__table) table = tg__table_new("", "1% thinner than (mm)", "5% (mm)", "Median (mm)",
                                                "95% (mm)", "Voids", "Their volume (mm³)", NULL);
     add_wall_row(table, "Part", &f->walls, json_object_get(voids, "part"));
     add_wall_row(table, "Reference", &f->reference_walls, json_object_get(voids, "reference"));
     tg__page_table(page, table);
-    json_t *largest = json_object_get(json_object_get(voids, "part"), "largest");
-    g_autoptr(tg__table) list =
-        tg__table_new("Largest voids of the part", "Volume (mm³)", "x", "y", "z", NULL);
-    for (size_t i = 0; i < json_array_size(largest); i++) {
-        const tg__void *each = &g_array_index(f->voids, tg__void, i);
-        tg__table_row(list, "offff", json_sprintf("Void %zu", i + 1), each->volume_mm3,
-                      each->centre.x, each->centre.y, each->centre.z);
-    }
-    if (json_array_size(largest))
-        tg__page_table(page, list);
-}
-
-static void add_nudges(tg__page *page, const char *title, const char *x_label,
-                       const tg__nudges *nudges)
-{
-    json_t *plot = tg__plot_new(title, x_label, "Overlap");
-    tg__plot_add(plot, "Dice", "line", tg__json_numbers(nudges->sizes, TG__NUDGES),
-                 tg__json_numbers(nudges->dice, TG__NUDGES));
-    tg__plot_add(plot, "Jaccard", "line", tg__json_numbers(nudges->sizes, TG__NUDGES),
-                 tg__json_numbers(nudges->jaccard, TG__NUDGES));
-    tg__page_widget(page, "plot", plot, NULL);
-}
-
-static void add_budget(tg__page *page, const tg__budget *b)
-{
-    const struct {
-        const char *name;
-        tg__error_term term;
-        const char *meaning;
-    } rows[] = {
-        {"Measured", b->measured, "The part's surface against the reference."},
-        {"Method's floor", b->floor,
-         "A perfect part, simulated at this pose with this scan's blur and noise, and measured the "
-         "same way."},
-        {"The part", b->part, "What remains."},
-        {"Threshold", b->threshold,
-         "How far the surface moves as the level changes by 5% of the contrast."},
-        {"Alignment", b->alignment, "How far off the pose came out for the perfect part."},
-        {"Smoothing", b->smoothing, "How far the surface moves when smoothing is switched."}};
-    tg__page_section(page, "Where the error comes from");
-    g_autoptr(tg__table) table =
-        tg__table_new("Source", "Signed mean (µm)", "RMS (µm)", "Meaning", NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
-        tg__table_row(table, "sffs", rows[i].name, rint(1e4 * rows[i].term.signed_mm) / 10,
-                      rint(1e4 * rows[i].term.rms_mm) / 10, rows[i].meaning);
-    tg__page_table(page, table);
-    if (b->undefined)
-        tg__page_text(page, "The floor is unknown: %s.", b->undefined);
-    else
-        tg__page_text(page,
-                      "The part's own error is %s the %.1f µm by which those three choices "
-                      "together move the surface. A perfect part scores Dice %.4f.",
-                      b->part.rms_mm > b->sensitivity_mm ? "larger than" : "within",
-                      1000 * b->sensitivity_mm, b->floor_dice);
-    if (isnan(b->shifts_mm.dice[0]))
-        return;
-    add_nudges(page, "Overlap as the reference is shifted", "Shift (mm)", &b->shifts_mm);
-    add_nudges(page, "Overlap as the reference is turned", "Turn (degrees)", &b->turns_degrees);
 }
 
 static void add_conditions(tg__page *page, const tg__findings *f, json_t *results)
@@ -320,6 +186,23 @@ static void add_conditions(tg__page *page, const tg__findings *f, json_t *result
         tg__table_row(table, "ss", "On reading the scan", *note);
     tg__page_section(page, "Scan and alignment");
     tg__page_table(page, table);
+    json_t *notes = json_object_get(results, "notes");
+    for (size_t i = 0; i < json_array_size(notes); i++)
+        tg__page_text(page, "%s", json_string_value(json_array_get(notes, i)));
+}
+
+/* The part is named wherever the title is: on the tab, and on every printed page. */
+static char *title_of(const tg_evaluate_options *o, const char *scan)
+{
+    const char *parts[] = {o->title, o->part, o->job};
+    GString *title = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        if (parts[i] && *parts[i])
+            g_string_append_printf(title, "%s%s", title->len ? " · " : "", parts[i]);
+    if (!title->len)
+        g_string_printf(title, scan ? "Accuracy report: %s" : "Accuracy report%s",
+                        scan ? scan : "");
+    return g_string_free(title, false);
 }
 
 tg_status tg__write_evaluation_page(tg__output *output, const tg__findings *f,
@@ -328,28 +211,26 @@ tg_status tg__write_evaluation_page(tg__output *output, const tg__findings *f,
     json_t *provenance = json_object_get(results, "provenance");
     const char *scan = json_string_value(json_object_get(provenance, "scan"));
     const char *reference = json_string_value(json_object_get(provenance, "reference"));
+    g_autofree char *title = title_of(&f->options, scan);
     g_autofree char *subtitle = g_strdup_printf(
-        "Scan %s against reference %s, by the %s method, %.10s", scan ? scan : "data",
-        reference ? reference : "mesh", tg_method_name(f->methods[0].method),
+        "Scan %s against reference %s, %.10s", scan ? scan : "data", reference ? reference : "mesh",
         json_string_value(json_object_get(provenance, "date")));
-    g_autoptr(tg__page) page =
-        tg__page_new(f->options.title ? f->options.title : "Accuracy report", subtitle);
-    add_verdict(page, f, results);
-    add_maps(page, f, shown);
-    add_patches(page, f);
-    if (f->scan)
-        add_sections(page, f, shown);
-    if (f->options.budget)
-        add_budget(page, &f->budget);
+    g_autoptr(tg__page) page = tg__page_new(title, subtitle);
+    tg__page_certificate(page, f, shown, results);
+    tg__page_section_as(page, "opening", NULL);
+    tg__page_verdict(page, f, OPENING_REASONS);
+    tg__page_part(page, f, shown);
+    add_figures(page, f);
+    add_reasons(page, f);
+    add_parts(page, f->parts);
+    tg__page_finding_tables(page, f, shown);
+    add_cuts(page, f);
+    if (f->porosity)
+        tg__page_porosity(page, f->porosity);
     add_walls(page, f, shown, results);
-    add_methods(page, f, shown, results);
+    if (f->options.budget)
+        tg__page_budget(page, &f->budget);
     add_conditions(page, f, results);
-    g_autoptr(tg__table) definitions = tg__metric_definitions(),
-                         signatures = tg__table_new("Checked by", "Date", "Signature", NULL);
-    tg__page_section(page, "Definitions");
-    tg__page_table(page, definitions);
-    tg__page_section(page, "Sign-off");
-    tg__table_row(signatures, "oss", json_pack("[[][][]]"), "", "");
-    tg__page_table(page, signatures);
+    tg__page_research(page, f, shown, results);
     return tg__page_write(output, page, results);
 }

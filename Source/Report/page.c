@@ -43,6 +43,13 @@ void tg__page_section(tg__page *page, const char *title)
     add(page->body, "</section>\n<section><h2>%s</h2>\n", title);
 }
 
+void tg__page_section_as(tg__page *page, const char *class_name, const char *title)
+{
+    add(page->body, "</section>\n<section class=\"%s\">", class_name);
+    if (title)
+        add(page->body, "<h2>%s</h2>\n", title);
+}
+
 void tg__page_text(tg__page *page, const char *format, ...)
 {
     va_list arguments;

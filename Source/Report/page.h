@@ -16,6 +16,8 @@ void tg__page_free(tg__page *page);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__page, tg__page_free)
 
 void tg__page_section(tg__page *page, const char *title);
+/* The same with a class, for a script or a style to find it by. `title` may be NULL. */
+void tg__page_section_as(tg__page *page, const char *class_name, const char *title);
 void tg__page_text(tg__page *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* `tone` is "pass", "fail", "inconclusive" or "plain". `lines` is a JSON array of text, or NULL. */

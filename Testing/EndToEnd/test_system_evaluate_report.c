@@ -1,4 +1,5 @@
 #include "browser.h"
+#include "designs.h"
 
 #define HOSTILE "<img src=x onerror=alert(1)>&amp;"
 
@@ -18,4 +19,22 @@ TEST(the_report_works_with_and_without_webgl)
     assert_contains(read_text("report.pdf"), "%PDF");
 }
 
-RUN_TESTS(cmocka_unit_test(the_report_works_with_and_without_webgl))
+TEST(the_report_leads_to_each_fault_and_prints_a_certificate)
+{
+    g_autoptr(tg_mesh) drawn = gauge_block((gauge_faults){0}, 96);
+    g_autoptr(tg_mesh) made = gauge_block((gauge_faults){.bore_mm = -0.5}, 96);
+    cut_away(&made, sphere_mesh(tg__vec_of(5, 15, 4), 1, 2));
+    assert_ok(tg_mesh_write(drawn, "drawn.stl"));
+    assert_ok(tg_mesh_write(made, "made.stl"));
+    write_text("plan.csv", "name,characteristic,feature,lower,upper\n"
+                           "bore,diameter,cylinder2,-0.1,0.1\nhole,diameter,cylinder1,-0.2,0.2\n");
+    assert_exits(0, "tomogauge phantom made.stl --width 160 --out scan");
+    assert_exits(
+        3, "tomogauge evaluate scan/dicom --reference drawn.stl --tolerance 0.2 --plan plan.csv "
+           "--methods refined --part 'Guide 7' --job J-2041 --printer 'Form 3B' "
+           "--part-material Resin --operator 'A. Tech' --out guide");
+    assert_in_browser("guide/report.html", "evaluate_findings.js");
+}
+
+RUN_TESTS(cmocka_unit_test(the_report_works_with_and_without_webgl),
+          cmocka_unit_test(the_report_leads_to_each_fault_and_prints_a_certificate))

@@ -230,6 +230,36 @@ static tg_status find_seen_share(tg__fitted *out, const tg__feature *feature, co
     return TG_OK;
 }
 
+/* A plate does not sink into chips and dents, so the plane is fitted again without them. It is then
+ * moved out to its highest cell, less `doubt_mm`, by which noise alone may raise that. */
+static tg_status find_contact(tg__fitted *out, double doubt_mm)
+{
+    const int most_rounds = 4;
+    g_autofree tg__vec *kept = NULL;
+    TG_ALLOCATE(kept, out->cell_count);
+    tg__vec normal;
+    size_t before = out->cell_count;
+    for (int round = 0; round < most_rounds; round++) {
+        double squares = 0, highest = 0;
+        size_t count = 0;
+        for (size_t i = 0; i < out->cell_count; i++)
+            squares += pow(MAX(tg__primitive_distance(&normal, &out->datum, out->cells[i]), 0), 2);
+        double dent_mm = MAX(doubt_mm, 3 * sqrt(2 * squares / (double)out->cell_count));
+        for (size_t i = 0; i < out->cell_count; i++) {
+            double height = tg__primitive_distance(&normal, &out->datum, out->cells[i]);
+            highest = MAX(highest, height);
+            if (height > -dent_mm)
+                kept[count++] = out->cells[i];
+        }
+        if (count == before || count < LEAST_SAMPLES || round == most_rounds - 1) {
+            out->datum = tg__primitive_thickened(out->datum, false, MAX(highest - doubt_mm, 0));
+            break;
+        }
+        tg__fit_refine(&out->datum, (tg__fit_points){before = count, kept, NULL}, 2);
+    }
+    return TG_OK;
+}
+
 static tg_status find_form(tg__fitted *out, const cells *c)
 {
     g_autofree float *values = NULL;
@@ -238,7 +268,7 @@ static tg_status find_form(tg__fitted *out, const cells *c)
     for (size_t i = 0; i < c->count; i++)
         values[i] = (float)c->areas_mm2[i];
     double least_area = WHOLE_CELL * tg__quantile(values, NULL, c->count, 0.6);
-    double before = 0, highest = 0;
+    double before = 0, farthest = -1;
     for (size_t i = 0; i < c->count; i++) {
         if (c->areas_mm2[i] < least_area)
             continue;
@@ -246,14 +276,18 @@ static tg_status find_form(tg__fitted *out, const cells *c)
         double distance = tg__primitive_distance(&normal, &out->shape, c->at[i]);
         values[out->cell_count] = (float)fabs(distance - before);
         out->cells[out->cell_count++] = c->at[i];
-        highest = MAX(highest, before = distance);
+        out->worst_cell = fabs(distance) > farthest ? c->at[i] : out->worst_cell;
+        farthest = MAX(farthest, fabs(distance));
+        before = distance;
     }
     /* Cells that follow each other are mostly neighbours, so their differences are noise. The
      * median of those is 0.954 standard deviations of a cell. */
     double noise = tg__quantile(values, NULL, out->cell_count, 0.5) / 0.954;
     double noise_peak = noise * sqrt(2 * log((double)out->cell_count));
     out->form_uncertainty_mm = hypot(2 * noise_peak, c->systematic_mm);
-    out->contact_mm = MAX(0, highest - hypot(noise_peak, c->systematic_mm));
+    out->datum = out->shape;
+    if (out->shape.kind == TG_FIT_PLANE)
+        TG_TRY(find_contact(out, hypot(noise_peak, c->systematic_mm)));
     return tg__minimum_zone(&out->form_mm, &out->shape, out->cells, out->cell_count);
 }
 

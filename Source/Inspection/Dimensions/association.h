@@ -24,7 +24,8 @@ typedef struct tg__fitted {
     /* For characteristics. */
     size_t cell_count;
     tg__vec *cells;
-    double contact_mm;    /* how far a plane's highest cell surely stands above it */
+    tg__vec worst_cell;   /* the farthest from the shape */
+    tg__primitive datum;  /* the shape; for a plane, the one that a flat plate would touch it in */
     double systematic_mm; /* the error that all features share, towards excess material */
     double errors[TG__MOST_PARAMETERS][TG__MOST_PARAMETERS]; /* independent changes of parameters */
 } tg__fitted;

@@ -35,9 +35,7 @@ static uint32_t set_up(setup *s, const tg__dimensions *d, const tg__requirement 
         const tg__fitted *fitted = &d->fitted[s->features[part]];
         if (!fitted->is_measured)
             return s->features[part];
-        s->shapes[part] = fitted->shape;
-        if (part >= FIRST_DATUM && fitted->shape.kind == TG_FIT_PLANE)
-            s->shapes[part] = tg__primitive_thickened(fitted->shape, false, fitted->contact_mm);
+        s->shapes[part] = part >= FIRST_DATUM ? fitted->datum : fitted->shape;
         s->probes[part] = tg__probes_of(&d->features->each[s->features[part]], &s->shapes[part],
                                         fitted->cells, fitted->cell_count);
     }
@@ -155,6 +153,7 @@ static tg_status measure(tg__characteristic *c, const setup *s, const tg__extrac
     }
     const tg__fitted *own = &s->dimensions->fitted[r->feature];
     if (r->row->kind == TG__FLATNESS || r->row->kind == TG__CYLINDRICITY) {
+        c->place = own->worst_cell;
         c->value = own->form_mm;
         c->uncertainty = own->form_uncertainty_mm;
         return TG_OK;

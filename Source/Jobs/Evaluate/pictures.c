@@ -1,23 +1,19 @@
 /* The maps, slices and histograms of an evaluation's page. */
-#include "Jobs/Evaluate/evaluation.h"
-
-#include "Rendering/section.h"
+#include "Jobs/Evaluate/spots.h"
 
 enum {
     OTHER_MAP_VERTICES = 24000,
     FOREIGN_VERTICES = 8000,
     FOREIGN_GRID_VOXELS = 1 << 20,
     STILL_PIXELS = 380,
-    SECTION_PIXELS = 384,
-    CLOSE_UP_VOXELS = 20
+    CLOSE_UP_VOXELS = 16 /* at least, to each side */
 };
 
 enum task {
     DEVIATION_STILL,
     THICKNESS_STILL,
     FOREIGN,
-    FIRST_SECTION,
-    FIRST_METHOD = FIRST_SECTION + 3
+    FIRST_METHOD /* and after the methods, the close-ups */
 };
 
 struct tg__illustrator {
@@ -25,8 +21,7 @@ struct tg__illustrator {
     tg__illustrations shown;
     tg__map maps[TG_MOST_METHODS];
     tg_mesh *foreign;
-    tg__section section;
-    int64_t section_voxel[3];
+    tg__close_up_source source;
 };
 
 /* The next of 1, 2, 5, 10, ... */
@@ -59,37 +54,29 @@ static void spread_greys(tg__illustrations *shown, const tg_evaluation *e)
     }
 }
 
-/* Through the worst patch, else the middle of the part. */
-static void plan_sections(tg__illustrator *job)
+static tg_status plan_close_ups(tg__illustrator *job)
 {
     const tg_evaluation *e = job->e;
-    const tg_grid *grid = e->setup.located.ct->scan->grid;
-    const tg__measurement *m = &e->measurements[0];
-    tg__box box = tg__mask_bounds(m->part.segmented->mask, 0, grid->size[2]);
-    tg__box of_reference = tg__mask_bounds(e->setup.footprint.body, 0, grid->size[2]);
-    for (int axis = 0; axis < 3; axis++) {
-        box.low[axis] = MIN(box.low[axis], of_reference.low[axis]);
-        box.high[axis] = MAX(box.high[axis], of_reference.high[axis]);
+    const tg__specimen *specimen = e->measurements[0].specimen;
+    const tg__ct *ct = e->setup.located.ct;
+    job->source = (tg__close_up_source){
+        e->findings.scan, .to_scan = e->setup.placed->to_specimen,
+        .meshes = {e->setup.placed->surface->mesh, specimen ? specimen->surface->mesh : NULL}};
+    if (ct) {
+        double contrast = ct->edges->high - ct->edges->low;
+        job->source.black = ct->edges->low - 0.15 * contrast;
+        job->source.white = ct->edges->high + 0.3 * contrast;
     }
-    box = tg__box_voxels(&box) ? tg__box_grown(box, 4 + tg__box_width(&box, 0) / 16, grid)
-                               : tg__grid_box(grid);
-    tg_transform to_index = tg__mm_to_index(grid), to_mm = tg__index_to_mm(grid);
-    int64_t *voxel = job->section_voxel;
-    const GArray *patches = e->findings.patches;
-    if (!patches->len ||
-        !tg__nearest_voxel(voxel, grid,
-                           tg__apply(&to_index, g_array_index(patches, tg__patch, 0).place).at))
-        for (int axis = 0; axis < 3; axis++)
-            voxel[axis] = (box.low[axis] + box.high[axis]) / 2;
-    job->shown.section_place = tg__apply(&to_mm, tg__vec_of(voxel[0], voxel[1], voxel[2]));
-    double contrast = e->setup.located.ct->edges->high - e->setup.located.ct->edges->low;
-    job->section = (tg__section){e->findings.scan,
-                                 box,
-                                 .black = e->setup.located.ct->edges->low - 0.15 * contrast,
-                                 .white = e->setup.located.ct->edges->high + 0.3 * contrast,
-                                 .wide_outline = e->setup.placed->surface->mesh,
-                                 .fine_outline = m->specimen ? m->specimen->surface->mesh : NULL,
-                                 .tinted = m->part.foreign};
+    job->shown.spots = g_array_new(false, false, sizeof(tg__spot));
+    TG_TRY(tg__find_spots(job->shown.spots, e));
+    double worst_mm = 0;
+    for (guint i = 0; i < job->shown.spots->len; i++) {
+        const tg__spot *spot = &g_array_index(job->shown.spots, tg__spot, i);
+        if (fabs(spot->peak_mm) > worst_mm)
+            job->shown.opens_on_reference = spot->is_on_reference;
+        worst_mm = MAX(worst_mm, fabs(spot->peak_mm));
+    }
+    return TG_OK;
 }
 
 tg_status tg__illustrator_new(tg__illustrator **out, size_t *task_count, const tg_evaluation *e)
@@ -98,12 +85,15 @@ tg_status tg__illustrator_new(tg__illustrator **out, size_t *task_count, const t
     tg__illustrator *job = *out = g_new0(tg__illustrator, 1);
     tg__illustrations *shown = &job->shown;
     job->e = e;
-    *task_count = FIRST_METHOD + f->options.method_count;
+    TG_TRY(plan_close_ups(job));
+    *task_count = FIRST_METHOD + f->options.method_count + shown->spots->len + 1;
     double range =
         isnan(f->options.tolerance_mm) ? round_up(f->patch_limit_mm) : f->options.tolerance_mm;
     shown->deviation_scale = (tg__colour_scale){TG__DIVERGING, -range, range};
     shown->thickness_scale =
         (tg__colour_scale){TG__SEQUENTIAL, 0, fmax(f->reference_walls.spread.high, 1e-3)};
+    shown->uncertainty_scale =
+        (tg__colour_scale){TG__SEQUENTIAL, 0, round_up(fmax(2 * f->verdict.uncertainty_mm, 1e-4))};
     shown->reference = &e->reference_map;
     for (size_t i = 0; i < f->options.method_count; i++) {
         const tg__measurement *source = e->measurements[i].source;
@@ -111,17 +101,17 @@ tg_status tg__illustrator_new(tg__illustrator **out, size_t *task_count, const t
                          : source == e->measurements ? &e->part_map
                                                      : &job->maps[source - e->measurements];
     }
-    if (f->scan) {
+    if (f->scan)
         spread_greys(shown, e);
-        plan_sections(job);
-    }
     return tg__viewpoint(&shown->eye, &shown->up, e->setup.placed->surface->mesh);
 }
 
 static tg_status draw_still(GBytes **out, const tg__illustrations *shown, bool of_thickness)
 {
     g_autoptr(tg__picture) picture = NULL;
-    const tg__map *map = shown->maps[0] ? shown->maps[0] : shown->reference;
+    const tg__map *map = shown->maps[0] && (of_thickness || !shown->opens_on_reference)
+                             ? shown->maps[0]
+                             : shown->reference;
     TG_TRY(tg__picture_of_mesh(&picture, map->mesh,
                                of_thickness ? map->thicknesses_mm : map->deviations_mm,
                                of_thickness ? &shown->thickness_scale : &shown->deviation_scale,
@@ -129,28 +119,23 @@ static tg_status draw_still(GBytes **out, const tg__illustrations *shown, bool o
     return tg__picture_png(out, picture);
 }
 
-static tg_status draw_section(tg__illustrator *job, int axis)
+/* The one after the last spot's is the overview. */
+static tg_status cut_close_up(tg__illustrator *job, size_t index)
 {
-    if (!job->section.scan)
-        return TG_OK;
-    g_autoptr(tg__picture) picture = NULL;
-    tg__section section = job->section;
-    section.axis = axis;
-    section.index = job->section_voxel[axis];
-    /* The last is a close-up, where the two outlines come apart. */
-    if (axis == 0 && job->e->findings.patches->len) {
-        const tg__patch *worst = &g_array_index(job->e->findings.patches, tg__patch, 0);
-        double reach_mm =
-            MAX(3 * fabs(worst->peak_mm), CLOSE_UP_VOXELS * tg__voxel_size_mm(&section.scan->grid));
-        for (int n = 0; n < 3; n++) {
-            int64_t reach = (int64_t)ceil(reach_mm / section.scan->grid.spacing_mm[n]);
-            section.box.low[n] = MAX(job->section_voxel[n] - reach, 0);
-            section.box.high[n] =
-                MIN(job->section_voxel[n] + reach + 1, section.scan->grid.size[n]);
-        }
-    }
-    TG_TRY(tg__picture_of_section(&picture, &section, SECTION_PIXELS));
-    return tg__picture_png(&job->shown.sections[axis], picture);
+    const tg_mesh *nominal = job->e->nominal->mesh;
+    const tg__specimen *specimen = job->e->measurements[0].specimen;
+    tg__vec low, high;
+    tg__points_bounds(&low, &high, nominal->vertices, nominal->vertex_count);
+    tg__vec size = tg__sub(high, low);
+    double whole_mm = 0.55 * MAX(size.x, MAX(size.y, size.z));
+    if (index == job->shown.spots->len)
+        return tg__close_up_make(&job->shown.overview, &job->source, tg__step(low, size, 0.5),
+                                 whole_mm);
+    tg__spot *spot = &g_array_index(job->shown.spots, tg__spot, index);
+    double least_mm = specimen ? CLOSE_UP_VOXELS * specimen->resolution_mm : 0;
+    return tg__close_up_make(
+        &spot->close_up, &job->source, spot->slice_centre,
+        fmin(fmax(0.7 * spot->size_mm, fmax(least_mm, whole_mm / 50)), whole_mm));
 }
 
 static tg_status outline_foreign(tg__illustrator *job)
@@ -202,8 +187,9 @@ tg_status tg__illustrator_run(tg__illustrator *job, size_t task)
         return draw_still(&job->shown.thickness_still, &job->shown, true);
     if (task == FOREIGN)
         return outline_foreign(job);
-    return task < FIRST_METHOD ? draw_section(job, (int)task - FIRST_SECTION)
-                               : illustrate_method(job, task - FIRST_METHOD);
+    size_t methods = job->e->findings.options.method_count;
+    return task < FIRST_METHOD + methods ? illustrate_method(job, task - FIRST_METHOD)
+                                         : cut_close_up(job, task - FIRST_METHOD - methods);
 }
 
 const tg__illustrations *tg__illustrator_result(const tg__illustrator *illustrator)
@@ -217,8 +203,12 @@ void tg__illustrator_free(tg__illustrator *job)
         return;
     g_bytes_unref(job->shown.deviation_still);
     g_bytes_unref(job->shown.thickness_still);
-    for (int axis = 0; axis < 3; axis++)
-        g_bytes_unref(job->shown.sections[axis]);
+    for (guint i = 0; job->shown.spots && i < job->shown.spots->len; i++) {
+        g_free(g_array_index(job->shown.spots, tg__spot, i).text);
+        tg__close_up_free(g_array_index(job->shown.spots, tg__spot, i).close_up);
+    }
+    g_clear_pointer(&job->shown.spots, g_array_unref);
+    tg__close_up_free(job->shown.overview);
     for (size_t i = 0; i < TG_MOST_METHODS; i++)
         tg__map_clear(&job->maps[i]);
     tg_mesh_free(job->foreign);

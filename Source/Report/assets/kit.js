@@ -52,17 +52,27 @@ var TG = {
     return [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16) / 255);
   },
 
-  // For {palette, low, high}: a function from a value to [r, g, b], each from 0 to 1.
+  // For {palette, low, high}: a function from a value to [r, g, b], each from 0 to 1. A diverging
+  // palette keeps its middle for zero, whatever the range.
   colourScale({ palette, low, high }) {
     const stops = TG.palettes[palette].map(TG.rgb);
     const missing = TG.rgb(TG.missingColour);
+    const reach = Math.max(Math.abs(low), Math.abs(high));
+    const [from, to] = palette === "diverging" ? [-reach, reach] : [low, high];
     return (value) => {
       if (!Number.isFinite(value)) return missing;
       if (palette === "categories") return stops[Math.abs(Math.round(value)) % stops.length];
-      const at = Math.min(Math.max((value - low) / (high - low) || 0, 0), 1) * (stops.length - 1);
+      const at = ((Math.min(Math.max(value, low), high) - from) / (to - from) || 0) * (stops.length - 1);
       const below = Math.min(Math.floor(at), stops.length - 2);
       return stops[below].map((part, i) => part + (stops[below + 1][i] - part) * (at - below));
     };
+  },
+
+  // Hands the user a Blob, or text, as a file.
+  save(contents, name) {
+    const href = URL.createObjectURL(contents instanceof Blob ? contents : new Blob([contents]));
+    TG.el("a", { href, download: name.replace(/[\\/:*?"<>|]+/g, " ").trim() }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60000);
   },
 
   // A row of swatches from [name, colour] pairs.
@@ -84,6 +94,9 @@ var TG = {
       const data = JSON.parse(element.querySelector("script").textContent);
       element.widget = TG.widgets[element.dataset.kind](element, data);
     }
+    // Every printed page names the report.
+    const name = [...document.title.slice(0, 90)].map((letter) => `\\${letter.codePointAt(0).toString(16)} `).join("");
+    document.head.append(TG.el("style", {}, `@page { @bottom-left { content: "${name}"; } }`));
     document.body.dataset.ready = "yes";
   },
 };

@@ -1,0 +1,178 @@
+#include "Jobs/Evaluate/spots.h"
+
+/* So that the page stays small, and one kind does not crowd out another. */
+enum {
+    MOST_DEFECTS = 6,
+    MOST_PORES = 6,
+    MOST_NOTED_PORES = 3,
+    MOST_CHARACTERISTICS = 12,
+    MOST_UNJUDGED_PATCHES = 5
+};
+
+typedef struct listing {
+    GArray *spots;
+    const tg__findings *findings;
+    const tg__placed *placed;
+} listing;
+
+/* `place` is in the reference's frame. Nothing fails on a part that does not. */
+static tg__spot *add_spot(const listing *l, const char *kind, tg_verdict_kind verdict,
+                          tg__vec place, double size_mm, char *text)
+{
+    tg_verdict_kind of_part = g_array_index(l->findings->parts, tg__part, 0).verdict.kind;
+    if (verdict == TG_VERDICT_FAIL && of_part != TG_VERDICT_FAIL)
+        verdict = TG_VERDICT_NONE;
+    tg__spot spot = {kind,
+                     text,
+                     verdict,
+                     place,
+                     .size_mm = size_mm,
+                     .characteristic = -1,
+                     .slice_centre = place};
+    g_array_append_val(l->spots, spot);
+    return &g_array_index(l->spots, tg__spot, l->spots->len - 1);
+}
+
+static void add_defects(const listing *l)
+{
+    const GArray *defects = l->findings->defects;
+    for (guint i = 0; defects && i < MIN(defects->len, MOST_DEFECTS); i++) {
+        const tg__defect *d = &g_array_index(defects, tg__defect, i);
+        bool is_crack = d->kind == TG__CRACK;
+        bool counts = is_crack || d->size_mm > 2 * l->findings->options.tolerance_mm;
+        add_spot(l, (const char *[]){"Crack", "Whisker or support", "Film"}[d->kind],
+                 !d->is_certain ? TG_VERDICT_INCONCLUSIVE
+                 : counts       ? TG_VERDICT_FAIL
+                                : TG_VERDICT_NONE,
+                 tg__apply(&l->placed->to_nominal, d->place), d->size_mm,
+                 g_strdup_printf(is_crack ? "%.3g mm long" : "stands off by %.3g mm", d->size_mm))
+            ->is_within = is_crack;
+    }
+}
+
+static void add_pores(const listing *l)
+{
+    const tg__porosity *porosity = l->findings->porosity;
+    const tg_evaluate_options *o = &l->findings->options;
+    bool has_own_flaws = o->excerpt || o->outer || l->findings->reference_is_scanned;
+    double limit_mm =
+        !isnan(o->max_pore_mm) || has_own_flaws ? o->max_pore_mm : 2 * o->tolerance_mm;
+    for (size_t i = 0; porosity && i < MIN(porosity->pore_count, MOST_PORES); i++) {
+        const tg__pore *p = &porosity->pores[i];
+        bool is_large = p->diameter_mm > limit_mm;
+        if (is_large || i < MOST_NOTED_PORES)
+            add_spot(l, "Pore", is_large ? TG_VERDICT_FAIL : TG_VERDICT_NONE,
+                     tg__apply(&l->placed->to_nominal, p->centre), p->greatest_diameter_mm,
+                     g_strdup_printf("%.3g mm across, %.3g mm below the surface", p->diameter_mm,
+                                     p->depth_mm))
+                ->is_within = true;
+    }
+}
+
+static void add_characteristics(const listing *l, tg_verdict_kind verdict, int *room)
+{
+    const tg__dimensions *d = g_array_index(l->findings->parts, tg__part, 0).dimensions;
+    for (size_t i = 0; d && i < d->count && *room; i++) {
+        const tg__characteristic *c = &d->characteristics[i];
+        uint32_t feature = c->requirement->feature;
+        if (c->verdict != verdict)
+            continue;
+        double size_mm =
+            feature == TG__NO_FEATURE ? 0 : 4 * d->features->each[feature].shape.radius_mm;
+        tg__spot *spot = add_spot(l, "Dimension", verdict, c->place, size_mm, g_strdup(c->reason));
+        spot->characteristic = (int)i;
+        if (size_mm > 0 && c->requirement->row->kind != TG__PROFILE)
+            spot->slice_centre = d->features->each[feature].shape.point;
+        --*room;
+    }
+}
+
+static bool is_under_profile(const tg__nominal *nominal, uint32_t triangle, tg__vec at)
+{
+    tg__vec foot = tg__closest_on_triangle(NULL, nominal->mesh, triangle, at);
+    for (size_t i = 0; nominal->requirements && i < nominal->requirements->count; i++)
+        if (tg__profile_covers(&nominal->requirements->each[i], triangle, foot))
+            return true;
+    return false;
+}
+
+static tg_status closest_on_nominal(tg__hit *hit, const tg__nominal *nominal, tg__vec at)
+{
+    float point[1][3];
+    tg__store(point[0], at);
+    return tg__search_closest(hit, nominal->search, point, NULL, 1, INFINITY);
+}
+
+static tg_status add_patches(const listing *l)
+{
+    const tg__findings *f = l->findings;
+    bool is_judged = !isnan(f->options.tolerance_mm);
+    for (guint i = 0; i < f->patches->len && (is_judged || i < MOST_UNJUDGED_PATCHES); i++) {
+        const tg__patch *p = &g_array_index(f->patches, tg__patch, i);
+        tg__vec place = tg__apply(&l->placed->to_nominal, p->place);
+        tg__hit hit;
+        TG_TRY(closest_on_nominal(&hit, l->placed->nominal, place));
+        if (is_under_profile(l->placed->nominal, hit.triangle, place))
+            continue;
+        bool is_certain = fabs(p->peak_mm) - p->uncertainty_mm > f->patch_limit_mm;
+        tg_verdict_kind verdict = !is_judged   ? TG_VERDICT_NONE
+                                  : is_certain ? TG_VERDICT_FAIL
+                                               : TG_VERDICT_INCONCLUSIVE;
+        g_autofree char *doubt =
+            isnan(p->uncertainty_mm) ? g_strdup("") : g_strdup_printf(" ± %.3f", p->uncertainty_mm);
+        tg__spot *spot = add_spot(l, p->peak_mm > 0 ? "Excess material" : "Missing material",
+                                  verdict, place, MAX(2.5 * fabs(p->peak_mm), sqrt(p->area_mm2)),
+                                  g_strdup_printf("up to %.3f%s mm, over %.3g mm²",
+                                                  fabs(p->peak_mm), doubt, p->area_mm2));
+        spot->is_on_reference = fabsf(hit.distance) < fabs(p->peak_mm) / 2;
+        spot->peak_mm = p->peak_mm;
+    }
+    return TG_OK;
+}
+
+/* The gradient of the distance from the nominal, which at an edge lies between its faces. */
+static tg_status find_normal(tg__spot *spot, const tg__nominal *nominal)
+{
+    tg__hit hit;
+    TG_TRY(closest_on_nominal(&hit, nominal, spot->place));
+    tg__vec foot = tg__closest_on_triangle(NULL, nominal->mesh, hit.triangle, spot->place);
+    tg__vec own = tg__unit(tg__area_normal(nominal->mesh, hit.triangle)),
+            sum = tg__scale(own, 1e-3);
+    double reach_mm = sqrt(nominal->area_mm2) / 200;
+    for (int k = 0; k < 6; k++) {
+        tg__vec beside = foot;
+        beside.at[k / 2] += k % 2 ? reach_mm : -reach_mm;
+        TG_TRY(closest_on_nominal(&hit, nominal, beside));
+        sum.at[k / 2] += k % 2 ? hit.distance : -hit.distance;
+    }
+    spot->normal = tg__unit(sum);
+    return TG_OK;
+}
+
+static int by_gravity(const void *a, const void *b)
+{
+    static const int RANKS[] = {
+        [TG_VERDICT_FAIL] = 0, [TG_VERDICT_INCONCLUSIVE] = 1, [TG_VERDICT_NONE] = 2};
+    return RANKS[((const tg__spot *)a)->verdict] - RANKS[((const tg__spot *)b)->verdict];
+}
+
+tg_status tg__find_spots(GArray *spots, const tg_evaluation *e)
+{
+    listing l = {spots, &e->findings, e->setup.placed};
+    int room = MOST_CHARACTERISTICS;
+    add_characteristics(&l, TG_VERDICT_FAIL, &room);
+    add_characteristics(&l, TG_VERDICT_INCONCLUSIVE, &room);
+    add_defects(&l);
+    TG_TRY(add_patches(&l));
+    add_pores(&l);
+    g_array_sort(spots, by_gravity);
+    for (guint i = 0; i < spots->len; i++) {
+        tg__spot *spot = &g_array_index(spots, tg__spot, i);
+        TG_TRY(find_normal(spot, e->nominal));
+        /* A slice that lay in a face would show nothing, so they pass a voxel under the surface. */
+        const tg__specimen *specimen = e->measurements[0].specimen;
+        if (specimen && !spot->is_within && tg__distance(spot->slice_centre, spot->place) == 0)
+            spot->slice_centre = tg__step(spot->place, spot->normal, -specimen->resolution_mm);
+    }
+    return TG_OK;
+}

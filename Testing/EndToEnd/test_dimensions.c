@@ -173,6 +173,13 @@ TEST(a_bad_row_is_named_before_the_scan_is_read)
         assert_contains(ran.err, "plan.csv: row 5: ");
         assert_contains(ran.err, CASES[i][1]);
     }
+    write_text("plan.csv",
+               "name,characteristic,feature,datum,upper\nx,profile,plane7,plane1,0.1\n");
+    assert_contains(
+        assert_exits(1,
+                     "tomogauge evaluate absent.nrrd --reference drawn.stl --plan plan.csv --out r")
+            .err,
+        "call it 'datums'");
 }
 
 TEST(one_plan_serves_a_batch)

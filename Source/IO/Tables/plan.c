@@ -166,6 +166,19 @@ static tg_status read_row(tg__plan_row *row, const char *const cells[COLUMNS], c
     return check_limits(row);
 }
 
+/* Other columns are the user's own, but one that nearly has a missing column's title was meant as
+ * it. */
+static tg_status check_titles(const tg__csv *table, const int columns[COLUMNS])
+{
+    const size_t telling_letters = 5;
+    for (int c = OTHER; c < COLUMNS; c++)
+        for (char **title = table->header; columns[c] < 0 && *title; title++)
+            if (strncmp(*title, TITLES[c], telling_letters) == 0)
+                return tg__fail(TG_ERROR_INPUT, "%s: the column '%.40s' is not known; call it '%s'",
+                                table->path, *title, TITLES[c]);
+    return TG_OK;
+}
+
 tg_status tg__plan_read(tg__plan **out, const char *path)
 {
     *out = NULL;
@@ -179,6 +192,7 @@ tg_status tg__plan_read(tg__plan **out, const char *path)
                         "%s: a plan needs the header "
                         "name,characteristic,feature,other,datums,nominal,lower,upper",
                         path);
+    TG_TRY(check_titles(table, columns));
     if (table->rows->len > MOST_ROWS)
         return tg__fail(TG_ERROR_INPUT, "%s: a plan may have up to %d rows; trim it", path,
                         MOST_ROWS);

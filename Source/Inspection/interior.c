@@ -16,7 +16,7 @@ static const double STREAK_CONTRAST = 0.8;
 /* A single pore with this share of the part's volume, or all with twice that, was meant. */
 static const double HOLLOW_SHARE = 0.1;
 
-static tg_verdict_kind verdict_on_defect(const tg__defect *defect, tg__interior_rule rule)
+tg_verdict_kind tg__defect_verdict(const tg__defect *defect, tg__interior_rule rule)
 {
     double limit_mm = defect->kind != TG__CRACK  ? rule.has_own_flaws ? NAN : 2 * rule.tolerance_mm
                       : rule.has_own_flaws       ? rule.max_pore_mm
@@ -34,11 +34,11 @@ void tg__judge_defects(tg__reasons *reasons, const GArray *defects, const tg__pl
     int counts[G_N_ELEMENTS(NAMES)][TG_VERDICT_INCONCLUSIVE + 1] = {0};
     for (guint i = 0; i < defects->len; i++) {
         const tg__defect *d = &g_array_index(defects, tg__defect, i);
-        counts[d->kind][verdict_on_defect(d, rule)]++;
+        counts[d->kind][tg__defect_verdict(d, rule)]++;
     }
     for (guint i = 0; i < defects->len; i++) {
         const tg__defect *d = &g_array_index(defects, tg__defect, i);
-        tg_verdict_kind kind = verdict_on_defect(d, rule);
+        tg_verdict_kind kind = tg__defect_verdict(d, rule);
         int others = counts[d->kind][kind] - 1;
         counts[d->kind][kind] = 0;
         if (!kind || others < 0)
@@ -66,20 +66,40 @@ static double width_of(const tg__pore *pore)
     return pore->contrast < RESOLVED_CONTRAST ? pore->diameter_mm : pore->greatest_diameter_mm;
 }
 
-static void judge_widest(tg__reasons *reasons, const tg__porosity *porosity, double limit_mm,
-                         double doubt_mm, bool has_streaks, const tg__placed *nominal)
+static double pore_limit(tg__interior_rule rule)
 {
+    bool has_limit = !isnan(rule.max_pore_mm) || !isnan(rule.max_porosity_percent);
+    return has_limit || rule.has_own_flaws || rule.outer ? rule.max_pore_mm : 2 * rule.tolerance_mm;
+}
+
+static double pore_doubt(const tg__specimen *specimen)
+{
+    return specimen->view.grid ? PORE_DOUBT * specimen->resolution_mm : 0;
+}
+
+tg_verdict_kind tg__pore_verdict(const tg__pore *pore, const tg__specimen *specimen,
+                                 tg__interior_rule rule)
+{
+    tg_verdict_kind kind = against_limit(width_of(pore), pore_doubt(specimen), pore_limit(rule));
+    if (pore->contrast < (rule.has_streaks ? STREAK_CONTRAST : RESOLVED_CONTRAST))
+        kind = kind == TG_VERDICT_FAIL ? TG_VERDICT_INCONCLUSIVE : TG_VERDICT_PASS;
+    return kind == TG_VERDICT_PASS ? TG_VERDICT_NONE : kind;
+}
+
+static void judge_widest(tg__reasons *reasons, const tg__porosity *porosity,
+                         const tg__specimen *specimen, tg__interior_rule rule,
+                         const tg__placed *nominal)
+{
+    double limit_mm = pore_limit(rule), doubt_mm = pore_doubt(specimen);
     const tg__pore *widest = porosity->pores;
     size_t too_wide = 0;
     for (const tg__pore *pore = widest; pore < porosity->pores + porosity->pore_count; pore++) {
         widest = width_of(pore) > width_of(widest) ? pore : widest;
         too_wide += width_of(pore) > limit_mm;
     }
-    tg_verdict_kind kind = against_limit(width_of(widest), doubt_mm, limit_mm);
-    if (widest->contrast < (has_streaks ? STREAK_CONTRAST : RESOLVED_CONTRAST))
-        kind = kind == TG_VERDICT_FAIL ? TG_VERDICT_INCONCLUSIVE : TG_VERDICT_PASS;
+    tg_verdict_kind kind = tg__pore_verdict(widest, specimen, rule);
     tg__vec at = tg__apply(&nominal->to_nominal, widest->centre);
-    if (kind == TG_VERDICT_PASS)
+    if (!kind)
         return;
     if (widest->volume_mm3 > HOLLOW_SHARE * porosity->part_volume_mm3 ||
         porosity->percent > 200 * HOLLOW_SHARE)
@@ -106,12 +126,9 @@ void tg__judge_pores(tg__reasons *reasons, const tg__porosity *porosity,
                        "A surface scan does not show pores; a CT scan would decide.");
         return;
     }
-    double limit_mm =
-        has_limit || rule.has_own_flaws || rule.outer ? rule.max_pore_mm : 2 * rule.tolerance_mm;
+    double limit_mm = pore_limit(rule);
     if (porosity->pore_count && !isnan(limit_mm))
-        judge_widest(reasons, porosity, limit_mm,
-                     specimen->view.grid ? PORE_DOUBT * specimen->resolution_mm : 0,
-                     rule.has_streaks, nominal);
+        judge_widest(reasons, porosity, specimen, rule, nominal);
     if (porosity->doubtful_count && !isnan(limit_mm))
         tg__reason(
             reasons, TG_VERDICT_INCONCLUSIVE,
@@ -136,8 +153,9 @@ void tg__judge_pores(tg__reasons *reasons, const tg__porosity *porosity,
         tg__reason(reasons, TG_VERDICT_NONE, "Pores are listed, and were not judged.");
 }
 
-tg_status tg__judge_walls(tg__reasons *reasons, const tg__side *part, const tg__specimen *specimen,
-                          const tg__placed *nominal, double min_wall_mm)
+tg_status tg__judge_walls(tg__thinnest_wall *out, tg__reasons *reasons, const tg__side *part,
+                          const tg__specimen *specimen, const tg__placed *nominal,
+                          double min_wall_mm)
 {
     g_autofree float(*places)[3] = NULL, *doubts = NULL, *thicknesses = NULL;
     size_t count = 0, step = part->deviation.count / WALL_PLACES + 1;
@@ -167,7 +185,9 @@ tg_status tg__judge_walls(tg__reasons *reasons, const tg__side *part, const tg__
     }
     size_t i = thinnest[thicknesses[thinnest[0]] + doubts[thinnest[0]] >= min_wall_mm];
     tg__vec at = tg__apply(&nominal->to_nominal, tg__load(places[i]));
-    tg__reason(reasons, against_limit(-thicknesses[i], doubts[i], -min_wall_mm),
+    *out = (tg__thinnest_wall){against_limit(-thicknesses[i], doubts[i], -min_wall_mm), at,
+                               thicknesses[i]};
+    tg__reason(reasons, out->verdict,
                "The thinnest wall, at %.1f, %.1f, %.1f, is %.3g ± %.2g mm; the limit is %g mm.",
                at.x, at.y, at.z, thicknesses[i], doubts[i], min_wall_mm);
     return TG_OK;

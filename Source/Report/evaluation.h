@@ -3,6 +3,7 @@
 #define TG_REPORT_EVALUATION_H
 
 #include "Inspection/Dimensions/dimensions.h"
+#include "Inspection/interior.h"
 #include "Inspection/patches.h"
 #include "Inspection/voids.h"
 #include "Morphometry/pores.h"
@@ -60,6 +61,8 @@ typedef struct tg__part {
     tg__dimensions *dimensions; /* NULL with no feature and no plan */
     tg__porosity *porosity;     /* in the scan's frame; NULL for a surface */
     GArray *defects;            /* of tg__defect; NULL if they were not looked for */
+    tg__interior_rule interior_rule;
+    tg__thinnest_wall thinnest_wall; /* with no verdict unless it had a limit */
 } tg__part;
 
 typedef struct tg__findings {

@@ -19,8 +19,11 @@ enum {
 #define LEAST_CELL_WIDTH 1.5
 /* Cells that the grid has cut to less than this share of the usual one are too noisy for form. */
 #define WHOLE_CELL 0.5
-/* The uneven part of the systematic error, as a share of it. */
-#define UNEVEN_SHARE 0.35
+/* Beyond its level, the systematic error changes from place to place. Of its local size, this share
+ * is left in the mean over a face, and this share in each of the face's tilts and shifts. On
+ * simulated scans of resin, titanium and steel the true errors are about half of that. */
+#define MEAN_SHARE 0.4
+#define UNEVEN_SHARE 0.25
 /* Noise is correlated, so that about this many cells count as one. */
 #define CELLS_PER_DEGREE_OF_FREEDOM 2
 /* A fit that is tilted by more than 25 degrees has found something else. */
@@ -284,7 +287,7 @@ static tg_status find_form(tg__fitted *out, const cells *c)
      * median of those is 0.954 standard deviations of a cell. */
     double noise = tg__quantile(values, NULL, out->cell_count, 0.5) / 0.954;
     double noise_peak = noise * sqrt(2 * log((double)out->cell_count));
-    out->form_uncertainty_mm = hypot(2 * noise_peak, c->systematic_mm);
+    out->form_uncertainty_mm = 2 * (noise_peak + c->systematic_mm);
     out->datum = out->shape;
     if (out->shape.kind == TG_FIT_PLANE)
         TG_TRY(find_contact(out, hypot(noise_peak, c->systematic_mm)));
@@ -297,7 +300,8 @@ static double coverage_factor(double degrees)
     return 1.96 + 2.4 / degrees + 8.3 / pow(degrees, 3.6);
 }
 
-static tg_status find_errors(tg__fitted *out, const cells *c, double *information, double rms_mm)
+static tg_status find_errors(tg__fitted *out, const cells *c, double *information, double rms_mm,
+                             double level_mm)
 {
     int size = tg__parameter_count(out->shape.kind);
     double area = 0, squares = 0, values[N], vectors[N * N];
@@ -309,7 +313,8 @@ static tg_status find_errors(tg__fitted *out, const cells *c, double *informatio
     double scatter = coverage_factor(spare) * rms_mm * sqrt(CELLS_PER_DEGREE_OF_FREEDOM / spare);
     double error = hypot(scatter, UNEVEN_SHARE * c->systematic_mm);
     TG_TRY(tgw_symmetric_eigen(values, vectors, information, size));
-    out->systematic_mm = c->systematic_mm;
+    double local = sqrt(MAX(pow(c->systematic_mm, 2) - pow(level_mm, 2), 0));
+    out->systematic_mm = hypot(level_mm, MEAN_SHARE * local);
     double radius = 0, place = 0, turn = 0, angle = 0;
     for (int k = 0; k < size; k++) {
         for (int j = 0; j < size; j++)
@@ -321,10 +326,10 @@ static tg_status find_errors(tg__fitted *out, const cells *c, double *informatio
         angle = hypot(angle, tg__cone_degrees(&other) - tg__cone_degrees(&out->shape));
     }
     bool is_plane = out->shape.kind == TG_FIT_PLANE;
-    out->place_uncertainty_mm = is_plane ? hypot(place, c->systematic_mm) : place;
+    out->place_uncertainty_mm = is_plane ? hypot(place, out->systematic_mm) : place;
     out->size_uncertainty_mm =
         is_plane ? out->place_uncertainty_mm
-                 : 2 * hypot(radius, c->systematic_mm * hypot(1, out->shape.slope));
+                 : 2 * hypot(radius, out->systematic_mm * hypot(1, out->shape.slope));
     out->direction_uncertainty_degrees = turn * 180 / G_PI;
     out->angle_uncertainty_degrees = angle;
     out->is_measured = turn < acos(SAME_DIRECTION_COSINE) &&
@@ -355,7 +360,7 @@ static tg_status fit_feature(size_t number, void *payload)
     if (!(tg__dot(out->shape.direction, feature->shape.direction) > SAME_DIRECTION_COSINE))
         return TG_OK;
     double rms_mm = tg__fit_assess(information, &out->shape, points);
-    TG_TRY(find_errors(out, &c, information, rms_mm));
+    TG_TRY(find_errors(out, &c, information, rms_mm, s->extraction->specimen->level_mm));
     return out->is_measured ? find_form(out, &c) : TG_OK;
 }
 

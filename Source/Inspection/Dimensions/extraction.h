@@ -23,6 +23,7 @@ typedef struct tg__measured_points {
     const uint32_t *closest;       /* the nominal's triangle */
     tg_transform to_nominal;
     double resolution_mm;
+    double level_mm; /* the part of the systematic error that is the same everywhere */
 } tg__measured_points;
 
 typedef struct tg__extraction {

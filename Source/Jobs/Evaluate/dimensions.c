@@ -72,7 +72,8 @@ static tg_status measure(tg__dimensions **out, const tg__measurement *m, const t
                                   systematic,
                                   side->deviation.triangles,
                                   placed->to_nominal,
-                                  specimen ? specimen->resolution_mm : 1};
+                                  specimen ? specimen->resolution_mm : 1,
+                                  specimen ? specimen->level_mm : 0};
     return tg__dimensions_measure(out, placed->nominal->features, placed->nominal->search,
                                   requirements, &points, is_partial);
 }

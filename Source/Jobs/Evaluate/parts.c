@@ -21,9 +21,8 @@ static bool is_another_part(const tg__part *part, const tg__measurement *m,
                tg__share_within(&m->comparison.part.deviation, near_mm)) < SAME_PART_SHARE;
 }
 
-static tg_status judge_interior(tg__reasons *reasons, const tg__part *part,
-                                const tg__measurement *m, const tg__placed *placed,
-                                const tg_evaluate_options *o)
+static tg_status judge_interior(tg__reasons *reasons, tg__part *part, const tg__measurement *m,
+                                const tg__placed *placed, const tg_evaluate_options *o)
 {
     tg__interior_rule rule = {o->tolerance_mm,
                               o->max_pore_mm,
@@ -34,6 +33,7 @@ static tg_status judge_interior(tg__reasons *reasons, const tg__part *part,
                               o->outer};
     /* With only a plan, a crack must still fail the part. */
     rule.tolerance_mm = isnan(o->tolerance_mm) && o->plan ? INFINITY : o->tolerance_mm;
+    part->interior_rule = rule;
     if (part->defects)
         tg__judge_defects(reasons, part->defects, placed, rule);
     tg__judge_pores(reasons, part->porosity, m->specimen, placed, rule);
@@ -51,7 +51,8 @@ static tg_status judge_interior(tg__reasons *reasons, const tg__part *part,
             m->comparison.inside_mm2);
     return isnan(o->min_wall_mm)
                ? TG_OK
-               : tg__judge_walls(reasons, &m->comparison.part, m->specimen, placed, o->min_wall_mm);
+               : tg__judge_walls(&part->thinnest_wall, reasons, &m->comparison.part, m->specimen,
+                                 placed, o->min_wall_mm);
 }
 
 static tg_status find_reasons(tg__reasons *reasons, tg__part *part, tg__measurement *m,

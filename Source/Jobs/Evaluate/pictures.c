@@ -119,6 +119,19 @@ static tg_status draw_still(GBytes **out, const tg__illustrations *shown, bool o
     return tg__picture_png(out, picture);
 }
 
+/* A slice that lay in one of the reference's planes would cut its triangles at random. */
+static tg__vec off_planes(tg__vec centre, const tg__features *features, double step_mm)
+{
+    for (size_t f = 0; features && f < features->count; f++)
+        for (int axis = 0; axis < 3; axis++) {
+            const tg__primitive *plane = &features->each[f].shape;
+            if (plane->kind == TG_FIT_PLANE && fabs(plane->direction.at[axis]) > 0.999 &&
+                fabs(centre.at[axis] - plane->point.at[axis]) < step_mm)
+                centre.at[axis] = plane->point.at[axis] - plane->direction.at[axis] * step_mm;
+        }
+    return centre;
+}
+
 /* The one after the last spot's is the overview. */
 static tg_status cut_close_up(tg__illustrator *job, size_t index)
 {
@@ -128,13 +141,15 @@ static tg_status cut_close_up(tg__illustrator *job, size_t index)
     tg__points_bounds(&low, &high, nominal->vertices, nominal->vertex_count);
     tg__vec size = tg__sub(high, low);
     double whole_mm = 0.55 * MAX(size.x, MAX(size.y, size.z));
+    const tg__features *features = job->e->nominal->features;
+    double step_mm = specimen ? 1.5 * specimen->resolution_mm : 0;
     if (index == job->shown.spots->len)
-        return tg__close_up_make(&job->shown.overview, &job->source, tg__step(low, size, 0.5),
-                                 whole_mm);
+        return tg__close_up_make(&job->shown.overview, &job->source,
+                                 off_planes(tg__step(low, size, 0.5), features, step_mm), whole_mm);
     tg__spot *spot = &g_array_index(job->shown.spots, tg__spot, index);
     double least_mm = specimen ? CLOSE_UP_VOXELS * specimen->resolution_mm : 0;
     return tg__close_up_make(
-        &spot->close_up, &job->source, spot->slice_centre,
+        &spot->close_up, &job->source, off_planes(spot->slice_centre, features, step_mm),
         fmin(fmax(0.7 * spot->size_mm, fmax(least_mm, whole_mm / 50)), whole_mm));
 }
 

@@ -9,17 +9,21 @@ enum {
     MOST_UNJUDGED_PATCHES = 5
 };
 
+static const tg_verdict_kind BY_GRAVITY[] = {TG_VERDICT_FAIL, TG_VERDICT_INCONCLUSIVE,
+                                             TG_VERDICT_NONE};
+
 typedef struct listing {
     GArray *spots;
     const tg__findings *findings;
     const tg__placed *placed;
+    const tg__part *part;
 } listing;
 
 /* `place` is in the reference's frame. Nothing fails on a part that does not. */
 static tg__spot *add_spot(const listing *l, const char *kind, tg_verdict_kind verdict,
                           tg__vec place, double size_mm, char *text)
 {
-    tg_verdict_kind of_part = g_array_index(l->findings->parts, tg__part, 0).verdict.kind;
+    tg_verdict_kind of_part = l->part->verdict.kind;
     if (verdict == TG_VERDICT_FAIL && of_part != TG_VERDICT_FAIL)
         verdict = TG_VERDICT_NONE;
     tg__spot spot = {kind,
@@ -35,43 +39,52 @@ static tg__spot *add_spot(const listing *l, const char *kind, tg_verdict_kind ve
 
 static void add_defects(const listing *l)
 {
-    const GArray *defects = l->findings->defects;
-    for (guint i = 0; defects && i < MIN(defects->len, MOST_DEFECTS); i++) {
-        const tg__defect *d = &g_array_index(defects, tg__defect, i);
+    static const char *const KINDS[] = {"Crack", "Whisker or support", "Film"};
+    const GArray *defects = l->part->defects;
+    int room = MOST_DEFECTS;
+    for (size_t k = 0; defects && k < G_N_ELEMENTS(BY_GRAVITY) * defects->len && room; k++) {
+        const tg__defect *d = &g_array_index(defects, tg__defect, k % defects->len);
+        tg_verdict_kind verdict = tg__defect_verdict(d, l->part->interior_rule);
+        if (verdict != BY_GRAVITY[k / defects->len])
+            continue;
         bool is_crack = d->kind == TG__CRACK;
-        bool counts = is_crack || d->size_mm > 2 * l->findings->options.tolerance_mm;
-        add_spot(l, (const char *[]){"Crack", "Whisker or support", "Film"}[d->kind],
-                 !d->is_certain ? TG_VERDICT_INCONCLUSIVE
-                 : counts       ? TG_VERDICT_FAIL
-                                : TG_VERDICT_NONE,
-                 tg__apply(&l->placed->to_nominal, d->place), d->size_mm,
-                 g_strdup_printf(is_crack ? "%.3g mm long" : "stands off by %.3g mm", d->size_mm))
+        add_spot(l, KINDS[d->kind], d->is_certain ? verdict : TG_VERDICT_INCONCLUSIVE,
+                 tg__apply(&l->placed->to_nominal, d->place), d->size_mm * (is_crack ? 1 : 2),
+                 g_strdup_printf(is_crack ? "%.2g mm long" : "stands off by %.2g mm", d->size_mm))
             ->is_within = is_crack;
+        room--;
     }
 }
 
-static void add_pores(const listing *l)
+static void add_pores(const listing *l, const tg__specimen *specimen)
 {
-    const tg__porosity *porosity = l->findings->porosity;
-    const tg_evaluate_options *o = &l->findings->options;
-    bool has_own_flaws = o->excerpt || o->outer || l->findings->reference_is_scanned;
-    double limit_mm =
-        !isnan(o->max_pore_mm) || has_own_flaws ? o->max_pore_mm : 2 * o->tolerance_mm;
-    for (size_t i = 0; porosity && i < MIN(porosity->pore_count, MOST_PORES); i++) {
-        const tg__pore *p = &porosity->pores[i];
-        bool is_large = p->diameter_mm > limit_mm;
-        if (is_large || i < MOST_NOTED_PORES)
-            add_spot(l, "Pore", is_large ? TG_VERDICT_FAIL : TG_VERDICT_NONE,
-                     tg__apply(&l->placed->to_nominal, p->centre), p->greatest_diameter_mm,
-                     g_strdup_printf("%.3g mm across, %.3g mm below the surface", p->diameter_mm,
-                                     p->depth_mm))
-                ->is_within = true;
+    const tg__porosity *porosity = l->part->porosity;
+    size_t count = porosity && specimen ? porosity->pore_count : 0, listed = 0;
+    for (size_t k = 0; k < G_N_ELEMENTS(BY_GRAVITY) * count; k++) {
+        const tg__pore *p = &porosity->pores[k % count];
+        tg_verdict_kind verdict = tg__pore_verdict(p, specimen, l->part->interior_rule);
+        if (verdict != BY_GRAVITY[k / count] || listed >= (verdict ? MOST_PORES : MOST_NOTED_PORES))
+            continue;
+        add_spot(l, "Pore", verdict, tg__apply(&l->placed->to_nominal, p->centre),
+                 p->greatest_diameter_mm,
+                 g_strdup_printf("%.2f mm wide, %.2g mm³, %.2g mm below the surface",
+                                 p->greatest_diameter_mm, p->volume_mm3, p->depth_mm))
+            ->is_within = true;
+        listed++;
     }
+}
+
+static void add_wall(const listing *l)
+{
+    const tg__thinnest_wall *wall = &l->part->thinnest_wall;
+    if (wall->verdict > TG_VERDICT_PASS)
+        add_spot(l, "Thin wall", wall->verdict, wall->place, 4 * wall->thickness_mm,
+                 g_strdup_printf("%.3g mm thick", wall->thickness_mm));
 }
 
 static void add_characteristics(const listing *l, tg_verdict_kind verdict, int *room)
 {
-    const tg__dimensions *d = g_array_index(l->findings->parts, tg__part, 0).dimensions;
+    const tg__dimensions *d = l->part->dimensions;
     for (size_t i = 0; d && i < d->count && *room; i++) {
         const tg__characteristic *c = &d->characteristics[i];
         uint32_t feature = c->requirement->feature;
@@ -103,7 +116,8 @@ static tg_status closest_on_nominal(tg__hit *hit, const tg__nominal *nominal, tg
     return tg__search_closest(hit, nominal->search, point, NULL, 1, INFINITY);
 }
 
-static tg_status add_patches(const listing *l)
+/* The first `defects` spots are those; a whisker's tip is not listed again as a patch. */
+static tg_status add_patches(const listing *l, guint defects)
 {
     const tg__findings *f = l->findings;
     bool is_judged = !isnan(f->options.tolerance_mm);
@@ -112,7 +126,13 @@ static tg_status add_patches(const listing *l)
         tg__vec place = tg__apply(&l->placed->to_nominal, p->place);
         tg__hit hit;
         TG_TRY(closest_on_nominal(&hit, l->placed->nominal, place));
-        if (is_under_profile(l->placed->nominal, hit.triangle, place))
+        bool is_defect = false;
+        for (guint k = 0; k < defects; k++) {
+            const tg__spot *defect = &g_array_index(l->spots, tg__spot, k);
+            is_defect |= defect->verdict == TG_VERDICT_FAIL && !defect->is_within &&
+                         tg__distance(defect->place, place) < fabs(p->peak_mm) / 4;
+        }
+        if (is_defect || is_under_profile(l->placed->nominal, hit.triangle, place))
             continue;
         bool is_certain = fabs(p->peak_mm) - p->uncertainty_mm > f->patch_limit_mm;
         tg_verdict_kind verdict = !is_judged   ? TG_VERDICT_NONE
@@ -158,21 +178,19 @@ static int by_gravity(const void *a, const void *b)
 
 tg_status tg__find_spots(GArray *spots, const tg_evaluation *e)
 {
-    listing l = {spots, &e->findings, e->setup.placed};
+    listing l = {spots, &e->findings, e->setup.placed, (const tg__part *)e->findings.parts->data};
     int room = MOST_CHARACTERISTICS;
+    add_defects(&l);
+    guint defects = spots->len;
+    add_pores(&l, e->measurements[0].specimen);
+    add_wall(&l);
     add_characteristics(&l, TG_VERDICT_FAIL, &room);
     add_characteristics(&l, TG_VERDICT_INCONCLUSIVE, &room);
-    add_defects(&l);
-    TG_TRY(add_patches(&l));
-    add_pores(&l);
+    TG_TRY(add_patches(&l, defects));
     g_array_sort(spots, by_gravity);
     for (guint i = 0; i < spots->len; i++) {
         tg__spot *spot = &g_array_index(spots, tg__spot, i);
         TG_TRY(find_normal(spot, e->nominal));
-        /* A slice that lay in a face would show nothing, so they pass a voxel under the surface. */
-        const tg__specimen *specimen = e->measurements[0].specimen;
-        if (specimen && !spot->is_within && tg__distance(spot->slice_centre, spot->place) == 0)
-            spot->slice_centre = tg__step(spot->place, spot->normal, -specimen->resolution_mm);
     }
     return TG_OK;
 }

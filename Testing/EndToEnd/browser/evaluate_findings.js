@@ -21,8 +21,8 @@ module.exports = async (page, assert) => {
   assert.match(await page.text(".marker.chosen"), /^hole$/);
   assert.ok(Math.abs(Math.hypot((await target())[0] - 23, (await target())[1] - 10) - 2.5) < 0.01);
   await page.click(".view-tools .reset");
-  await page.click(".marker:not([hidden])");
-  assert.match(await page.text("section.findings tr.chosen"), /^1.*bore/);
+  await page.click(".marker[title*=bore]");
+  assert.match(await page.text("section.findings tr.chosen"), /^2.*bore/);
   assert.match(await page.text(".slices"), /x = 6.00 mm/);
   await page.set("select[name=labels]", "features");
   assert.match(await page.run("() => [...document.querySelectorAll('.marker')].map((m) => m.textContent).join()"), /cylinder2/);

@@ -1,46 +1,50 @@
 #include "stage_options.h"
 
-static char *reference_path, *moved_path;
-
+static char *reference_path, *moved_path, **carried_paths, *carried_folder;
 static int ffd_grid;
 
-static tg_status deform(tg_mesh *mesh, const tg_mesh *onto)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg_ffd, tg_ffd_free)
+
+static tg_status find_deformation(tg_ffd **out, const tg_mesh *mesh, const tg_mesh *onto)
 {
     tg_ffd_options options;
     tg_ffd_options_init(&options);
     options.grid_size = ffd_grid;
-    tg_ffd *ffd;
-    tg_status status = tg_ffd_register(&ffd, mesh, onto, &options);
-    if (status == TG_OK)
-        tg_ffd_apply(mesh, ffd);
-    tg_ffd_free(ffd);
-    return status;
+    return tg_ffd_register(out, mesh, onto, &options);
 }
 
 static int run(const invocation *call)
 {
     if (!reference_path)
         return usage_error("say which mesh is to move with --reference");
-    if (ffd_grid && !moved_path && !tg_path_is_mesh(call->out))
-        return usage_error(
-            "a pose cannot hold a deformation: give --ffd a mesh as --out or --moved");
+    if (!carried_paths != !carried_folder)
+        return usage_error("--carry and --carried go together");
     tg_alignment found;
     tg_mesh *surfaces[2] = {0};
     if (moved_path)
         CHECK(tg_input_guard_expect(call->guard, moved_path));
-    bool moves = moved_path || tg_path_is_mesh(call->out);
+    bool moves = ffd_grid || moved_path || tg_path_is_mesh(call->out);
     CHECK(tg_align_files(&found, moves ? surfaces : NULL, call->arguments[0], reference_path,
                          call->options[0], call->options[1], &call->read));
     g_autoptr(tg_mesh) scanned = surfaces[0], reference = surfaces[1];
     if (moves)
         tg_mesh_transform(reference, &found.reference_to_scan);
+    g_autoptr(tg_ffd) ffd = NULL;
     if (ffd_grid)
-        CHECK(deform(reference, scanned));
+        CHECK(find_deformation(&ffd, reference, scanned));
+    tg_mapping mapping = {found.reference_to_scan, ffd, reference};
+    if (carried_paths)
+        CHECK(tg_mapping_carry_files(&mapping, (const char *const *)carried_paths, carried_folder,
+                                     call->arguments[0], &call->read));
+    mapping.pose = tg_pose_of_file(&mapping.pose, reference_path, &call->read);
+    if (!tg_path_is_mesh(call->out))
+        CHECK(tg_mapping_write(&mapping, call->out));
+    if (ffd)
+        tg_ffd_apply(reference, ffd);
     if (moved_path)
         CHECK(tg_mesh_write(reference, moved_path));
-    tg_transform of_file = tg_pose_of_file(&found.reference_to_scan, reference_path, &call->read);
-    CHECK(tg_path_is_mesh(call->out) ? tg_mesh_write(reference, call->out)
-                                     : tg_transform_write(&of_file, call->out));
+    if (tg_path_is_mesh(call->out))
+        CHECK(tg_mesh_write(reference, call->out));
     for (int row = 0; row < 4; row++) {
         const double *m = found.reference_to_scan.m[row];
         g_print("%12.8f %12.8f %12.8f %13.6f\n", m[0], m[1], m[2], m[3]);
@@ -67,6 +71,8 @@ const command align_command = {
             OPTION_TEXT("moved", &moved_path, "MESH", "Also write it where it lands"),
             OPTION_INT("ffd", &ffd_grid, "N",
                        "Then deform it, with N control points along its length, such as 16"),
-            OPTIONS_END},
+            OPTION_TEXTS("carry", &carried_paths, "FILE",
+                         "Points, a mesh or labels that move with it; may be repeated"),
+            OPTION_TEXT("carried", &carried_folder, "DIR", "Where to write those"), OPTIONS_END},
     .tables = {tg_align_option_table, tg_segment_option_table},
     .run = run};

@@ -9,8 +9,6 @@ static int vertices;
 
 static int run(const invocation *call)
 {
-    if (!organs)
-        return usage_error("name the organs' labels with --organs, such as --organs 2,3");
     int64_t labels[MOST_ORGANS];
     int count = parse_labels(labels, MOST_ORGANS, "--organs", organs);
     if (count < 0)
@@ -36,15 +34,16 @@ static int run(const invocation *call)
 
 const command reconstruct_build_command = {
     .name = "reconstruct build",
-    .usage = "SUBJECT... --organs LABELS --out DB",
-    .summary = "Build a database of bodies and organs from label volumes or folders of meshes",
+    .usage = "SUBJECT... [--organs LABELS] --out DB",
+    .summary = "Build a database of bones, or of bodies and organs, from label volumes or meshes",
     .example = "tomogauge reconstruct build labels/*.nrrd --organs 2,3 --out database",
     .least_arguments = 1,
     .most_arguments = G_MAXINT,
     .traits = READS_VOLUMES | READS_MESHES | NEEDS_OUT,
     .options =
         (const GOptionEntry[]){
-            OPTION_TEXT("organs", &organs, "LABELS", "The organs' labels, such as 2,3"),
+            OPTION_TEXT("organs", &organs, "LABELS",
+                        "The organs' labels, such as 2,3 (default: none)"),
             OPTION_TEXT("groups", &groups, "CSV", "A table with the columns name and group"),
             OPTION_TEXT("landmarks", &landmarks, "DIR", "A file of named points for each subject"),
             OPTION_INT("vertices", &vertices, "N", "Vertices of the outer surface (default: 2500)"),

@@ -37,6 +37,37 @@ static void restore_size(tg_mesh *smooth, const tg_mesh *original)
                   tg__step(to, tg__sub(tg__load(smooth->vertices[v]), from), along / squares));
 }
 
+typedef struct spread {
+    tg__vec sum;
+    double squares, count;
+} spread;
+
+static double variance_of(const spread *s)
+{
+    return s->squares / s->count - tg__dot(s->sum, s->sum) / (s->count * s->count);
+}
+
+/* A piece of a few triangles is all detail, and would shrink to a point. One that loses over half
+ * its width is left as it was. */
+static tg_status spare_specks(tg_mesh *smooth, const tg_mesh *original)
+{
+    g_autofree uint32_t *piece_of = NULL;
+    g_autofree spread(*spreads)[2] = NULL;
+    TG_ALLOCATE(piece_of, original->vertex_count);
+    size_t pieces = tg__mesh_pieces(piece_of, original);
+    TG_ALLOCATE_ZEROS(spreads, pieces);
+    for (size_t v = 0; v < original->vertex_count; v++)
+        for (int is_smooth = 0; is_smooth < 2; is_smooth++) {
+            spread *s = &spreads[piece_of[v]][is_smooth];
+            tg__vec at = tg__load((is_smooth ? smooth : original)->vertices[v]);
+            *s = (spread){tg__add(s->sum, at), s->squares + tg__dot(at, at), s->count + 1};
+        }
+    for (size_t v = 0; v < original->vertex_count; v++)
+        if (4 * variance_of(&spreads[piece_of[v]][1]) < variance_of(&spreads[piece_of[v]][0]))
+            memcpy(smooth->vertices[v], original->vertices[v], sizeof *smooth->vertices);
+    return TG_OK;
+}
+
 tg_status tg_mesh_smooth(tg_mesh *mesh, tg_smoothing kind, int iterations)
 {
     TG_TRY(tg__check_smoothing(iterations));
@@ -50,6 +81,7 @@ tg_status tg_mesh_smooth(tg_mesh *mesh, tg_smoothing kind, int iterations)
                          MIN(2.0 / iterations, 1)));
     if (kind == TG_SMOOTHING_VOLUME_PRESERVING)
         restore_size(smooth, mesh);
+    TG_TRY(spare_specks(smooth, mesh));
     TG_TRY(tg__keep_untangled(smooth->vertices, NULL, mesh));
     memcpy(mesh->vertices, smooth->vertices, mesh->vertex_count * sizeof *mesh->vertices);
     return TG_OK;

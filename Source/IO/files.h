@@ -31,6 +31,18 @@ tg_status tg__volume_write(const tg_volume *volume, const char *staged);
 tg_status tg__mesh_write(const tg_mesh *mesh, const char *staged);
 tg_status tg__transform_write(const tg_transform *transform, const char *staged);
 
+/* The control points of a cubic B-spline, x fastest. */
+typedef struct tg__spline_grid {
+    int size[3];
+    tg__vec origin_mm, spacing_mm;
+    const float *shifts; /* `stride` floats apart */
+    size_t stride;
+} tg__spline_grid;
+
+/* The spline and `then`, as they are: the caller gives the inverse that ITK expects. */
+tg_status tg__spline_transform_write(const tg__spline_grid *spline, const tg_transform *then,
+                                     const char *staged);
+
 /* Slicer markups for a name that ends in .json, and otherwise a table; both in LPS. */
 tg_status tg__points_write(const tg_points *points, const char *staged);
 

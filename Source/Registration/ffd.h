@@ -25,6 +25,11 @@ tg_status tg__ffd_regrid(tg_ffd *ffd, const int grid[3]);
 /* `out` may be `points`. */
 void tg__ffd_move(float (*out)[3], const tg_ffd *ffd, float (*points)[3], size_t count);
 
+/* About the inverse, and closest to it on the vertices of `focus`, which lie before the
+ * deformation. `greatest_miss_mm` is how far one of those is from home after both. */
+tg_status tg__ffd_invert(tg_ffd **out, double *greatest_miss_mm, const tg_ffd *ffd,
+                         const tg_mesh *focus);
+
 /* Asks that `rest` move to `target`. With r the miss, it costs weight * ((normal . r)^2 + grip *
  * r^2): a low grip lets the point slide along the surface. */
 typedef struct tg__pull {

@@ -1,5 +1,7 @@
 #include "Registration/ffd_surfaces.h"
 
+#include "Core/order.h"
+
 enum {
     POSE_VERTICES = 200,
     POSE_ROUNDS = 5,
@@ -8,7 +10,18 @@ enum {
     VERTICES_A_CELL_FACE = 12
 };
 
+/* A match holds its point along the surface this much as firmly as across it: closest points say
+ * little of where along a surface a point belongs. */
 static const float GRIP = 0.03F;
+/* Matches this many times as far as the mean count for 70%, and ever less beyond. */
+static const double USUAL_DISTANCES = 4;
+/* The weight of bending on a grid of one cell, in the box's diagonals. It falls with the cube of
+ * the cells, so that each level bends about as much within one of its own. */
+static const double BENDING_WEIGHT = 2e-3;
+/* A surface has anatomy that the other lacks if over this share of its area lies farther from the
+ * other than so many times the upper quartile of the distances back, and than that share of the
+ * diagonal. Between two people's vertebrae it is under 2%. */
+static const double EXTRA_SHARE = 0.04, EXTRA_QUARTILES = 5, EXTRA_DIAGONALS = 0.01;
 static const float LANDMARK_SHARE = 0.01F; /* of a part's weight, for each landmark */
 
 /* A likeness of an anatomy, as fine as the level needs, and where it lies now. */
@@ -17,6 +30,7 @@ typedef struct side {
     float (*now)[3], (*normals)[3], *areas;
     tg__search **searches;
     tg_mesh *parts;
+    bool has_extra; /* then its vertices seek no matches */
 } side;
 
 typedef struct matcher {
@@ -106,7 +120,7 @@ static tg_status match_side(matcher *m, size_t part, const side *own, const side
         tg__site found = tg__site_nearest(&other->parts[part], m->hits[v].triangle, points[v]);
         const tg__site *site = own == &m->moving ? &from : &found;
         /* Matches far beyond the usual are most likely wrong. */
-        double far = m->hits[v].distance / (4 * mean + 1e-30);
+        double far = m->hits[v].distance / (USUAL_DISTANCES * mean + 1e-30);
         tg__pull *pull = &m->pulls[m->count++];
         pull->weight = (float)(areas[v] / area / sqrt(1 + far * far));
         pull->grip = GRIP;
@@ -126,8 +140,10 @@ static tg_status match(matcher *m)
     m->mean_distance_mm = 0;
     TG_TRY(side_update(&m->moving));
     for (size_t p = 0; p < moving->part_count; p++) {
-        TG_TRY(match_side(m, p, &m->moving, &m->fixed));
-        TG_TRY(match_side(m, p, &m->fixed, &m->moving));
+        if (!m->moving.has_extra)
+            TG_TRY(match_side(m, p, &m->moving, &m->fixed));
+        if (!m->fixed.has_extra)
+            TG_TRY(match_side(m, p, &m->fixed, &m->moving));
     }
     for (size_t i = 0; i < moving->landmark_count; i++) {
         tg__pull *pull = &m->pulls[m->count++];
@@ -191,34 +207,36 @@ static size_t vertices_for(size_t cells)
 }
 
 static tg_status register_level(tg_ffd *ffd, const tg__anatomy *moving, const tg__anatomy *fixed,
-                                size_t cells, double stiffness)
+                                size_t cells, const tg__ffd_plan *plan)
 {
-    g_auto(matcher) m = {0};
-    TG_TRY(matcher_init(&m, moving, fixed, vertices_for(cells)));
+    g_auto(matcher)
+        m = {.moving.has_extra = plan->has_extra[0], .fixed.has_extra = plan->has_extra[1]};
+    TG_TRY(matcher_init(&m, moving, fixed, plan->keeps_vertices ? SIZE_MAX : vertices_for(cells)));
     for (int round = 0; round < ROUNDS_A_LEVEL * (cells < 6 ? 2 : 1); round++) {
         tg__ffd_move(m.moving.now, ffd, m.moving.anatomy->points, m.moving.anatomy->point_count);
         TG_TRY(match(&m));
-        TG_TRY(tg__ffd_solve(ffd, m.pulls, m.count, stiffness * 2e-3 / pow((double)cells, 3),
+        TG_TRY(tg__ffd_solve(ffd, m.pulls, m.count,
+                             plan->stiffness * BENDING_WEIGHT / pow((double)cells, 3),
                              SOLVER_STEPS));
     }
     return TG_OK;
 }
 
 tg_status tg__ffd_register(tg_ffd **out, const tg__anatomy *moving, const tg__anatomy *fixed,
-                           const int grid[3], int first_cells, double stiffness)
+                           const int grid[3], tg__ffd_plan plan)
 {
     *out = NULL;
     g_autoptr(tg_ffd) ffd = NULL;
     TG_TRY(tg__ffd_new(&ffd, moving->points, moving->point_count, (int[]){2, 2, 2}));
     int most_cells = MAX(MAX(grid[0], grid[1]), grid[2]) - 1, halvings = 0;
-    while (most_cells > first_cells << halvings)
+    while (most_cells > plan.first_cells << halvings)
         halvings++;
     for (; halvings >= 0; halvings--) {
         int level[3];
         for (int axis = 0; axis < 3; axis++)
             level[axis] = ((grid[axis] - 2) >> halvings) + 2;
         TG_TRY(tg__ffd_regrid(ffd, level));
-        TG_TRY(register_level(ffd, moving, fixed, ((most_cells - 1) >> halvings) + 1, stiffness));
+        TG_TRY(register_level(ffd, moving, fixed, ((most_cells - 1) >> halvings) + 1, &plan));
     }
     *out = g_steal_pointer(&ffd);
     return TG_OK;
@@ -241,6 +259,41 @@ static tg_status sample_evenly(tg__anatomy **out, const tg_mesh *mesh, size_t ve
     TG_TRY(tg__mesh_refine(&even, mesh, sqrt(tg__mesh_area(mesh) / (double)(4 * vertices))));
     TG_TRY(tg__anatomy_new(&whole, even, 1, NULL, 0));
     return tg__anatomy_coarsen(out, whole, 4 * vertices);
+}
+
+/* For each of the two, the share of its area that the other has nothing like. */
+static tg_status find_extra_shares(double shares[2], const tg_mesh *const meshes[2])
+{
+    size_t both = meshes[0]->vertex_count + meshes[1]->vertex_count,
+           starts[] = {0, meshes[0]->vertex_count};
+    g_autofree tg__hit *hits = NULL;
+    g_autofree float *distances = NULL, *areas = NULL;
+    TG_ALLOCATE(hits, both);
+    TG_ALLOCATE(distances, both);
+    TG_ALLOCATE(areas, both);
+    double quartiles[2], diagonal_mm = INFINITY;
+    for (int n = 0; n < 2; n++) {
+        const tg_mesh *own = meshes[n];
+        g_autoptr(tg__search) other = NULL;
+        TG_TRY(tg__search_new(&other, meshes[!n]));
+        TG_TRY(tg__search_closest(hits, other, own->vertices, NULL, own->vertex_count, INFINITY));
+        for (size_t v = 0; v < own->vertex_count; v++)
+            distances[starts[n] + v] = fabsf(hits[v].distance);
+        tg__vertex_measures(areas + starts[n], NULL, own);
+        quartiles[n] =
+            tg__quantile(distances + starts[n], areas + starts[n], own->vertex_count, 0.75);
+        tg__vec low, high;
+        tg__points_bounds(&low, &high, own->vertices, own->vertex_count);
+        diagonal_mm = fmin(diagonal_mm, tg__distance(low, high));
+    }
+    for (int n = 0; n < 2; n++) {
+        double reach_mm = fmax(EXTRA_QUARTILES * quartiles[!n], EXTRA_DIAGONALS * diagonal_mm),
+               far = 0;
+        for (size_t v = starts[n]; v < starts[n] + meshes[n]->vertex_count; v++)
+            far += distances[v] > reach_mm ? areas[v] : 0;
+        shares[n] = far / tg__mesh_area(meshes[n]);
+    }
+    return TG_OK;
 }
 
 void tg_ffd_options_init(tg_ffd_options *options)
@@ -268,9 +321,22 @@ tg_status tg_ffd_register(tg_ffd **out, const tg_mesh *moving, const tg_mesh *fi
     size_t vertices = vertices_for(options->grid_size);
     g_autoptr(tg__anatomy) from = NULL, to = NULL;
     TG_TRY(tg__progress("deforming", 0));
-    TG_TRY(sample_evenly(&from, moving, vertices));
-    TG_TRY(sample_evenly(&to, fixed, vertices));
+    /* Sampling shrinks a surface a little, so both are sampled equally densely. */
+    const double most_area_ratio = 8;
+    double ratio = tg__mesh_area(fixed) / tg__mesh_area(moving);
+    TG_TRY(sample_evenly(&from, moving,
+                         (size_t)((double)vertices * CLAMP(1 / ratio, 1, most_area_ratio))));
+    TG_TRY(
+        sample_evenly(&to, fixed, (size_t)((double)vertices * CLAMP(ratio, 1, most_area_ratio))));
     int grid[3];
     tg__ffd_grid_for(grid, moving, options->grid_size);
-    return tg__ffd_register(out, from, to, grid, 2, options->stiffness);
+    double shares[2];
+    TG_TRY(find_extra_shares(shares, (const tg_mesh *[]){from->parts, to->parts}));
+    int larger = shares[1] > shares[0];
+    tg__ffd_plan plan = {2, options->stiffness, .keeps_vertices = true};
+    if ((plan.has_extra[larger] = shares[larger] > EXTRA_SHARE))
+        tg__notice("%.0f%% of the %s surface has nothing like it in the other, and does not pull "
+                   "on the deformation",
+                   100 * shares[larger], larger ? "measured" : "moving");
+    return tg__ffd_register(out, from, to, grid, plan);
 }

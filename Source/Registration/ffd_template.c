@@ -175,7 +175,8 @@ static tg_status refine_part(tg_mesh *part, const tg_mesh *fixed)
     tg__ffd_grid_for(grid, part, grid_size);
     TG_TRY(tg__anatomy_new(&moving, part, 1, NULL, 0));
     TG_TRY(tg__anatomy_new(&whole, fixed, 1, NULL, 0));
-    TG_TRY(tg__ffd_register(&ffd, moving, whole, grid, grid_size / 2, 1));
+    TG_TRY(
+        tg__ffd_register(&ffd, moving, whole, grid, (tg__ffd_plan){grid_size / 2, .stiffness = 1}));
     tg__ffd_move(part->vertices, ffd, part->vertices, part->vertex_count);
     return TG_OK;
 }
@@ -193,7 +194,8 @@ tg_status tg__template_fit(float (*out)[3], tg_ffd **shared, const tg__anatomy *
     int rough_grid[3];
     tg__ffd_grid_for(rough_grid, &template->parts[0], 9);
     TG_TRY(tg__ffd_register(&ffd, template, posed,
-                            detail == TG__FINE ? TG__SHARED_GRID : rough_grid, 2, 1));
+                            detail == TG__FINE ? TG__SHARED_GRID : rough_grid,
+                            (tg__ffd_plan){2, .stiffness = 1}));
     tg__ffd_move(out, ffd, template->points, template->point_count);
     tg__move_points(out, &pose, out, template->point_count);
     for (size_t p = 0; detail == TG__FINE && p < template->part_count; p++) {

@@ -54,12 +54,11 @@ static tg_status fit_subject(size_t index, void *payload)
 {
     const fitting *job = payload;
     size_t s = index * job->count / job->used, n = job->template->vertex_count;
-    g_autoptr(tg__anatomy) whole = NULL, fixed = NULL, moving = NULL;
-    g_autoptr(tg_mesh) surface = NULL;
-    const tg_mesh *mesh = job->subjects[s].mesh;
-    TG_TRY(tg__mesh_refine(&surface, mesh, sqrt(tg__mesh_area(mesh) / FITTING_VERTICES)));
-    TG_TRY(tg__anatomy_new(&whole, surface, 1, NULL, 0));
-    TG_TRY(tg__anatomy_coarsen(&fixed, whole, 2 * FITTING_VERTICES));
+    g_autoptr(tg__anatomy) fixed = NULL, moving = NULL;
+    g_autoptr(tg_mesh) fewer = NULL, surface = NULL;
+    TG_TRY(tg_mesh_decimate(&fewer, job->subjects[s].mesh, 2 * FITTING_VERTICES));
+    TG_TRY(tg__mesh_refine(&surface, fewer, sqrt(tg__mesh_area(fewer) / FITTING_VERTICES)));
+    TG_TRY(tg__anatomy_new(&fixed, surface, 1, NULL, 0));
     tg__move_points(fixed->points, &job->poses[s], fixed->points, fixed->point_count);
     TG_TRY(tg__anatomy_new(&moving, job->guide, 1, NULL, 0));
     float(*points)[3] = job->fitted + index * n;
@@ -68,7 +67,9 @@ static tg_status fit_subject(size_t index, void *payload)
         g_autoptr(tg_ffd) ffd = NULL;
         int grid[3];
         tg__ffd_grid_for(grid, moving->parts, pass ? FINE_GRID : COARSE_GRID);
-        TG_TRY(tg__ffd_register(&ffd, moving, fixed, grid, pass ? FINE_GRID / 2 : 2, 1));
+        TG_TRY(
+            tg__ffd_register(&ffd, moving, fixed, grid,
+                             (tg__ffd_plan){pass ? FINE_GRID / 2 : 2, 1, .keeps_vertices = true}));
         tg__ffd_move(moving->points, ffd, moving->points, moving->point_count);
         tg__ffd_move(points, ffd, points, n);
     }

@@ -100,7 +100,6 @@ TEST(align_deforms_one_mesh_onto_another)
     json_t *metrics =
         parse_json(assert_exits(0, "tomogauge metrics fixed.ply bent.ply --json").out);
     assert_between(number_at(metrics, "surface.hausdorff_mm"), 0, 0.2);
-    assert_exits(2, "tomogauge align fixed.ply --reference moving.ply --ffd 12 --out pose.tfm");
 }
 
 RUN_TESTS(cmocka_unit_test(a_format_1_database_still_opens),

@@ -2,12 +2,12 @@
 #ifndef TG_STUDIES_DATABASE_H
 #define TG_STUDIES_DATABASE_H
 
+#include "IO/Models/database.h"
 #include "Reconstruction/catalogue.h"
 #include "Report/page.h"
 
 enum {
     TG__MOST_SUBJECTS = 2000,
-    TG__MOST_ORGANS = 64,
     TG__LEAST_VERTICES = 200,
     TG__MOST_VERTICES = 20000
 };

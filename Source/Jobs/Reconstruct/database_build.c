@@ -6,6 +6,11 @@
 #include "IO/cases.h"
 #include "IO/files.h"
 
+/* Of the outer surface's diagonal: a landmark farther outside its box is in another frame. */
+static const double MOST_LANDMARK_OVERHANG = 0.05;
+/* An infant and an adult differ by less, and centimetres and millimetres by more. */
+static const double MOST_SIZE_RATIO = 5;
+
 void tg_database_options_init(tg_database_options *options)
 {
     *options = (tg_database_options){TG_DATABASE_OPTIONS_VERSION, .vertices = 2500};
@@ -90,6 +95,19 @@ static tg_status surface_of_label(tg_mesh **out, const tg_volume *labels, int64_
     return tg__isosurface(out, mask, NULL);
 }
 
+static tg_status surface_in_file(tg_mesh **out, const char *path, int64_t label,
+                                 const tg_read_options *read)
+{
+    /* A surface is matched and scored at its vertices, so it needs at least about these. */
+    const double outer_vertices = 10000, organ_vertices = 2000;
+    g_autoptr(tg_mesh) mesh = NULL;
+    TG_TRY(tg_mesh_read(&mesh, path, read));
+    if (!(tg__mesh_area(mesh) > 0))
+        return tg__fail(TG_ERROR_INPUT, "%s: the mesh has no area; export it again", path);
+    return tg__mesh_refine(out, mesh,
+                           sqrt(tg__mesh_area(mesh) / (label ? organ_vertices : outer_vertices)));
+}
+
 static tg_status surface_in_folder(tg_mesh **out, GHashTable *files, int64_t label,
                                    const char *folder, const tg_read_options *read)
 {
@@ -98,12 +116,7 @@ static tg_status surface_in_folder(tg_mesh **out, GHashTable *files, int64_t lab
     if (!path || !tg_path_is_mesh(path))
         return tg__fail(TG_ERROR_INPUT, "%s: there is no mesh named %s, such as %s.ply", folder,
                         name, name);
-    /* A surface is matched and scored at its vertices. */
-    g_autoptr(tg_mesh) mesh = NULL;
-    TG_TRY(tg_mesh_read(&mesh, path, read));
-    if (!(tg__mesh_area(mesh) > 0))
-        return tg__fail(TG_ERROR_INPUT, "%s: the mesh has no area; export it again", path);
-    return tg__mesh_refine(out, mesh, sqrt(tg__mesh_area(mesh) / (label ? 2000 : 10000)));
+    return surface_in_file(out, path, label, read);
 }
 
 static tg_status read_landmark_file(tg_points **out, const char **path, const loading *job,
@@ -155,7 +168,7 @@ static tg_status read_landmarks(float (*out)[3], const loading *job, size_t subj
                             (char *)names->pdata[n]);
         for (int axis = 0; axis < 3; axis++)
             if (MAX(low.at[axis] - out[n][axis], out[n][axis] - high.at[axis]) >
-                0.05 * tg__distance(low, high))
+                MOST_LANDMARK_OVERHANG * tg__distance(low, high))
                 return tg__fail(TG_ERROR_INPUT,
                                 "%s: '%s' lies off the subject; landmarks are in the scan's frame "
                                 "(LPS, mm)",
@@ -171,7 +184,7 @@ static tg_status load_subject(size_t subject, void *payload)
     const char *path = job->paths[subject];
     g_autoptr(GHashTable) files = NULL;
     g_autoptr(tg_volume) labels = NULL;
-    if (tg_path_is_mesh(path))
+    if (tg_path_is_mesh(path) && database->organ_count)
         return tg__fail(
             TG_ERROR_INPUT,
             "%s: a subject's meshes go in a folder, as outer.ply and organ-<label>.ply; "
@@ -179,15 +192,16 @@ static tg_status load_subject(size_t subject, void *payload)
             path);
     if (g_file_test(path, G_FILE_TEST_IS_DIR))
         TG_TRY(tg__cases_list(&files, NULL, path, TG__OBJECT_FILES));
-    else
+    else if (!tg_path_is_mesh(path))
         TG_TRY(tg_volume_read(&labels, path, job->read));
     g_autoptr(GPtrArray) owned = g_ptr_array_new_with_free_func((GDestroyNotify)tg_mesh_free);
     tg_mesh parts[TG__MOST_ORGANS + 1];
     for (size_t p = 0; p <= database->organ_count; p++) {
         int64_t label = p ? database->organs[p - 1] : 0;
         tg_mesh *mesh = NULL;
-        TG_TRY(labels ? surface_of_label(&mesh, labels, label, path)
-                      : surface_in_folder(&mesh, files, label, path, job->read));
+        TG_TRY(labels  ? surface_of_label(&mesh, labels, label, path)
+               : files ? surface_in_folder(&mesh, files, label, path, job->read)
+                       : surface_in_file(&mesh, path, label, job->read));
         g_ptr_array_add(owned, mesh);
         parts[p] = *mesh;
     }
@@ -237,8 +251,8 @@ static tg_status check_options(const tg_database_options *options, size_t count)
     if (options->vertices < TG__LEAST_VERTICES || options->vertices > TG__MOST_VERTICES)
         return tg__fail(TG_ERROR_ARGUMENT, "--vertices takes %d to %d, not %d", TG__LEAST_VERTICES,
                         TG__MOST_VERTICES, options->vertices);
-    if (options->organ_count < 1 || options->organ_count > TG__MOST_ORGANS)
-        return tg__fail(TG_ERROR_ARGUMENT, "--organs takes 1 to %d labels, such as 2,3",
+    if (options->organ_count > TG__MOST_ORGANS)
+        return tg__fail(TG_ERROR_ARGUMENT, "--organs takes up to %d labels, such as 2,3",
                         TG__MOST_ORGANS);
     for (size_t i = 0; i < options->organ_count; i++)
         for (size_t j = 0; j <= i; j++)
@@ -253,7 +267,7 @@ static tg_status check_sizes(const tg_database *database, const char *const *pat
     double first = sqrt(tg__mesh_area(database->subjects[0]->parts));
     for (size_t s = 1; s < database->count; s++) {
         double ratio = sqrt(tg__mesh_area(database->subjects[s]->parts)) / first;
-        if (!(ratio > 0.2 && ratio < 5))
+        if (!(ratio > 1 / MOST_SIZE_RATIO && ratio < MOST_SIZE_RATIO))
             return tg__fail(TG_ERROR_INPUT, "%s is %.3g times the size of %s; check their units",
                             paths[s], ratio, paths[0]);
     }
@@ -271,7 +285,8 @@ tg_status tg_database_build(tg_database **out, const char *const *subjects, size
     g_autoptr(tg_database) database = tg__database_new(count);
     database->vertices = options->vertices;
     database->organ_count = options->organ_count;
-    memcpy(database->organs, options->organs, options->organ_count * sizeof *options->organs);
+    for (size_t i = 0; i < options->organ_count; i++)
+        database->organs[i] = options->organs[i];
     for (size_t s = 0; s < count; s++) {
         g_ptr_array_add(database->names, tg__case_name(subjects[s]));
         int first = tg__name_place(database->names, database->names->pdata[s]);

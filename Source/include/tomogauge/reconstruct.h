@@ -12,7 +12,7 @@ typedef struct tg_database tg_database;
 #define TG_DATABASE_OPTIONS_VERSION 1
 typedef struct tg_database_options {
     unsigned version;
-    const int64_t *organs; /* their labels; at least one */
+    const int64_t *organs; /* their labels; there may be none */
     size_t organ_count;
     int vertices;                 /* about how many the outer surface gets; default 2500 */
     const char *groups_path;      /* a CSV table with `name` and `group`; default none */
@@ -22,7 +22,8 @@ typedef struct tg_database_options {
 
 void tg_database_options_init(tg_database_options *options);
 
-/* A subject is a label volume, or a folder with the meshes `outer` and `organ-<label>`. */
+/* A subject is a label volume, or a folder with the meshes `outer` and `organ-<label>`; with no
+ * organs, also one mesh. */
 tg_status tg_database_build(tg_database **out, const char *const *subjects, size_t count,
                             const tg_database_options *options);
 tg_status tg_database_write(const tg_database *database, const char *folder);

@@ -18,7 +18,7 @@ static const double ISOLATED_RADII = 5, ISOLATED_HEIGHT = 0.55;
 /* A cell with less than this share of the usual number of points holds strays, or a sliver. */
 static const double SPARSE_CELL = 0.25;
 /* A triangle whose circumradius passes this share of the neighbourhood's radius spans a gap. */
-static const double GAP_RADIUS = 0.9;
+static const double GAP_RADIUS = 0.75;
 
 typedef struct fan {
     uint32_t triangles[MOST_FAN][2];

@@ -3,6 +3,8 @@
 /* Two points that are each other's nearest lie about equally far from the other surface. This many
  * times as far, plus the resolution, they belong to different faces. */
 static const double MUTUAL_RATIO = 1.5;
+/* As a cosine: the two faces of a sharp edge are neighbours, the two of a wall are not. */
+static const double LEAST_FACING = -0.2;
 /* A nominal that moved by fewer voxels than this was made from this scan. */
 static const double SAME_FRAME_VOXELS = 0.5;
 
@@ -97,12 +99,18 @@ static void leave_out_unseen_faces(tg__comparison *c, const tg__specimen *specim
             there_mm += weights[corner] *
                         c->part.deviation.distances_mm[part->triangles[own->triangles[i]][corner]];
         bool is_near = is_mutual(own->distances_mm[i], there_mm, specimen);
+        /* Points have no outside of their own, but the nominal's that they lie on. */
+        tg__vec facing =
+            specimen->is_points
+                ? tg__area_normal(
+                      nominal->surface->mesh,
+                      c->part.deviation.triangles[part->triangles[own->triangles[i]][0]])
+                : tg__area_normal(part, own->triangles[i]);
+        is_near = is_near && tg__dot(normal, tg__unit(facing)) > LEAST_FACING;
         if (specimen->is_points) {
             /* Between the points nothing was measured but their deviations. */
             own->distances_mm[i] =
                 is_near ? (float)there_mm : copysignf(own->distances_mm[i], tg__dot(way, normal));
-        } else {
-            is_near = is_near && tg__dot(normal, tg__area_normal(part, own->triangles[i])) >= 0;
         }
         bool is_missing = own->distances_mm[i] < 0 && there_mm < -specimen->resolution_mm / 2 &&
                           tg__dot(way, normal) <= 0;

@@ -109,10 +109,10 @@ static void judge_widest(tg__reasons *reasons, const tg__porosity *porosity,
                    porosity->percent);
     else
         tg__reason(reasons, kind,
-                   "A pore at %.1f, %.1f, %.1f is %.2f ± %.2f mm wide. The limit is %g mm; of %zu "
-                   "pores, %zu measure more.",
-                   at.x, at.y, at.z, width_of(widest), doubt_mm, limit_mm, porosity->pore_count,
-                   too_wide);
+                   "A pore at %.1f, %.1f, %.1f is %.2f ± %.2f mm wide; the limit is %.3g mm. Pores "
+                   "over it: %zu of %zu.",
+                   at.x, at.y, at.z, width_of(widest), doubt_mm, limit_mm, too_wide,
+                   porosity->pore_count);
 }
 
 void tg__judge_pores(tg__reasons *reasons, const tg__porosity *porosity,
@@ -153,6 +153,38 @@ void tg__judge_pores(tg__reasons *reasons, const tg__porosity *porosity,
         tg__reason(reasons, TG_VERDICT_NONE, "Pores are listed, and were not judged.");
 }
 
+/* The ripple beside a sharp edge holds a small sphere too. Through a wall a ray meets its other
+ * face.
+ */
+static tg_status confirm_by_rays(float *thicknesses, float (*places)[3], size_t count,
+                                 const tg__specimen *specimen)
+{
+    const double least_opposed = 0.8, head_start = 0.01; /* a cosine; of the resolution */
+    const tg_mesh *mesh = specimen->surface->mesh;
+    g_autofree tg__hit *hits = NULL;
+    g_autofree float(*origins)[3] = NULL, (*ways)[3] = NULL;
+    TG_ALLOCATE(hits, count);
+    TG_ALLOCATE(origins, count);
+    TG_ALLOCATE(ways, count);
+    TG_TRY(tg__search_closest(hits, specimen->surface->search, places, NULL, count, INFINITY));
+    for (size_t i = 0; i < count; i++) {
+        tg__vec way = tg__scale(tg__unit(tg__area_normal(mesh, hits[i].triangle)), -1);
+        tg__store(ways[i], way);
+        tg__store(origins[i], tg__step(tg__triangle_centre(mesh, hits[i].triangle), way,
+                                       head_start * specimen->resolution_mm));
+    }
+    TG_TRY(tg__search_rays(hits, specimen->surface->search, origins, ways, count));
+    for (size_t i = 0; i < count; i++) {
+        double opposed =
+            hits[i].triangle == TG__NO_TRIANGLE
+                ? 0
+                : tg__dot(tg__load(ways[i]), tg__unit(tg__area_normal(mesh, hits[i].triangle)));
+        thicknesses[i] =
+            opposed > least_opposed ? fmaxf(thicknesses[i], fabsf(hits[i].distance)) : NAN;
+    }
+    return TG_OK;
+}
+
 tg_status tg__judge_walls(tg__thinnest_wall *out, tg__reasons *reasons, const tg__side *part,
                           const tg__specimen *specimen, const tg__placed *nominal,
                           double min_wall_mm)
@@ -168,6 +200,7 @@ tg_status tg__judge_walls(tg__thinnest_wall *out, tg__reasons *reasons, const tg
             doubts[count++] = 2 * part->uncertainty_mm[v]; /* both faces may err the same way */
         }
     TG_TRY(tg__thickness_of_walls(thicknesses, places, count, specimen->surface->search));
+    TG_TRY(confirm_by_rays(thicknesses, places, count, specimen));
     /* The thinnest with its doubt counted for it, and against it. */
     size_t thinnest[2] = {SIZE_MAX, SIZE_MAX};
     for (int against = 0; against < 2; against++) {

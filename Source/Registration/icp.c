@@ -20,6 +20,8 @@ static const double SPREAD_SHARE = 0.75, SPREAD_SHARE_SD = 1.15;
 static const double ANNEALING = 0.6, LEAST_SPREAD_VOXELS = 0.01;
 /* Relative to a direction that the planes hold fully: keeps one that they leave free still. */
 static const double POSE_DAMPING = 1e-5, STRETCH_DAMPING = 1e-7;
+/* The noisy normals of a scanned surface, off by 4 degrees, hold any direction this much. */
+static const double LEAST_HOLD = 0.005;
 /* A plane stands for its triangle over a slide of this many voxels. */
 static const double PLANE_VOXELS = 0.25;
 /* A match further off than this share of the diagonal is with some other face. */
@@ -118,7 +120,8 @@ static tg_status refit(tg__pose *pose, double *travel_mm, matches *m, const tg__
 {
     double solution[TG__WITH_STRETCH];
     tg__plane_fit fit = fit_matches(TG__WITH_OFFSET, m, pose, target);
-    TG_TRY(tg__plane_fit_solve(solution, &fit, POSE_DAMPING));
+    TG_TRY(pose->keeps_free ? tg__plane_fit_solve_held(solution, &fit, LEAST_HOLD)
+                            : tg__plane_fit_solve(solution, &fit, POSE_DAMPING));
     tg_transform move = tg__plane_fit_move(&fit, solution);
     pose->to_reference = tg__then(pose->to_reference, move);
     pose->offset_mm += solution[TG__RIGID];
@@ -187,7 +190,8 @@ tg_status tg__explained_area(double *area, const tg__pose *pose, const tg__targe
     return TG_OK;
 }
 
-/* Rounded edges would pass for an offset and a stretch that cancel. */
+/* Rounded edges would pass for an offset and a stretch that cancel, and so would noise, unless the
+ * points are put on the reference. */
 static tg_status drop_edges(matches *m, const tg__target *target, double reach_mm)
 {
     size_t count = m->moved->count;
@@ -200,6 +204,7 @@ static tg_status drop_edges(matches *m, const tg__target *target, double reach_m
         tg__vec tangents[] = {across, tg__cross(normal, across)};
         tg__vec on_it = tg__step(tg__load(m->moved->points[i]), normal,
                                  m->moved->areas[i] > 0 ? -m->distances[i] : 0);
+        tg__store(m->moved->points[i], on_it);
         for (int n = 0; n < 4; n++)
             tg__store(around[4 * i + n],
                       tg__step(on_it, tangents[n / 2], n % 2 ? reach_mm : -reach_mm));

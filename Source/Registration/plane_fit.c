@@ -28,6 +28,28 @@ tg_status tg__plane_fit_solve(double solution[TG__WITH_STRETCH], const tg__plane
     return tgw_symmetric_solve(solution, matrix, solution, fit->unknowns, 1);
 }
 
+tg_status tg__plane_fit_solve_held(double solution[TG__WITH_STRETCH], const tg__plane_fit *fit,
+                                   double least_hold)
+{
+    memset(solution, 0, TG__WITH_STRETCH * sizeof *solution);
+    if (!(fit->weight > 0))
+        return TG_OK;
+    int size = fit->unknowns;
+    double matrix[TG__WITH_STRETCH * TG__WITH_STRETCH],
+        vectors[TG__WITH_STRETCH * TG__WITH_STRETCH], holds[TG__WITH_STRETCH];
+    for (int i = 0; i < size * size; i++)
+        matrix[i] = mean_product(fit, i / size, i % size);
+    TG_TRY(tgw_symmetric_eigen(holds, vectors, matrix, size));
+    for (int n = 0; n < size && holds[n] >= least_hold; n++) {
+        double pull = 0;
+        for (int i = 0; i < size; i++)
+            pull += vectors[n * size + i] * fit->sums[i][TG__WITH_STRETCH] / fit->weight;
+        for (int i = 0; i < size; i++)
+            solution[i] += vectors[n * size + i] * pull / holds[n];
+    }
+    return TG_OK;
+}
+
 tg_transform tg__plane_fit_move(const tg__plane_fit *fit, const double solution[TG__WITH_STRETCH])
 {
     return tg__then(

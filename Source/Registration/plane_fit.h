@@ -52,6 +52,10 @@ TG_INLINE void tg__plane_fit_add(tg__plane_fit *fit, int unknowns, tg__vec point
 /* `damping` holds still what the planes leave free. Unknowns that were not fitted come out 0. */
 tg_status tg__plane_fit_solve(double solution[TG__WITH_STRETCH], const tg__plane_fit *fit,
                               double damping);
+/* The same, but with no move at all along what the planes hold by less than `least_hold`, where a
+ * direction that all of them face has 1. */
+tg_status tg__plane_fit_solve_held(double solution[TG__WITH_STRETCH], const tg__plane_fit *fit,
+                                   double least_hold);
 tg_transform tg__plane_fit_move(const tg__plane_fit *fit, const double solution[TG__WITH_STRETCH]);
 
 /* The three principal ways to turn, each with the shift that disturbs the planes least: lines

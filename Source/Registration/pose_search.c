@@ -257,7 +257,7 @@ tg_status tg__first_pose(tg__placement *found, const tg__target *target, tg__sou
  * frames settle it. */
 static tg_status prefer_as_they_lie(tg__pose *best, const pose_search *c)
 {
-    tg__pose lying = {tg_transform_identity(), .spread_mm = c->source.voxel_mm};
+    tg__pose lying = {tg_transform_identity(), .spread_mm = c->source.voxel_mm, .keeps_free = true};
     double reach_mm = 3 * c->source.voxel_mm, near_best;
     TG_TRY(tg__explained_area(&near_best, best, c->target, c->strata[0], reach_mm));
     TG_TRY(tg__explained_area(&lying.score, &lying, c->target, c->strata[0], reach_mm));
@@ -265,7 +265,9 @@ static tg_status prefer_as_they_lie(tg__pose *best, const pose_search *c)
         return TG_OK;
     TG_TRY(finish(&lying, c));
     TG_TRY(tg__explained_area(&lying.score, &lying, c->target, c->source.cloud, c->slack_mm));
-    if (lying.score >= AS_THEY_LIE_SHARE * best->score)
+    /* A weak hold may still be a real one, which a closer fit shows. */
+    if (lying.score >= AS_THEY_LIE_SHARE * best->score &&
+        lying.spread_mm <= (1 + CHANCE_SHARE) * best->spread_mm)
         *best = lying;
     return TG_OK;
 }

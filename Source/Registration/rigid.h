@@ -33,6 +33,7 @@ typedef struct tg__pose {
     double offset_mm; /* an even offset of the surface, which must not pull the pose */
     double spread_mm; /* of the distances about that */
     size_t matched;   /* points that count in the fit */
+    bool keeps_free;  /* what the shape barely holds is not fitted */
 } tg__pose;
 
 /* As close a fit as the noise of a good scan allows. */

@@ -9,6 +9,10 @@
  * and is evened out by a Gaussian of this sigma in voxels, like noise. */
 static const double STRONG = 0.015, STREAK_SMOOTHING = 0.7;
 
+/* In units of the contrast. Less, with no hardening to show for it, may be a gradual change, as in
+ * bone. */
+static const double DISTINCT_INSERT = 2.8;
+
 static void smooth_streaks(tg__edge_survey *edges, const tg_grid *grid)
 {
     for (int axis = 0; axis < 3; axis++)
@@ -52,6 +56,19 @@ static tg_status adopt(tg__correction *c, tg_volume *corrected, const tg_segment
     return TG_OK;
 }
 
+/* Takes over `mask`. */
+static tg_status paint_over(tg__correction *c, tg__mask *mask, const tg_segment_options *options)
+{
+    c->insert_mask = mask;
+    TG_TRY(tg__scan_copy_voxels(&c->owned_volumes[1], c->scan));
+    TG_TRY(tg__paint_over_inserts(c->owned_volumes[1], mask, c->edges, c->inserts));
+    TG_TRY(prepare(&c->owned_scans[1], c->owned_volumes[1], options));
+    tg__scan_drop_overview(c->owned_scans[1]);
+    c->with_inserts = c->scan;
+    c->scan = c->owned_scans[1];
+    return TG_OK;
+}
+
 tg_status tg__correct(tg__correction **out, const tg__scan *scan, const tg__edge_survey *edges,
                       const tg_segment_options *options)
 {
@@ -69,11 +86,18 @@ tg_status tg__correct(tg__correction **out, const tg__scan *scan, const tg__edge
     if (strength > 0)
         TG_TRY(tg__correct_hardening(&corrected, scan, c->scan, c->edges, c->inserts, false));
     c->was_hardened = corrected || c->scan != scan;
+    c->hardening = strength;
     TG_TRY(tg__remove_rings(&corrected, &c->had_rings, c->scan, c->edges));
     if (corrected)
         TG_TRY(adopt(c, g_steal_pointer(&corrected), options, strength > STRONG));
     if (c->inserts && c->scan != scan)
         TG_TRY(tg__find_streaks(&c->streaked, scan, c->scan, c->edges, c->inserts));
+    if (c->inserts && (c->was_hardened || c->inserts->high - c->edges->low >
+                                              DISTINCT_INSERT * (c->edges->high - c->edges->low))) {
+        g_autoptr(tg__mask) mask = NULL;
+        TG_TRY(tg__insert_mask(&mask, c->scan, c->inserts));
+        TG_TRY(paint_over(c, g_steal_pointer(&mask), options));
+    }
     *out = g_steal_pointer(&c);
     return TG_OK;
 }
@@ -81,20 +105,14 @@ tg_status tg__correct(tg__correction **out, const tg__scan *scan, const tg__edge
 tg_status tg__leave_out_inserts(tg__correction *c, const tg__mask *wanted,
                                 const tg_segment_options *options)
 {
-    g_autoptr(tg__mask) mask = NULL;
+    g_autoptr(tg__mask) found = NULL;
     if (!c->inserts)
         return TG_OK;
-    TG_TRY(tg__insert_mask(&mask, c->scan, c->inserts));
-    if (2 * tg__mask_count_both(mask, wanted) >= tg__mask_count(mask))
-        return TG_OK;
-    TG_TRY(tg__scan_copy_voxels(&c->owned_volumes[1], c->scan));
-    TG_TRY(tg__paint_over_inserts(c->owned_volumes[1], mask, c->edges, c->inserts));
-    TG_TRY(prepare(&c->owned_scans[1], c->owned_volumes[1], options));
-    tg__scan_drop_overview(c->owned_scans[1]);
-    c->with_inserts = c->scan;
-    c->scan = c->owned_scans[1];
-    c->insert_mask = g_steal_pointer(&mask);
-    return TG_OK;
+    if (!c->insert_mask)
+        TG_TRY(tg__insert_mask(&found, c->scan, c->inserts));
+    const tg__mask *mask = found ? found : c->insert_mask;
+    c->leaves_out_inserts = 2 * tg__mask_count_both(mask, wanted) < tg__mask_count(mask);
+    return c->leaves_out_inserts && found ? paint_over(c, g_steal_pointer(&found), options) : TG_OK;
 }
 
 void tg__correction_free(tg__correction *c)

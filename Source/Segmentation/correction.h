@@ -9,11 +9,13 @@ typedef struct tg__correction {
     const tg__scan *scan; /* the corrected one, or the original */
     const tg__edge_survey *edges;
     bool was_hardened, had_rings;
+    double hardening;         /* its RMS, as a share of the contrast */
     tg__edge_survey *inserts; /* the edge of a denser material, or NULL */
     tg__mask *streaked;       /* where its streaks outweighed the material; NULL for nowhere */
-    /* Once the inserts are left out: the scan that still shows them, and their voxels. */
+    /* Once the inserts are painted over: the scan that still shows them, and their voxels. */
     const tg__scan *with_inserts;
     tg__mask *insert_mask;
+    bool leaves_out_inserts;
 
     tg_volume *owned_volumes[2];
     tg__scan *owned_scans[2];
@@ -27,6 +29,13 @@ tg_status tg__correct(tg__correction **out, const tg__scan *scan, const tg__edge
 /* Leaves the inserts out of the material, unless most of them lie in `wanted`. */
 tg_status tg__leave_out_inserts(tg__correction *correction, const tg__mask *wanted,
                                 const tg_segment_options *options);
+
+/* The corrected scan, with the inserts in it unless they are left out. */
+static inline const tg__scan *tg__corrected_scan(const tg__correction *c)
+{
+    return c->with_inserts && !c->leaves_out_inserts ? c->with_inserts : c->scan;
+}
+
 void tg__correction_free(tg__correction *correction);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__correction, tg__correction_free)
 

@@ -15,6 +15,8 @@ enum {
 
 /* In voxels: with less blur than this, the scan is a mask and has no rounding to undo. */
 static const double LEAST_BLUR = 0.45;
+/* Further from the level lies a third material, which must not outweigh the two. */
+static const float MOST_GREY = 0.9F;
 /* A residual is a sharp feature's from this many SD of the noise, and from this size, which
  * the voxel grid itself leaves on a flat face. */
 static const double SHARP_SDS = 2, LEAST_SHARP = 0.025;
@@ -24,12 +26,13 @@ static const float OVERRELAXATION = 1.6F;
 static const float MOST_CORRECTION = 0.4F;
 /* A ridge stands out from this many SD, and from this size, which half a voxel of air passes. */
 static const double RIDGE_SDS = 5, LEAST_RIDGE = 0.09;
-/* A ridge from this size is a wall or a gap of a voxel or more, and becomes surface. */
-static const float RESTORED_RIDGE = 0.27F;
+/* A ridge from this size, and this many times what stands out, is a wall, a strut or a gap that
+ * smoothing took away. It becomes surface. */
+static const float RESTORED_RIDGE = 0.2F, RESTORED_MARGIN = 1.6F;
 /* The streaks of this share of the cubes are taken to be anywhere. */
 static const double STREAK_SHARE = 0.9;
 /* The doubt: of a sharp feature's correction, and the least, which the level's own error brings. */
-static const float CORRECTION_DOUBT = 0.7F, LEAST_DOUBT = 0.038F;
+static const float CORRECTION_DOUBT = 0.7F, LEAST_DOUBT = 0.042F;
 
 /* The core of a cube. */
 typedef struct block {
@@ -170,8 +173,8 @@ TG_VECTORISED static tg_status note_ridges(block *b, cubes *restrict c, const wo
         return TG_OK;
     TG_ALLOCATE(b->ridges, (size_t)d->core * d->core * d->core);
     STORE_CORE(b->ridges, d, (int8_t)MAX(MIN(c->residual[i] * FINE_STEPS, INT8_MAX), -INT8_MAX));
-    float least = MAX(RESTORED_RIDGE, 2 * MAX(d->least_ridge, b->streak));
-    if (highest[0] < least || w->in->bound)
+    float least = MAX(RESTORED_RIDGE, RESTORED_MARGIN * MAX(d->least_ridge, b->streak));
+    if (highest[0] < least || w->in->inserts)
         return TG_OK;
     for (int i = 0; i < VOXELS; i++)
         if (fabsf(c->residual[i]) > least)
@@ -204,7 +207,7 @@ TG_VECTORISED static tg_status store_field(block *b, cubes *restrict c, const wo
     const tg__deblurred *d = w->out;
     float shift = (float)w->in->shift;
     for (int i = 0; i < VOXELS; i++)
-        c->field[i] = MAX(MIN(c->field[i] - shift, 3), -3);
+        c->field[i] = MAX(MIN(c->field[i] - shift, 2), -2);
     TG_ALLOCATE(b->field, (size_t)d->core * d->core * d->core);
     STORE_CORE(b->field, d, (int16_t)(c->field[i] * FIELD_STEPS));
     int64_t from = core->low[0], width = tg__box_width(core, 0);
@@ -224,6 +227,13 @@ TG_VECTORISED static tg_status store_field(block *b, cubes *restrict c, const wo
     return TG_OK;
 }
 
+TG_INLINE void join_inserts(float *restrict field, const float *restrict inserts, int64_t count,
+                            bool leaves_out)
+{
+    for (int64_t i = 0; i < count; i++)
+        field[i] = leaves_out ? MIN(field[i], -inserts[i]) : MAX(field[i], inserts[i]);
+}
+
 TG_VECTORISED static tg_status deblur_block(size_t index, cubes *restrict c, const work *w)
 {
     const tg__deblurred *d = w->out;
@@ -231,7 +241,8 @@ TG_VECTORISED static tg_status deblur_block(size_t index, cubes *restrict c, con
     tg__box core = core_of(d, index);
     int64_t low[] = {core.low[0] - d->halo, core.low[1] - d->halo, core.low[2] - d->halo};
     TG_TRY(tg__cube_fill(c->grey, c->first, &w->in->grey, &d->grid, low));
-    memcpy(c->field, c->grey, sizeof c->field);
+    for (int i = 0; i < VOXELS; i++)
+        c->field[i] = c->grey[i] = MAX(MIN(c->grey[i], MOST_GREY), -MOST_GREY);
     if (w->rounds) {
         predict(c, w);
         TG_TRY(note_ridges(b, c, w));
@@ -242,10 +253,9 @@ TG_VECTORISED static tg_status deblur_block(size_t index, cubes *restrict c, con
             predict(c, w);
         TG_TRY(note_doubts(b, c, w));
     }
-    if (w->in->bound) {
-        TG_TRY(tg__cube_fill(c->second, c->first, w->in->bound, &d->grid, low));
-        for (int i = 0; i < VOXELS; i++)
-            c->field[i] = MIN(c->field[i], c->second[i]);
+    if (w->in->inserts) {
+        TG_TRY(tg__cube_fill(c->second, c->first, w->in->inserts, &d->grid, low));
+        join_inserts(c->field, c->second, VOXELS, w->in->leaves_out_inserts);
     }
     return store_field(b, c, w, &core);
 }
@@ -267,13 +277,13 @@ static tg_status survey_row(size_t row, void *payload)
     tg__box box = core_of(d, row * d->counts[0]);
     int64_t width = box.high[0] = d->grid.size[0], count = tg__box_voxels(&box);
     g_autofree float *values = NULL;
-    TG_ALLOCATE(values, (w->in->bound ? 2 : 1) * count + 2 * width);
-    float *least = values + count, *most = least + width, *bounds = most + width;
+    TG_ALLOCATE(values, (w->in->inserts ? 2 : 1) * count + 2 * width);
+    float *least = values + count, *most = least + width, *dense = most + width;
     TG_TRY(w->in->grey.fill(values, &box, w->in->grey.payload));
-    if (w->in->bound)
-        TG_TRY(w->in->bound->fill(bounds, &box, w->in->bound->payload));
-    for (int64_t i = 0; w->in->bound && i < count; i++)
-        values[i] = MIN(values[i], bounds[i]);
+    if (w->in->inserts)
+        TG_TRY(w->in->inserts->fill(dense, &box, w->in->inserts->payload));
+    if (w->in->inserts)
+        join_inserts(values, dense, count, w->in->leaves_out_inserts);
     memcpy(least, values, width * sizeof *values);
     memcpy(most, values, width * sizeof *values);
     const float *line = values;

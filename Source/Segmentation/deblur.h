@@ -19,11 +19,12 @@
 
 typedef struct tg__blurred {
     const tg_grid *grid;
-    tg__field grey;         /* from -1/2 in the background to 1/2 in the material */
-    const tg__field *bound; /* NULL, or a field that the result never exceeds */
-    double blur_voxels[3];  /* sigma, the voxel's own width included */
-    double noise;           /* SD, in the field's units */
-    double shift;           /* is taken from the result */
+    tg__field grey;           /* from -1/2 in the background to 1/2 in the material */
+    const tg__field *inserts; /* NULL, or the same for a second body, which is added as it is */
+    bool leaves_out_inserts;  /* or taken away */
+    double blur_voxels[3];    /* sigma, the voxel's own width included */
+    double noise;             /* SD, in the field's units */
+    double shift;             /* is taken from the result */
 } tg__blurred;
 
 typedef struct tg__deblurred tg__deblurred;

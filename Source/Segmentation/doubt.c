@@ -6,7 +6,9 @@
 
 /* Doubts are two SD, as a share of the contrast. */
 /* The share of a correction for beam hardening and rings that may be wrong. */
-static const float CORRECTION_DOUBT = 0.4F;
+static const float CORRECTION_DOUBT = 0.3F;
+/* Of the RMS of the hardening. On a smooth part no streak shows how far it moved all the edges. */
+static const float HARDENING_DOUBT = 1.1F, MOST_HARDENING_DOUBT = 0.055F;
 /* Where an insert was painted over: of its contrast. On its own wall: of the wall's contrast. */
 static const float PAINTED_DOUBT = 0.025F, WALL_DOUBT = 0.06F;
 /* An insert's streaks reach everywhere, by this share of its contrast. Where they are strong: */
@@ -30,6 +32,7 @@ static float doubt_at(const tg__segmented *s, const tg__scan *original, float at
     float doubt = tg__deblurred_doubt(s->deblurred, voxel);
     if (!c || c->scan == original || doubt == 0)
         return doubt;
+    doubt = hypotf(doubt, fminf(HARDENING_DOUBT * (float)c->hardening, MOST_HARDENING_DOUBT));
     float contrast = (float)(edges->high - edges->low), painted = grey_at(c->scan, at);
     float corrected = c->with_inserts ? grey_at(c->with_inserts, at) : painted;
     float changed = CORRECTION_DOUBT * (corrected - grey_at(original, at));
@@ -42,7 +45,8 @@ static float doubt_at(const tg__segmented *s, const tg__scan *original, float at
     if (corrected == painted)
         return hypotf(doubt, changed / contrast);
     /* Half way up the insert's edge, with the material well behind it. */
-    if (corrected > edges->high + step / 3 && painted > edges->high - contrast / 4)
+    if (corrected > edges->high + step / 3 &&
+        (!c->leaves_out_inserts || painted > edges->high - contrast / 4))
         return hypotf(WALL_DOUBT, changed / step);
     return hypotf(hypotf(doubt, changed / contrast), PAINTED_DOUBT * step / contrast);
 }

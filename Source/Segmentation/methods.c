@@ -145,16 +145,19 @@ static tg_status refine(tg__segmented *s)
                            .shift = s->level_shift};
     for (int axis = 0; axis < 3; axis++)
         blurred.blur_voxels[axis] = tg__smoothed_blur_voxels(edges, axis);
-    tg__subject beside_inserts = {.dark = true};
-    tg__field bound = {fill_above_level, &beside_inserts};
+    tg__subject of_inserts = {0};
+    tg__field inserts = {fill_above_level, &of_inserts};
     if (correction && correction->insert_mask) {
-        beside_inserts.scan = correction->with_inserts;
-        beside_inserts.edges = correction->inserts;
-        blurred.bound = &bound;
+        of_inserts.scan = correction->with_inserts;
+        of_inserts.edges = correction->inserts;
+        blurred.inserts = &inserts;
+        blurred.leaves_out_inserts = correction->leaves_out_inserts;
     }
     TG_TRY(tg__deblur(&s->deblurred, &s->mask, &blurred));
     return correction && correction->streaked
-               ? tg__even_out_streaks(s->mask, correction->streaked, correction->insert_mask)
+               ? tg__even_out_streaks(s->mask, correction->streaked,
+                                      correction->leaves_out_inserts ? correction->insert_mask
+                                                                     : NULL)
                : TG_OK;
 }
 

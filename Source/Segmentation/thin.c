@@ -23,12 +23,14 @@ typedef struct finder {
     const tg__search *reference;
     bool is_crack;
     tg__mask *found, *certain;
+    tg__mask *whole; /* also outside the zone, as a sliver of a hole is no sheet */
 } finder;
 
 static void finder_clear(finder *f)
 {
     tg__mask_free(f->found);
     tg__mask_free(f->certain);
+    tg__mask_free(f->whole);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(finder, finder_clear)
 
@@ -64,7 +66,8 @@ static tg_status mark(finder *f, const tg__mask *zone)
     TG_TRY(tg__mask_copy(&wrong, material));
     if (f->is_crack)
         tg__mask_invert(wrong);
-    TG_TRY(grown(&thick, wrong, -THIN_VOXELS));
+    TG_TRY(grown(&thick, wrong, 1 - THIN_VOXELS));
+    TG_TRY(tg__mask_erode(thick, 1, false));
     /* Further than it was eroded, so as to take in its own corners and caps. */
     TG_TRY(tg__mask_dilate(thick, THIN_VOXELS + 2, true));
     tg__mask_combine(wrong, TG__AND_NOT, thick);
@@ -76,6 +79,7 @@ static tg_status mark(finder *f, const tg__mask *zone)
         tg__mask_combine(f->certain, TG__OR, wrong);
     if (ridges)
         tg__mask_combine(wrong, TG__OR, ridges);
+    TG_TRY(tg__mask_copy(&f->whole, wrong));
     tg__mask_combine(wrong, TG__AND, zone);
     if (correction && correction->insert_mask) {
         g_autoptr(tg__mask) around = NULL;
@@ -117,7 +121,7 @@ static tg_status add_defect(GArray *defects, const finder *f, float (*voxels)[3]
     size_t certain = 0, sheets = 0;
     for (size_t n = 0; n < SHAPE_PLACES; n++) {
         bool is_sheet;
-        TG_TRY(is_sheet_at(&is_sheet, f->found, voxels[count * (2 * n + 1) / (2 * SHAPE_PLACES)]));
+        TG_TRY(is_sheet_at(&is_sheet, f->whole, voxels[count * (2 * n + 1) / (2 * SHAPE_PLACES)]));
         sheets += is_sheet;
     }
     bool is_sheet = 3 * sheets >= SHAPE_PLACES;

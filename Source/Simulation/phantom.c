@@ -1,32 +1,54 @@
 #include "tomogauge/phantom.h"
 
+#include "Core/options.h"
+#include "Simulation/projected.h"
 #include "Simulation/scanner.h"
 
-static const double AIR_HU = -1000, RESIN_HU = 150, PADDING_HU = -3024;
+enum {
+    MOST_PROJECTED_WIDTH = 768 /* the work grows as its fourth power: minutes */
+};
+static const double PADDING_HU = -3024;
+/* Of the part's width: the least field that leaves it some air. */
+static const double LEAST_FIELD = 1.08;
 /* The field of the phantom paper's scanner: 512 x 512 x 427 voxels of 0.09 mm. */
 static const double FIELD_MM = 46.08, HEIGHT_SHARE = 427.0 / 512;
 
-void tg_phantom_options_init(tg_phantom_options *options)
-{
-    *options = (tg_phantom_options){TG_PHANTOM_OPTIONS_VERSION, .seed = 1,      .width = 256,
-                                    .blur_voxels = 0.8,         .noise_hu = 60, .scale = 1};
-}
-
 static tg_status check_options(const tg_phantom_options *o)
 {
-    TG_TRY(tg__check_version(o->version, TG_PHANTOM_OPTIONS_VERSION, "tg_phantom_options"));
-    const struct {
-        const char *name;
-        double value, least, most;
-    } ranges[] = {{"width", o->width, 16, 2048},   {"voxel", o->voxel_mm, 0, 1000},
-                  {"blur", o->blur_voxels, 0, 16}, {"noise", o->noise_hu, 0, 5000},
-                  {"shading", o->shading, 0, 0.6}, {"offset", o->offset_mm, -10, 10},
-                  {"scale", o->scale, 0.5, 2}};
-    for (size_t i = 0; i < G_N_ELEMENTS(ranges); i++)
-        if (!(ranges[i].value >= ranges[i].least && ranges[i].value <= ranges[i].most))
-            return tg__fail(TG_ERROR_ARGUMENT, "--%s takes %g to %g, not %g", ranges[i].name,
-                            ranges[i].least, ranges[i].most, ranges[i].value);
+    if (o->material == TG_SUBSTANCE_AIR || o->insert_material == TG_SUBSTANCE_NONE)
+        return tg__fail(TG_ERROR_ARGUMENT, "--material cannot be air, nor --insert-material none");
+    if (!o->material && (o->inserts || o->pores || o->crack_mm > 0 || o->foam || o->kilovolts > 0 ||
+                         !isnan(o->filter_mm)))
+        return tg__fail(
+            TG_ERROR_ARGUMENT,
+            "a tube, foam, inserts, pores and cracks need a projected scan; give --material");
+    if (o->material && o->width > MOST_PROJECTED_WIDTH)
+        return tg__fail(TG_ERROR_ARGUMENT, "with --material, --width takes up to %d",
+                        MOST_PROJECTED_WIDTH);
     return TG_OK;
+}
+
+/* A scanner sees only the cylinder that it turns in. */
+static tg_grid round_field_around(const tg_mesh *part, const tg_phantom_options *options)
+{
+    const int spare_slices = 16;
+    tg__vec low, high;
+    tg__points_bounds(&low, &high, part->vertices, part->vertex_count);
+    tg__vec middle = tg__scale(tg__add(low, high), 0.5);
+    double radius = 0;
+    for (size_t v = 0; v < part->vertex_count; v++)
+        radius =
+            fmax(radius, hypot(part->vertices[v][0] - middle.x, part->vertices[v][1] - middle.y));
+    radius = fmax(radius, (high.z - low.z) / 3) + fabs(options->offset_mm);
+    double voxel_mm = options->voxel_mm > 0
+                          ? options->voxel_mm
+                          : 2 * radius * LEAST_FIELD / (options->width - spare_slices / 2.0);
+    double slices = (high.z - low.z + 2 * fabs(options->offset_mm)) / voxel_mm + spare_slices;
+    tg_grid grid = tg_grid_make(options->width, options->width,
+                                (int64_t)fmin(slices, 2 * options->width), voxel_mm);
+    for (int axis = 0; axis < 3; axis++)
+        grid.origin_mm[axis] = middle.at[axis] - (double)(grid.size[axis] - 1) / 2 * voxel_mm;
+    return grid;
 }
 
 static tg_grid field_around(const tg_mesh *part, const tg_phantom_options *options,
@@ -35,7 +57,7 @@ static tg_grid field_around(const tg_mesh *part, const tg_phantom_options *optio
     tg__vec low, high;
     tg__points_bounds(&low, &high, part->vertices, part->vertex_count);
     tg__vec extent = tg__sub(high, low);
-    double needed = 1.08 * MAX(MAX(extent.x, extent.y), extent.z / HEIGHT_SHARE);
+    double needed = LEAST_FIELD * MAX(MAX(extent.x, extent.y), extent.z / HEIGHT_SHARE);
     double field_mm = needed > FIELD_MM       ? 1.1 * needed
                       : needed < FIELD_MM / 2 ? 1.3 * needed
                                               : FIELD_MM;
@@ -75,13 +97,27 @@ static void add_padding(tg_volume *scan)
                     (int16_t)PADDING_HU;
 }
 
+static tg_status blur_part(tg_volume **out, const tg_mesh *part, const tg_phantom_options *options,
+                           tg__random *random)
+{
+    tg_grid grid = field_around(part, options, random);
+    g_autoptr(tg_volume) occupancy = NULL;
+    TG_TRY(tg__occupancy(&occupancy, part, &grid, options->offset_mm));
+    if (options->holder)
+        add_bed(occupancy, part);
+    double blur = options->blur_voxels;
+    tg__scanner scanner = {TG__AIR_HU,        TG__PART_HU, {blur, blur, blur}, options->shading,
+                           options->noise_hu, 0,           options->seed,      TG_INT16};
+    return tg__simulate_scan(out, occupancy, &scanner);
+}
+
 tg_status tg_phantom_scan(tg_volume **out, tg_transform *reference_to_scan,
                           const tg_mesh *reference, const tg_phantom_options *options)
 {
     *out = NULL;
-    tg_phantom_options defaults;
-    tg_phantom_options_init(&defaults);
-    options = options ? options : &defaults;
+    tg_phantom_options copy;
+    TG_TRY(tg__options_copy(&copy, options, tg_phantom_option_table()));
+    options = &copy;
     TG_TRY(check_options(options));
     tg_mesh_facts facts;
     TG_TRY(tg_mesh_describe(&facts, reference));
@@ -109,16 +145,12 @@ tg_status tg_phantom_scan(tg_volume **out, tg_transform *reference_to_scan,
     TG_TRY(tg_mesh_copy(&part, reference));
     tg_mesh_transform(part, &placing);
 
-    tg_grid grid = field_around(part, options, &random);
-    g_autoptr(tg_volume) occupancy = NULL;
-    TG_TRY(tg__occupancy(&occupancy, part, &grid, options->offset_mm));
-    if (options->holder)
-        add_bed(occupancy, part);
-    double blur = options->blur_voxels;
-    tg__scanner scanner = {AIR_HU,           RESIN_HU,          {blur, blur, blur},
-                           options->shading, options->noise_hu, 0,
-                           options->seed,    TG_INT16};
-    TG_TRY(tg__simulate_scan(out, occupancy, &scanner));
+    if (options->material) {
+        tg_grid grid = round_field_around(part, options);
+        TG_TRY(tg__project_phantom(out, part, &placing, &grid, options));
+    } else {
+        TG_TRY(blur_part(out, part, options, &random));
+    }
     if (options->padding)
         add_padding(*out);
     return TG_OK;

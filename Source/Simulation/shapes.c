@@ -1,6 +1,7 @@
-/* The three geometries of the phantom study: a primitive, a thin wall and a relief. */
+/* The three geometries of the phantom study: a primitive, a thin wall and a relief. And a bracket.
+ */
 #include "Geometry/field.h"
-#include "Geometry/mesh.h"
+#include "Simulation/solids.h"
 #include "tomogauge/phantom.h"
 
 enum {
@@ -61,15 +62,33 @@ static tg_status fill_depth(float *values, const tg__box *box, const void *paylo
     return TG_OK;
 }
 
+static tg_status make_bracket(tg_mesh **out)
+{
+    g_autoptr(tg_mesh) solid = NULL, holes = NULL;
+    TG_TRY(tg__add_box(&solid, tg__vec_of(0, 0, 0), tg__vec_of(30, 18, 4)));
+    TG_TRY(tg__add_box(&solid, tg__vec_of(0, 0, 0), tg__vec_of(4, 18, 16)));
+    TG_TRY(tg__add_box(&solid, tg__vec_of(2, 1, 2), tg__vec_of(12, 3.5, 10)));
+    TG_TRY(tg__add_rod(&solid, tg__vec_of(15, 11, 2), tg__vec_of(15, 11, 9), 9));
+    TG_TRY(tg__add_rod(&holes, tg__vec_of(15, 11, -1), tg__vec_of(15, 11, 10), 5));
+    TG_TRY(tg__add_rod(&holes, tg__vec_of(25, 4.5, -1), tg__vec_of(25, 4.5, 5), 3));
+    TG_TRY(tg__add_rod(&holes, tg__vec_of(25, 13, -1), tg__vec_of(25, 13, 5), 4));
+    TG_TRY(tg__add_rod(&holes, tg__vec_of(-1, 11, 11), tg__vec_of(5, 11, 11), 6));
+    TG_TRY(tg__cut_away(&solid, holes));
+    *out = g_steal_pointer(&solid);
+    return TG_OK;
+}
+
 tg_status tg_phantom_shape_mesh(tg_mesh **out, tg_phantom_shape shape)
 {
+    *out = NULL;
+    if (shape == TG_PHANTOM_BRACKET)
+        return make_bracket(out);
     if (shape == TG_PHANTOM_SPHERE) {
         tg_transform enlarge = tg__scaling(tg__vec_of(12.5, 12.5, 12.5));
         TG_TRY(tg__icosphere(out, 6));
         tg_mesh_transform(*out, &enlarge);
         return TG_OK;
     }
-    *out = NULL;
     depth_function depth = shape == TG_PHANTOM_ANEURYSM ? aneurysm : face;
     tg_grid grid = tg_grid_make(GRID_VOXELS, GRID_VOXELS, GRID_VOXELS, STEP_MM);
     grid.origin_mm[0] = grid.origin_mm[1] = grid.origin_mm[2] = coordinate(0);

@@ -100,6 +100,14 @@ json_t *evaluated(const tg_volume *scan, const tg_mesh *reference, tg_evaluate_o
     return parse_json(text);
 }
 
+void assert_verdict(json_t *results, const char *verdict, const char *reason)
+{
+    g_autofree char *reasons = tg__json_dump(json_at(results, "verdict_reasons"));
+    require(g_strcmp0(json_string_value(json_at(results, "verdict")), verdict) == 0, "not %s: %s",
+            verdict, reasons);
+    assert_contains(reasons, reason);
+}
+
 double pose_error(const tg_transform *found, const tg_transform *truth, const tg_mesh *mesh)
 {
     double sum = 0;

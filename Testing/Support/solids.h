@@ -37,6 +37,9 @@ tg_evaluate_options one_method(tg_method method, double tolerance_mm);
 /* What results.json would hold. */
 json_t *evaluated(const tg_volume *scan, const tg_mesh *reference, tg_evaluate_options options);
 
+/* One of its reasons must hold `reason`. */
+void assert_verdict(json_t *results, const char *verdict, const char *reason);
+
 /* The root mean square distance between the mesh's vertices at two poses. */
 double pose_error(const tg_transform *found, const tg_transform *truth, const tg_mesh *mesh);
 tg_transform transform_at(json_t *root, const char *path);

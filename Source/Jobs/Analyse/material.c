@@ -49,8 +49,10 @@ static tg_status find_pores(tg_analysis *a, const tg__grey_part *part)
 static tg__grey_part grey_part_of(tg__subject subject)
 {
     const tg__edge_survey *edges = subject.edges;
-    tg__grey_part part = {tg__scan_values(subject.scan), subject.dark ? edges->low : edges->high,
-                          subject.dark ? edges->high : edges->low, .noise = edges->noise};
+    tg__grey_part part = {
+        tg__scan_values(subject.correction ? tg__corrected_scan(subject.correction) : subject.scan),
+        subject.dark ? edges->low : edges->high, subject.dark ? edges->high : edges->low,
+        .noise = edges->noise};
     memcpy(part.blur_voxels, edges->blur_voxels, sizeof part.blur_voxels);
     return part;
 }

@@ -35,7 +35,7 @@ static tg_status find_designed(tg__mask **out, const tg__mask *part, const tg__f
 static tg_status fill_unstreaked(float *values, const tg__box *box, const void *payload)
 {
     const tg__correction *c = payload;
-    tg__field grey = tg__scan_values(c->scan);
+    tg__field grey = tg__scan_values(tg__corrected_scan(c));
     TG_TRY(grey.fill(values, box, grey.payload));
     for (int64_t z = box->low[2]; z < box->high[2]; z++)
         for (int64_t y = box->low[1]; y < box->high[1]; y++)
@@ -48,7 +48,7 @@ static tg_status fill_unstreaked(float *values, const tg__box *box, const void *
 static tg_status find_pores(tg__measurement *m, const tg__setup *setup, bool is_excerpt)
 {
     const tg__ct *ct = setup->located.ct;
-    const tg__scan *scan = ct->correction ? ct->correction->scan : ct->scan;
+    const tg__scan *scan = ct->correction ? tg__corrected_scan(ct->correction) : ct->scan;
     const tg__edge_survey *edges = ct->correction ? ct->correction->edges : ct->edges;
     tg__mask *mask = m->part.segmented->mask;
     g_autoptr(tg__mask) designed = NULL, within = NULL;

@@ -1,14 +1,16 @@
 #include "tomogauge/phantom.h"
 
+#include "Core/options.h"
 #include "IO/Dicom/write.h"
 #include "Report/json.h"
+#include "Simulation/materials.h"
 
 tg_status tg_phantom_write(const tg_mesh *reference, const tg_phantom_options *options,
                            const char *folder)
 {
-    tg_phantom_options defaults;
-    tg_phantom_options_init(&defaults);
-    options = options ? options : &defaults;
+    tg_phantom_options copy;
+    TG_TRY(tg__options_copy(&copy, options, tg_phantom_option_table()));
+    options = &copy;
     g_autoptr(tg__output) output = NULL;
     g_autoptr(tg_volume) scan = NULL;
     tg_transform pose;
@@ -27,6 +29,15 @@ tg_status tg_phantom_write(const tg_mesh *reference, const tg_phantom_options *o
     TG_SET_FIELD(truth, options, shading);
     TG_SET_FIELD(truth, options, offset_mm);
     TG_SET_FIELD(truth, options, scale);
+    if (options->material) {
+        json_object_update_new(truth, json_pack("{ss si sn sn}", "material",
+                                                TG__MATERIAL_NAMES[options->material], "pores",
+                                                options->pores, "noise_hu", "shading"));
+        TG_SET_FIELD(truth, options, photons);
+        TG_SET_FIELD(truth, options, rings);
+        TG_SET_FIELD(truth, options, pore_mm);
+        TG_SET_FIELD(truth, options, crack_mm);
+    }
     g_autofree char *text = tg__json_dump(truth);
     TG_TRY(tg__write_bytes(tg__output_path(output, "truth.json"), text, strlen(text)));
     return tg__output_commit(output);

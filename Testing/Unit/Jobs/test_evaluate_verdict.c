@@ -15,10 +15,7 @@ static json_t *judge(const scanned *s, const tg_mesh *reference, double toleranc
                      const char *verdict, const char *reason)
 {
     json_t *results = evaluated(s->scan, reference, one_method(TG_METHOD_REFINED, tolerance_mm));
-    g_autofree char *reasons = tg__json_dump(json_at(results, "verdict_reasons"));
-    require(strcmp(json_string_value(json_at(results, "verdict")), verdict) == 0,
-            "not %s at %g: %s", verdict, tolerance_mm, reasons);
-    assert_contains(reasons, reason);
+    assert_verdict(results, verdict, reason);
     return results;
 }
 

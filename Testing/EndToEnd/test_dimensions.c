@@ -4,8 +4,9 @@
 #define DATUMS "A,datum,3 16 0,,,,,\nB,datum,15 0 4,,,,,\nC,datum,0 10 4,,,,,\n"
 #define DEGREES (180 / G_PI)
 
-/* The part lies anywhere; its drawing is coarse. */
-static void make(gauge_faults faults, void (*warp)(float at[3]))
+/* The drawing is coarse. A part that is left in place needs no search for its pose. */
+#define IN_PLACE "--align none"
+static void make(gauge_faults faults, void (*warp)(float at[3]), bool is_moved)
 {
     g_autoptr(tg_mesh) drawn = gauge_block((gauge_faults){0}, 16), made = gauge_block(faults, 120),
                        fine = NULL;
@@ -15,7 +16,8 @@ static void make(gauge_faults faults, void (*warp)(float at[3]))
         warp(fine->vertices[v]);
     tg_transform pose = tg__then(tg__rotation(tg__vec_of(0.4, -1.1, 2), (tg__vec){0}),
                                  tg__translation(tg__vec_of(50, 20, -70)));
-    tg_mesh_transform(warp ? fine : made, &pose);
+    if (is_moved)
+        tg_mesh_transform(warp ? fine : made, &pose);
     assert_ok(tg_mesh_write(drawn, "drawn.stl"));
     assert_ok(tg_mesh_write(warp ? fine : made, "made.stl"));
 }
@@ -41,7 +43,7 @@ static void expect(json_t *results, int index, double value, double margin, cons
 
 TEST(each_characteristic_has_its_true_value)
 {
-    make((gauge_faults){-0.3, 0.12, 0.005, 0.07, 0.05, 0.004, 0.1, 0.08, false}, NULL);
+    make((gauge_faults){-0.3, 0.12, 0.005, 0.07, 0.05, 0.004, 0.1, 0.08, false}, NULL, true);
     json_t *r = inspect(3,
                         "bore,diameter,8 7 4,,,4,-0.1,0.1\n"
                         "socket,diameter,sphere1,,,Ø6,,±0.1\n"
@@ -85,7 +87,7 @@ TEST(each_characteristic_has_its_true_value)
 
 TEST(the_map_can_be_taken_from_the_datums)
 {
-    make((gauge_faults){.top_mm = 0.3}, NULL);
+    make((gauge_faults){.top_mm = 0.3}, NULL, true);
     json_t *r = inspect(0, "thick,distance,3 16 8,A,,8,-0.4,0.4\n", "--datums 'A B C'");
     assert_near(number_at(r, "features.0.measured.point.2"), 0, 0.001);
     assert_near(number_at(r, "patches.limit_mm"), 0.3, 0.03);
@@ -99,15 +101,16 @@ static void raise_bump(float at[3])
 
 TEST(a_profile_overrides_the_general_tolerance_both_ways)
 {
-    make((gauge_faults){0}, raise_bump);
+    make((gauge_faults){0}, raise_bump, false);
     g_autoptr(tg_mesh) drawn = gauge_block((gauge_faults){0}, 120);
     assert_ok(tg_mesh_write(drawn, "drawn.stl"));
     const char *other = "bore,diameter,cylinder2,,,4,-0.1,0.1\n";
-    inspect(3, other, "--tolerance 0.05");
-    json_t *r = inspect(0, "seat,profile,4 15 8,5,A B C,,-0.05,0.25\n", "--tolerance 0.05");
+    inspect(3, other, IN_PLACE " --tolerance 0.05");
+    json_t *r =
+        inspect(0, "seat,profile,4 15 8,5,A B C,,-0.05,0.25\n", IN_PLACE " --tolerance 0.05");
     expect(r, 0, 0.1, 0.11, "pass");
     r = inspect(3, "seat,profile,4 15 8,,A B C,,,0.2\nflat,flatness,4 15 8,,,,,0.1\n",
-                "--tolerance 0.5");
+                IN_PLACE " --tolerance 0.5");
     expect(r, 0, 0.4, 0.02, "fail");
     assert_near(number_at(r, "characteristics.0.reference_place_mm.1"), 15, 0.8);
     expect(r, 1, 0.18, 0.02, "fail");
@@ -115,31 +118,50 @@ TEST(a_profile_overrides_the_general_tolerance_both_ways)
 
 TEST(a_hole_that_was_not_made_never_passes)
 {
-    make((gauge_faults){.lacks_bore = true}, NULL);
-    json_t *r = inspect(4, "bore,diameter,cylinder2,,,4,-0.1,0.1\n", "");
+    make((gauge_faults){.lacks_bore = true}, NULL, false);
+    json_t *r = inspect(4, "bore,diameter,cylinder2,,,4,-0.1,0.1\n", IN_PLACE);
     assert_contains(json_string_value(json_at(r, "verdict_reasons.0")), "cylinder2 was not seen");
     assert_true(json_is_null(json_at(r, "characteristics.0.value_mm")));
 }
 
+TEST(a_cavity_under_a_face_and_a_chip_in_a_datum_move_nothing)
+{
+    g_autoptr(tg_mesh) drawn = gauge_block((gauge_faults){0}, 16),
+                       made = gauge_block((gauge_faults){0}, 60);
+    cut_away(&made, sphere_mesh(tg__vec_of(4, 15, 7), 0.6, 2));
+    cut_away(&made, sphere_mesh(tg__vec_of(26, -3.5, 4), 4, 3));
+    assert_ok(tg_mesh_write(drawn, "drawn.stl"));
+    assert_ok(tg_mesh_write(made, "made.stl"));
+    json_t *r =
+        inspect(3,
+                "top,flatness,3 16 8,,,,,0.1\nside,flatness,B,,,,,0.1\nbore,position,cylinder2,,A "
+                "B C,,,0.3\n",
+                IN_PLACE);
+    expect(r, 0, 0, 0.001, "pass");
+    expect(r, 1, 0.48, 0.03, "fail");
+    expect(r, 2, 0, 0.01, "pass");
+}
+
 TEST(the_starting_plan_passes_a_good_part)
 {
-    make((gauge_faults){0}, NULL);
-    assert_exits(0, "tomogauge evaluate made.stl --reference drawn.stl --save plan --out first");
-    assert_exits(
-        0,
-        "tomogauge evaluate made.stl --reference drawn.stl --plan first/starting-plan.csv --out r");
+    make((gauge_faults){0}, NULL, false);
+    assert_exits(0, "tomogauge evaluate made.stl --reference drawn.stl " IN_PLACE
+                    " --save plan --out first");
+    assert_exits(0, "tomogauge evaluate made.stl " IN_PLACE
+                    " --reference drawn.stl --plan first/starting-plan.csv --out r");
     assert_int_equal(json_array_size(json_at(read_json("r/results.json"), "characteristics")),
                      12 + 3);
 }
 
 TEST(a_plan_from_a_spreadsheet_reads_the_same)
 {
-    make((gauge_faults){.bore_mm = 0.05}, NULL);
+    make((gauge_faults){.bore_mm = 0.05}, NULL, false);
     write_text("plan.csv",
                "\xef\xbb\xbf"
                "Drawing 7;;;;\r\n\r\nName;Characteristic;Feature;Lower (mm);Upper (mm)\r\n"
                "=bore;Diameter;\"(8,0; 7,0; 4,0)\";−0,1;+0,02\r\n;;;;\r\n");
-    assert_exits(3, "tomogauge evaluate made.stl --reference drawn.stl --plan plan.csv --out r");
+    assert_exits(3, "tomogauge evaluate made.stl " IN_PLACE
+                    " --reference drawn.stl --plan plan.csv --out r");
     expect(read_json("r/results.json"), 0, 4.05, 0.002, "fail");
 }
 
@@ -186,12 +208,13 @@ TEST(one_plan_serves_a_batch)
 {
     const double errors[] = {-0.02, 0.04, 0.01};
     for (int i = 0; i < 3; i++) {
-        make((gauge_faults){.bore_mm = errors[i]}, NULL);
+        make((gauge_faults){.bore_mm = errors[i]}, NULL, false);
         assert_exits(0, "mv made.stl made%d.stl", i);
     }
     write_text("plan.csv", HEADER "bore,diameter,cylinder2,,,4,-0.1,0.1\n");
     write_text("jobs.csv", "name,scan\na,made0.stl\nlost,absent.stl\nb,made1.stl\nc,made2.stl\n");
-    assert_exits(1, "tomogauge batch jobs.csv --reference drawn.stl --plan plan.csv --out all");
+    assert_exits(1, "tomogauge batch jobs.csv --set align=none --reference drawn.stl --plan "
+                    "plan.csv --out all");
     json_t *bore = json_at(read_json("all/results.json"), "characteristics.0");
     assert_near(number_at(bore, "mean"), 4.01, 0.002);
     assert_near(number_at(bore, "sd"), 0.03, 0.001);
@@ -202,13 +225,14 @@ TEST(one_plan_serves_a_batch)
     assert_contains(read_text("all/summary.csv"), ",bore (mm)");
     assert_contains(read_text("all/report.html"), "Control limits");
     write_text("plan.csv", HEADER "bore,diameter,cylinder2,,,4,-0.1,0.02\n");
-    assert_exits(1, "tomogauge batch jobs.csv --reference drawn.stl --plan plan.csv --out all");
+    assert_exits(1, "tomogauge batch jobs.csv --set align=none --reference drawn.stl --plan "
+                    "plan.csv --out all");
     assert_near(number_at(read_json("all/results.json"), "characteristics.0.fail"), 1, 0);
 }
 
 TEST(a_scan_gives_diameters_within_their_uncertainty)
 {
-    make((gauge_faults){.bore_mm = -0.5, .bore_x_mm = 0.1}, NULL);
+    make((gauge_faults){.bore_mm = -0.5, .bore_x_mm = 0.1}, NULL, false);
     assert_exits(0, "tomogauge phantom made.stl --width 160 --out scan");
     write_text("plan.csv", HEADER DATUMS "bore,diameter,cylinder2,,,4,-0.1,0.1\n"
                                          "hole,diameter,cylinder1,,,5,-0.2,0.2\n"
@@ -229,6 +253,7 @@ RUN_TESTS(cmocka_unit_test(each_characteristic_has_its_true_value),
           cmocka_unit_test(the_map_can_be_taken_from_the_datums),
           cmocka_unit_test(a_profile_overrides_the_general_tolerance_both_ways),
           cmocka_unit_test(a_hole_that_was_not_made_never_passes),
+          cmocka_unit_test(a_cavity_under_a_face_and_a_chip_in_a_datum_move_nothing),
           cmocka_unit_test(the_starting_plan_passes_a_good_part),
           cmocka_unit_test(a_plan_from_a_spreadsheet_reads_the_same),
           cmocka_unit_test(a_bad_row_is_named_before_the_scan_is_read),

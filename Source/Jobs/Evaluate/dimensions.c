@@ -44,6 +44,33 @@ tg_status tg__prepare_dimensions(tg__nominal *nominal, const tg_evaluate_options
                      tg__worded("--datums"));
 }
 
+/* A cavity or a crumb lies beside a face and is no part of it: half of it faces the other way. Such
+ * pieces of the surface lose their trust. */
+static tg_status distrust_loose_pieces(float *uncertainties, const tg__side *side,
+                                       float (*normals)[3], const tg__placed *placed)
+{
+    const double least_agreeing = 0.7;
+    g_autofree uint32_t *piece_of = NULL;
+    g_autofree double(*areas)[2] = NULL; /* all of each piece's, and what agrees */
+    TG_ALLOCATE(piece_of, side->mesh->vertex_count);
+    size_t pieces = tg__mesh_pieces(piece_of, side->mesh), largest = 0;
+    TG_ALLOCATE_ZEROS(areas, pieces);
+    for (size_t v = 0; pieces > 1 && v < side->deviation.count; v++) {
+        double area = side->deviation.areas_mm2[v];
+        if (!(area > 0))
+            continue;
+        tg__vec under = tg__area_normal(placed->surface->mesh, side->deviation.triangles[v]);
+        areas[piece_of[v]][0] += area;
+        areas[piece_of[v]][1] += tg__dot(under, tg__load(normals[v])) > 0 ? area : 0;
+        largest = areas[piece_of[v]][0] > areas[largest][0] ? piece_of[v] : largest;
+    }
+    for (size_t v = 0; v < side->deviation.count; v++)
+        if (piece_of[v] != largest &&
+            areas[piece_of[v]][1] < least_agreeing * areas[piece_of[v]][0])
+            uncertainties[v] = NAN;
+    return TG_OK;
+}
+
 /* The pose's error is left out: it moves all features alike. Whatever a place is less certain by
  * than the usual noise explains, such as a streak, is taken as systematic. */
 static tg_status measure(tg__dimensions **out, const tg__measurement *m, const tg__placed *placed,
@@ -64,6 +91,8 @@ static tg_status measure(tg__dimensions **out, const tg__measurement *m, const t
         uncertainties[v] = own;
         systematic[v] = sqrtf(fmaxf(level * level, own * own - noise * noise));
     }
+    if (specimen)
+        TG_TRY(distrust_loose_pieces(uncertainties, side, normals, placed));
     tg__measured_points points = {count,
                                   side->points,
                                   normals,

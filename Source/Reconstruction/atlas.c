@@ -26,8 +26,9 @@ static tg_status fit_member(size_t index, void *payload)
     g_autoptr(tg__anatomy) fitted = NULL;
     TG_TRY(tg__anatomy_copy(&fitted, template, NULL));
     TG_TRY(tg__template_fit(fitted->points, &member->deformation, template, subject, TG__FINE));
+    const size_t enough_vertices = 4000; /* for a mean to 2% */
     tg__errors errors;
-    TG_TRY(tg__anatomy_errors(&errors, subject, subject->point_count / 4000 + 1, fitted, NULL));
+    TG_TRY(tg__anatomy_errors(&errors, subject, subject->point_count / enough_vertices + 1, fitted, NULL));
     member->residual_mm = (errors.mean_mm[0] + errors.mean_mm[template->part_count > 1]) / 2;
     TG_TRY(tg__template_centre(fitted->points, template));
     return tg__member_shape(member, template, fitted->points);
@@ -124,7 +125,8 @@ tg_status tg__anatomy_errors(tg__errors *out, const tg__anatomy *truth, size_t s
             for (int corner = 0; corner < 3; corner++)
                 sd +=
                     site.weights[corner] * sd_mm[tg__part_start(fitted, p) + site.vertices[corner]];
-            out->covered[p > 0] += fabsf(hits[i].distance) <= 1.96 * sd;
+            const double sds_for_95 = 1.96;
+            out->covered[p > 0] += fabsf(hits[i].distance) <= sds_for_95 * sd;
         }
     }
     for (int inner = 0; inner < 2; inner++) {

@@ -8,6 +8,19 @@ enum {
     SHIFTS = 27
 };
 
+/* A point nearer to the surface has no direction from it but rounding's. */
+static const double ON_SURFACE_MM = 0.01;
+/* Weighting by 1 / miss fits the mean miss; under this share of the radius, by least squares. */
+static const double LEAST_MISS = 0.01;
+/* The logarithm of the most that one step scales by, while the contacts may still be wrong. */
+static const double MOST_LOG_SCALING = 0.05;
+/* A round that keeps more of the energy has stalled. */
+static const double STALLED_SHARE = 0.995;
+/* Between starting shifts, in the cohort's radius: a fit finds its way over half of that. */
+static const double SHIFT_SPACING = 0.4;
+/* Landmarks that ask for less of a turn may just lie otherwise on this patient. */
+static const double LEAST_TURN_DEGREES = 15;
+
 void tg__digitised_move(tg__digitised *digitised, const tg_transform *rigid)
 {
     tg__move_points(digitised->points, rigid, digitised->points, digitised->count);
@@ -58,7 +71,7 @@ tg_status tg__contacts_find(tg__contacts *out, const tg__digitised *digitised,
         c->at = tg__apply(&there, tg__site_value(&c->site, points));
         /* Beyond an edge, the way to the point is the normal. */
         bool beyond = MIN(c->site.weights[0], MIN(c->site.weights[1], c->site.weights[2])) == 0 &&
-                      fabsf(hits[i].distance) > 0.01;
+                      fabsf(hits[i].distance) > ON_SURFACE_MM;
         c->normal = tg__unit(
             beyond ? tg__scale(tg__sub(c->target, c->at), hits[i].distance)
                    : tg__apply_to_direction(&there, tg__area_normal(&mesh, hits[i].triangle)));
@@ -106,7 +119,7 @@ static tg_status affine_step(tg_transform *pose, const tg__contacts *contacts,
         tg__vec miss = tg__sub(c->target, c->at),
                 arm = tg__scale(tg__sub(c->at, centre), 1 / radius);
         double weight =
-            tg__contact_share(c, digitised, alpha) / MAX(tg__length(miss), radius / 100);
+            tg__contact_share(c, digitised, alpha) / MAX(tg__length(miss), LEAST_MISS * radius);
         total += weight;
         for (int along = 0; along < (c->is_landmark ? 3 : 1); along++) {
             tg__vec normal = c->is_landmark ? axes[along] : c->normal,
@@ -127,7 +140,7 @@ static tg_status affine_step(tg_transform *pose, const tg__contacts *contacts,
     TG_TRY(tgw_symmetric_solve(step, normal_matrix, step, parameters, 1));
     tg__vec factors;
     for (int axis = 0; axis < 3; axis++)
-        factors.at[axis] = exp(CLAMP(step[parameters == 9 ? 6 + axis : 6] / radius, -0.05, 0.05));
+        factors.at[axis] = exp(CLAMP(step[parameters == 9 ? 6 + axis : 6] / radius, -MOST_LOG_SCALING, MOST_LOG_SCALING));
     tg_transform frame = tg__frame(axes, centre);
     *pose = tg__then(tg__then(tg__then(*pose, tg__inverse(frame)), tg__scaling(factors)), frame);
     *pose =
@@ -146,7 +159,7 @@ tg_status tg__affine_fit(tg_transform *pose, double *energy, const tg__member *m
         TG_TRY(tg__contacts_find(&contacts, digitised, model->shape, model->shape->points,
                                  model->outer, &trial));
         double found = tg__contacts_energy(&contacts, digitised, alpha);
-        stalls = found < 0.995 * least ? 0 : stalls + 1;
+        stalls = found < STALLED_SHARE * least ? 0 : stalls + 1;
         if (found < least) {
             least = found;
             *pose = trial;
@@ -170,7 +183,7 @@ static tg_status try_start(size_t start, void *payload)
 {
     placing *search = payload;
     return tg__affine_fit(&search->poses[start], &search->energies[start], search->model,
-                          search->digitised, search->parameters, 0.5);
+                          search->digitised, search->parameters, TG__USUAL_ALPHA);
 }
 
 static tg_status take_best_start(tg_transform *best, placing *search, size_t count)
@@ -215,7 +228,7 @@ static tg_status place_by_shifts(tg_transform *best, placing *search, const tg__
         int steps[3] = {start % 3 - 1, start / 3 % 3 - 1, start / 9 - 1};
         tg__vec aside = tg__vec_of(steps[0], steps[1], steps[2]);
         search->poses[start] = tg__translation(
-            tg__step(tg__sub(centre, cohort->centre), aside, 0.4 * cohort->radius_mm));
+            tg__step(tg__sub(centre, cohort->centre), aside, SHIFT_SPACING * cohort->radius_mm));
     }
     search->parameters = 3;
     return take_best_start(best, search, SHIFTS);
@@ -228,7 +241,7 @@ tg_status tg__digitised_place(tg_transform *back, tg__digitised *digitised,
     *back = tg_transform_identity();
     if (digitised->landmark_count >= 2)
         TG_TRY(place_by_landmarks(back, &search));
-    digitised->turned = tg__turn_degrees(back) > 15;
+    digitised->turned = tg__turn_degrees(back) > LEAST_TURN_DEGREES;
     if (!digitised->turned)
         TG_TRY(place_by_shifts(back, &search, cohort));
     tg_transform there = tg__inverse(*back);

@@ -11,6 +11,9 @@ enum {
     TG__MOST_OBSERVATIONS = TG__MOST_CONTACTS + 2 * TG__MOST_LANDMARKS /* three for a landmark */
 };
 
+/* The landmarks' weight against the points', as in the paper. */
+#define TG__USUAL_ALPHA 0.5
+
 typedef struct tg__digitised {
     size_t count, landmark_count;
     float points[TG__MOST_POINTS][3]; /* anywhere on the outer surface */

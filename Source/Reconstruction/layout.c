@@ -114,7 +114,8 @@ tg_status tg__layout_digitise(tg__digitised *out, const tg__anatomy *subject,
             TG_TRY(touch_patch(&s, &BACK[i]));
     }
     if (extras & TG__ON_SHOULDERS) {
-        tg__vec extent, middle = section(&extent, &s, 0.2);
+        const double shoulder_level = 0.2; /* a share of the height, as in a patch */
+        tg__vec extent, middle = section(&extent, &s, shoulder_level);
         for (size_t i = 0; i < G_N_ELEMENTS(SHOULDERS); i++)
             TG_TRY(touch(&s, tg__step(middle, tg__vec_of(extent.x / 2, 0, 0), SHOULDERS[i]),
                          tg__vec_of(0, 0, 1)));

@@ -10,7 +10,10 @@ enum {
     RELINEARISATIONS = 3
 };
 
+/* Soft, as in the paper: some twenty points are all but met. */
 static const double FFD_STIFFNESS = 1e-4;
+/* A point on the skin says almost nothing of where along the skin it belongs. */
+static const float POINT_GRIP = 0.01F;
 
 static tg_status deform(float (*points)[3], const tg__anatomy *anatomy,
                         const tg__digitised *digitised, int grid, double alpha)
@@ -33,7 +36,7 @@ static tg_status deform(float (*points)[3], const tg__anatomy *anatomy,
             for (size_t i = 0; i < contacts.count; i++) {
                 const tg__contact *c = &contacts.list[i];
                 pulls[i].weight = (float)tg__contact_share(c, digitised, alpha);
-                pulls[i].grip = c->is_landmark ? 1 : 0.01F;
+                pulls[i].grip = c->is_landmark ? 1 : POINT_GRIP;
                 tg__store(pulls[i].rest, tg__site_value(&c->site, points));
                 tg__store(pulls[i].target, c->target);
                 tg__store(pulls[i].normal, c->normal);
@@ -113,11 +116,11 @@ static void descend(float (*shape)[3], double *weights, tg__contacts *contacts,
                     const deformation_model *model, const tg_transform *pose,
                     const tg__digitised *digitised, double alpha, tg__random *random)
 {
-    const double most_weight = 3;
+    const double most_weight = 3, usual_step = 0.5; /* in each mode's SD */
     tg__vec moves[TG__MOST_CONTACTS];
     for (size_t trial = 0; trial < 4 * model->mode_count; trial++) {
         size_t m = tg__random_below(random, model->mode_count);
-        double step = 0.5 * tg__random_normal(random), energy[3] = {0};
+        double step = usual_step * tg__random_normal(random), energy[3] = {0};
         for (size_t i = 0; i < contacts->count; i++) {
             const tg__contact *c = &contacts->list[i];
             moves[i] = tg__apply_to_direction(

@@ -41,7 +41,9 @@ void tg__probes_clear(tg__probes *probes)
 
 tg__kernel tg__kernel_default(void)
 {
-    tg__kernel kernel = {.turn_sd = 0.003, .left_out = SIZE_MAX};
+    /* Patients lie in the scanner's axes, and their posture is in the cohort's own covariance. */
+    const double turn_sd_radians = 0.003;
+    tg__kernel kernel = {.turn_sd = turn_sd_radians, .left_out = SIZE_MAX};
     for (int setting = 0; setting < TG__SETTINGS; setting++)
         kernel.settings[setting] = SETTING_CHOICES[setting][0];
     return kernel;

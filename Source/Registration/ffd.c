@@ -9,7 +9,8 @@ tg_status tg__ffd_new(tg_ffd **out, float (*points)[3], size_t count, const int 
     g_autoptr(tg_ffd) ffd = g_new0(tg_ffd, 1);
     tg__vec low, high;
     tg__points_bounds(&low, &high, points, count);
-    double margin = MAX(0.02 * tg__distance(low, high), 1e-6);
+    const double margin_share = 0.02; /* of the diagonal; stored databases depend on it */
+    double margin = MAX(margin_share * tg__distance(low, high), 1e-6);
     ffd->count = 1;
     for (int axis = 0; axis < 3; axis++) {
         ffd->low.at[axis] = low.at[axis] - margin;

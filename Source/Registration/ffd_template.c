@@ -4,10 +4,20 @@
 
 enum {
     TRAITS = 5,
-    RELAXATIONS = 8
+    RELAXATIONS = 8,
+    SMOOTHING_ITERATIONS = 20, /* takes a label's steps off */
+    ROUGH_GRID = 9             /* control points along the longest side */
 };
 
+/* A subject that is turned farther was not scanned in the others' axes. */
 static const double MOST_POSTURE_DEGREES = 25;
+/* Splitting edges at this share of the spacing wanted leaves about as many vertices as wanted. */
+static const double SPLIT_SHARE = 0.85;
+/* An organ gets this share of the outer surface's vertices for each share of its width, as it is
+ * known less exactly; but enough to keep its form. */
+static const double ORGAN_DENSITY = 0.7, LEAST_ORGAN_SHARE = 0.1;
+/* Control points along a part, over the root of its vertices: a cell then holds a few of them. */
+static const double GRID_PER_ROOT_VERTEX = 0.45;
 
 tg_status tg__relax_on_surface(tg_mesh *mesh, const tg_mesh *surface)
 {
@@ -51,9 +61,9 @@ tg_status tg__relax_on_surface(tg_mesh *mesh, const tg_mesh *surface)
 static tg_status even_mesh(tg_mesh **out, const tg_mesh *mesh, size_t vertices)
 {
     g_autoptr(tg_mesh) smooth = NULL, coarse = NULL, even = NULL;
-    double spacing_mm = 0.85 * sqrt(tg__mesh_area(mesh) / (double)vertices);
+    double spacing_mm = SPLIT_SHARE * sqrt(tg__mesh_area(mesh) / (double)vertices);
     TG_TRY(tg__mesh_refine(&smooth, mesh, spacing_mm));
-    TG_TRY(tg_mesh_smooth(smooth, TG_SMOOTHING_VOLUME_PRESERVING, 20));
+    TG_TRY(tg_mesh_smooth(smooth, TG_SMOOTHING_VOLUME_PRESERVING, SMOOTHING_ITERATIONS));
     TG_TRY(tg_mesh_decimate(&coarse, smooth, MIN(vertices, smooth->triangle_count)));
     TG_TRY(tg__relax_on_surface(coarse, smooth));
     TG_TRY(tg__mesh_refine(&even, coarse, spacing_mm));
@@ -74,7 +84,7 @@ static tg_status even_part(size_t p, void *payload)
     const tg_mesh *parts = job->anatomy->parts;
     double share = sqrt(tg__mesh_area(&parts[p]) / tg__mesh_area(parts));
     return even_mesh(&job->parts[p], &parts[p],
-                     (size_t)((double)job->vertices * (p ? CLAMP(0.7 * share, 0.1, 1) : 1)));
+                     (size_t)((double)job->vertices * (p ? CLAMP(ORGAN_DENSITY * share, LEAST_ORGAN_SHARE, 1) : 1)));
 }
 
 static tg_status even_anatomy(tg__anatomy **out, const tg__anatomy *anatomy, size_t vertices)
@@ -159,7 +169,7 @@ tg_status tg__template_new(tg__anatomy **out, tg__anatomy *const *subjects, size
     for (size_t p = 0; detail == TG__ROUGH && p < average->part_count; p++) {
         g_autoptr(tg_mesh) smooth = NULL;
         TG_TRY(tg_mesh_copy(&smooth, &average->parts[p]));
-        TG_TRY(tg_mesh_smooth(smooth, TG_SMOOTHING_VOLUME_PRESERVING, 20));
+        TG_TRY(tg_mesh_smooth(smooth, TG_SMOOTHING_VOLUME_PRESERVING, SMOOTHING_ITERATIONS));
         memcpy(average->parts[p].vertices, smooth->vertices,
                smooth->vertex_count * sizeof *smooth->vertices);
     }
@@ -171,7 +181,7 @@ static tg_status refine_part(tg_mesh *part, const tg_mesh *fixed)
 {
     g_autoptr(tg__anatomy) moving = NULL, whole = NULL;
     g_autoptr(tg_ffd) ffd = NULL;
-    int grid[3], grid_size = (int)(0.45 * sqrt((double)part->vertex_count)) + 3;
+    int grid[3], grid_size = (int)(GRID_PER_ROOT_VERTEX * sqrt((double)part->vertex_count)) + 3;
     tg__ffd_grid_for(grid, part, grid_size);
     TG_TRY(tg__anatomy_new(&moving, part, 1, NULL, 0));
     TG_TRY(tg__anatomy_new(&whole, fixed, 1, NULL, 0));
@@ -192,7 +202,7 @@ tg_status tg__template_fit(float (*out)[3], tg_ffd **shared, const tg__anatomy *
     tg_transform back = tg__inverse(pose);
     tg__move_points(posed->points, &back, posed->points, posed->point_count);
     int rough_grid[3];
-    tg__ffd_grid_for(rough_grid, &template->parts[0], 9);
+    tg__ffd_grid_for(rough_grid, &template->parts[0], ROUGH_GRID);
     TG_TRY(tg__ffd_register(&ffd, template, posed,
                             detail == TG__FINE ? TG__SHARED_GRID : rough_grid,
                             (tg__ffd_plan){2, .stiffness = 1}));

@@ -68,14 +68,14 @@ TG_VECTORISED uint32_t tg__chart_walk(const tg__chart *chart, const tg__vec *dir
                                       uint32_t start)
 {
     /* A walk that always tried the sides in one order could go round in a circle. */
-    uint32_t triangle = start, dice = 1;
+    uint32_t triangle = start, random = 1;
     for (size_t step = 0; step < 16 * chart->mesh->triangle_count; step++) {
         tg__vec planes[3];
         unsigned beyond = tg__chart_sides(planes, chart, *direction, triangle);
         if (!beyond)
             break;
-        dice = dice * 1664525 + 1013904223;
-        unsigned first = (dice >> 16) % 3;
+        random = random * 1664525 + 1013904223;
+        unsigned first = (random >> 16) % 3;
         unsigned corner = first + __builtin_ctz((beyond | beyond << 3) >> first);
         triangle = chart->neighbours[triangle][(corner + 1) % 3];
     }

@@ -106,7 +106,10 @@ static tg_status lift(tg__vec *sphere, double (*plane)[2], const float *areas, s
 
 static tg_status centre(tg__vec *sphere, const float *areas, size_t count)
 {
-    for (int round = 0; round < 50; round++) {
+    /* Newton's method, with shifts in the ball's hyperbolic radians: a longer one may overshoot. */
+    const int most_rounds = 50;
+    const double settled = 1e-8, longest_shift = 0.5;
+    for (int round = 0; round < most_rounds; round++) {
         tg__vec mean = {0}, shift;
         double slope[3][3] = {0};
         for (size_t v = 0; v < count; v++) {
@@ -117,9 +120,9 @@ static tg_status centre(tg__vec *sphere, const float *areas, size_t count)
                         2 * areas[v] * ((row == column) - sphere[v].at[row] * sphere[v].at[column]);
         }
         TG_TRY(tgw_symmetric_solve(shift.at, (double *)slope, mean.at, 3, 1));
-        if (!(tg__length(shift) > 1e-8))
+        if (!(tg__length(shift) > settled))
             break;
-        shift = tg__scale(tg__unit(shift), tanh(fmin(tg__length(shift), 0.5)));
+        shift = tg__scale(tg__unit(shift), tanh(fmin(tg__length(shift), longest_shift)));
         for (size_t v = 0; v < count; v++) {
             tg__vec moved = tg__add(sphere[v], shift);
             sphere[v] = tg__unit(

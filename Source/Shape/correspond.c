@@ -13,6 +13,9 @@ enum {
  * must save, and the gain at which to stop. */
 static const double STIFFNESS = 0.7, GAP_WEIGHT = 1.5, LEAST_GAIN = 2e-3;
 
+/* A fifth of the finest warp's width, so that the first trial folds nothing. */
+static const double FIRST_STEP_RADIANS = 0.02;
+
 typedef struct run {
     tg__mdl *mdl;
     const tg__correspondence_options *options;
@@ -121,7 +124,7 @@ static tg_status run_stage(run *r)
                            .stepped = note_cost,
                            .payload = r,
                            .most_steps = left / stages_left + (left % stages_left > 0),
-                           .first_step = 0.02,
+                           .first_step = FIRST_STEP_RADIANS,
                            .least_gain = LEAST_GAIN * gain};
     if (m->levels == TG__WARP_LEVELS && !m->model)
         TG_TRY(spread_landmarks(r, problem));
@@ -232,6 +235,6 @@ tg_status tg__adopt_correspondence(tg__shape *subject, const tg__vec *directions
         subject->sphere[v] = tg__unit(sum);
     }
     /* The margin is for programs that read the map as floats. */
-    return tg__map_untangle(subject->sphere, subject->mesh,
-                            1e-3 / (double)subject->mesh->triangle_count);
+    const double least_area_share = 1e-3;
+    return tg__map_untangle(subject->sphere, subject->mesh, least_area_share / (double)subject->mesh->triangle_count);
 }

@@ -141,7 +141,8 @@ static tg_status coarsen(tg_mesh **out, tg__level *level, collapser *r)
     r->mesh = changing;
     TG_TRY(order_vertices(order, r));
     /* The second pass takes anything, if the first found little. */
-    for (int pass = 0; pass < 2 && 20 * (count - left) < count; pass++)
+    const size_t little = 20; /* under one vertex in so many */
+    for (int pass = 0; pass < 2 && little * (count - left) < count; pass++)
         for (size_t i = 0; i < (pass ? count : (size_t)(SHARE_TRIED * (double)count)); i++) {
             uint32_t from = (uint32_t)order[i];
             uint32_t to =

@@ -95,7 +95,8 @@ static bool insert_vertex(const relaxer *r, uint32_t v, uint32_t partner)
     }
     r->sphere[v] = tg__unit(sum);
     for (int trial = 0; isinf(energy_at(r, v, r->sphere[v])); trial++) {
-        if (trial == 50)
+        const int most_halvings = 50; /* to the last bit of a double */
+        if (trial == most_halvings)
             return false;
         r->sphere[v] = tg__unit(tg__step(home, tg__unit(inwards), reach /= 2));
     }

@@ -165,10 +165,12 @@ tg_status tg__shape_add_curvature(tg__shape *subject)
     subject->feature_count = 2;
     float(*pairs)[2] = (float(*)[2])subject->features;
     /* Enough rounds to blur over about the same share of any mesh. */
-    TG_TRY(tg__curvature(pairs, subject->guide, (int)CLAMP(count / 600, 2, 100)));
+    const size_t vertices_a_round = 600, least_rounds = 2, most_rounds = 100;
+    TG_TRY(tg__curvature(pairs, subject->guide, (int)CLAMP(count / vertices_a_round, least_rounds, most_rounds)));
     /* Against the shape's own size, so that neither units nor flat faces upset the logarithm. */
+    const double flat_curvedness = 0.1; /* of a ball of the same area */
     double radius_mm = sqrt(tg__mesh_area(subject->guide) / (4 * G_PI));
     for (size_t v = 0; v < count; v++)
-        pairs[v][1] = (float)(2 / G_PI * log(pairs[v][1] * radius_mm + 0.1));
+        pairs[v][1] = (float)(2 / G_PI * log(pairs[v][1] * radius_mm + flat_curvedness));
     return TG_OK;
 }

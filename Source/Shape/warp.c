@@ -8,6 +8,9 @@ typedef struct entry {
 /* The kernels sit at the vertices of ever finer icospheres, about 1.7 sigma apart. */
 static const double sigmas[TG__WARP_LEVELS] = {0.65, 0.35, 0.18, 0.09};
 
+/* A kernel ends at three sigmas, where it has fallen to 1%. */
+static const double LAST_EXPONENT = 4.5;
+
 static void add_entries(tg__warp_basis *basis, double *squares, const tg_mesh *centres, size_t j,
                         int level)
 {
@@ -16,9 +19,9 @@ static void add_entries(tg__warp_basis *basis, double *squares, const tg_mesh *c
     for (size_t k = 0; k < basis->sizes[level + 1] - first; k++) {
         tg__vec offset = tg__sub(landmark, tg__load(centres->vertices[k]));
         double exponent = tg__dot(offset, offset) / (2 * sigmas[level] * sigmas[level]);
-        if (exponent >= 4.5)
+        if (exponent >= LAST_EXPONENT)
             continue;
-        entry e = {first + k, (float)(exp(-exponent) - exp(-4.5))};
+        entry e = {first + k, (float)(exp(-exponent) - exp(-LAST_EXPONENT))};
         g_array_append_val(basis->entries, e);
         squares[e.kernel] += e.weight * e.weight;
     }

@@ -65,6 +65,16 @@ struct tg_option_table {
  * version has. Checks the rows' ranges. Pointers are copied, not what they point to. */
 tg_status tg__options_copy(void *out, const void *given, const tg_option_table *table);
 
+/* The same for a struct that has one version and no table yet. Afterwards `given` points to the
+ * copy, which lasts to the end of the block. */
+#define TG__TAKE_OPTIONS(type, given)                                                              \
+    type options_defaults, options_copy;                                                           \
+    type##_init(&options_defaults);                                                                \
+    TG_TRY(                                                                                        \
+        tg__options_copy(&options_copy, given,                                                     \
+                         &(tg_option_table){#type, &options_defaults, .sizes = {sizeof(type)}}));  \
+    (given) = &options_copy
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg_settings, tg_settings_free)
 
 /* ---- For a row's `parse` and a table's `finish` ---- */

@@ -32,9 +32,13 @@ typedef enum tg__organ_source {
 tg_status tg__fit_selected(float (*out)[3], const tg__selection *selection,
                            const tg__digitised *digitised, tg__organ_source organs, double alpha);
 
+/* What to digitise next, or again. */
 typedef struct tg__suggestion {
     tg__vec at;
     double gain; /* the share of the variance that a point there would remove */
+    /* For each point and then each landmark: how far out it lies from where the others put the
+     * skin or the landmark, in millimetres and in standard deviations. */
+    float left_out_mm[TG__MOST_CONTACTS], left_out_sd[TG__MOST_CONTACTS];
 } tg__suggestion;
 
 /* The Gaussian-process posterior. `sd_mm` is along the surface's normal. */

@@ -241,14 +241,39 @@ static tg_status suggest(tg__suggestion *out, const ensemble *e, size_t best, fl
     double total = 0;
     for (size_t i = 0; i < count; i++)
         total += covariance[i * count + i];
-    *out = (tg__suggestion){tg__vec_of(NAN, NAN, NAN), NAN};
+    *out = (tg__suggestion){tg__vec_of(NAN, NAN, NAN), .gain = NAN};
     for (size_t c = 0; c < candidates; c++) {
         double gain = 0;
         for (size_t i = 0; i < count; i++)
             gain += pow(covariance[c * count + i], 2);
         gain /= total * (covariance[c * count + c] + pow(observed->noise_mm[0], 2));
-        if (!(gain <= out->gain) && is_reachable(&probes.list[c], e, observed))
-            *out = (tg__suggestion){tg__load(points[c * e->ends[1] / candidates]), gain};
+        if (!(gain <= out->gain) && is_reachable(&probes.list[c], e, observed)) {
+            out->at = tg__load(points[c * e->ends[1] / candidates]);
+            out->gain = gain;
+        }
+    }
+    return TG_OK;
+}
+
+/* Over the peaks, by their weights. A landmark's three observations are left out one by one. */
+static tg_status leave_each_out(tg__suggestion *out, const ensemble *e)
+{
+    size_t points = e->digitised->count, landmarks = e->digitised->landmark_count;
+    for (size_t s = 0; s < STARTS; s++) {
+        const start *peak = &e->starts[s];
+        g_autoptr(tg__process) process = NULL;
+        TG_TRY(condition(&process, e, &peak->observed, 0, is_loose(e, s)));
+        for (size_t i = 0; i < points + landmarks; i++) {
+            size_t first = i < points ? i : peak->observed.count - 3 * (points + landmarks - i);
+            double sd, miss = tg__process_left_out(&sd, process, first), ratio = fabs(miss) / sd;
+            for (size_t axis = 1; i >= points && axis < 3; axis++) {
+                double more = tg__process_left_out(&sd, process, first + axis);
+                miss = hypot(miss, more);
+                ratio = fmax(ratio, fabs(more) / sd);
+            }
+            out->left_out_mm[i] += (float)(peak->weight * miss);
+            out->left_out_sd[i] += (float)(peak->weight * ratio);
+        }
     }
     return TG_OK;
 }
@@ -282,5 +307,8 @@ tg_status tg__fit_posterior(float (*out)[3], float *sd_mm, tg__suggestion *next,
     TG_TRY(keep_inside(out, &e));
     tg__anatomy_normals(normals, template, out);
     TG_TRY(find_deviations(sd_mm, &e, best, out, normals));
-    return next ? suggest(next, &e, best, out, normals) : TG_OK;
+    if (!next)
+        return TG_OK;
+    TG_TRY(suggest(next, &e, best, out, normals));
+    return leave_each_out(next, &e);
 }

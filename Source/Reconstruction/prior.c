@@ -250,6 +250,15 @@ double tg__process_evidence(const tg__process *process)
     return process->evidence;
 }
 
+double tg__process_left_out(double *sd, const tg__process *process, size_t observation)
+{
+    double precision = 0;
+    for (size_t i = observation; i < process->count; i++)
+        precision += pow(process->factor[i * process->count + observation], 2);
+    *sd = 1 / sqrt(precision);
+    return process->weights[observation] / precision;
+}
+
 double tg__process_mean(const tg__process *process, const tg__probe *probe)
 {
     float row[ROW_ROOM];

@@ -59,6 +59,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__process, tg__process_free)
 /* The logarithm of the observations' probability, less a constant. */
 double tg__process_evidence(const tg__process *process);
 
+/* How far an observation lies from what the others predict, and that prediction's standard
+ * deviation (Rasmussen and Williams, Gaussian Processes for Machine Learning, 5.4.2). */
+double tg__process_left_out(double *sd, const tg__process *process, size_t observation);
+
 double tg__process_mean(const tg__process *process, const tg__probe *probe);
 double tg__process_variance(const tg__process *process, const tg__probe *probe);
 

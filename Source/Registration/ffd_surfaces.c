@@ -1,4 +1,5 @@
 #include "Registration/ffd_surfaces.h"
+#include "Core/options.h"
 
 #include "Core/order.h"
 
@@ -305,10 +306,7 @@ tg_status tg_ffd_register(tg_ffd **out, const tg_mesh *moving, const tg_mesh *fi
                           const tg_ffd_options *options)
 {
     *out = NULL;
-    tg_ffd_options defaults;
-    tg_ffd_options_init(&defaults);
-    options = options ? options : &defaults;
-    TG_TRY(tg__check_version(options->version, TG_FFD_OPTIONS_VERSION, "tg_ffd_options"));
+    TG__TAKE_OPTIONS(tg_ffd_options, options);
     if (options->grid_size < 2 || options->grid_size > 64)
         return tg__fail(TG_ERROR_ARGUMENT, "the deformation grid takes 2 to 64 points, not %d",
                         options->grid_size);

@@ -1,5 +1,6 @@
 #include "Rendering/renderer.h"
 
+#include "Core/options.h"
 #include "Geometry/labels.h"
 #include "Segmentation/histogram.h"
 
@@ -33,10 +34,7 @@ void tg_renderer_free(tg_renderer *renderer)
 static tg_status take_options(tg_renderer *r, const tg_render_options *given)
 {
     tg_render_options *o = &r->options;
-    tg_render_options_init(o);
-    if (!given)
-        return TG_OK;
-    TG_TRY(tg__check_version(given->version, TG_RENDER_OPTIONS_VERSION, "tg_render_options"));
+    TG__TAKE_OPTIONS(tg_render_options, given);
     *o = *given;
     if (o->size < 16 || o->size > 8192)
         return tg__fail(TG_ERROR_ARGUMENT, "--size takes 16 to 8192 pixels, not %d", o->size);

@@ -19,15 +19,16 @@ static void add_level(json_t *plot, json_t *names, json_t *level, const char *na
                            json_pack("{ss sb}", "colour", colour, "dashed", is_dashed));
 }
 
-static void add_chart(tg__page *page, const json_t *c, json_t *names)
+static void add_chart(tg__page *page, const json_t *c, json_t *names, json_t *links)
 {
     g_autofree char *title =
         g_strdup_printf("%s: %s", json_string_value(json_object_get(c, "name")),
                         json_string_value(json_object_get(c, "characteristic")));
-    json_t *plot = tg__plot_new(title, "Part, in the table's order",
+    json_t *plot = tg__plot_new(title, "Part, in the order of the jobs",
                                 json_string_value(json_object_get(c, "unit")));
     tg__plot_add(plot, "Measured", "points", json_incref(names),
                  json_incref(json_object_get(c, "values")));
+    tg__plot_name_points(plot, NULL, json_incref(links));
     add_level(plot, names, json_object_get(c, "mean"), "Mean", "#00795a", false);
     add_level(plot, names, json_object_get(c, "control_upper"), "Control limits", "#5b6675", true);
     if (json_is_number(json_object_get(c, "lower")) ||
@@ -38,7 +39,7 @@ static void add_chart(tg__page *page, const json_t *c, json_t *names)
     tg__page_widget(page, "plot", plot, NULL);
 }
 
-void tg__page_capability(tg__page *page, const json_t *results)
+void tg__page_capability(tg__page *page, const json_t *results, json_t *links)
 {
     static const char *const KEYS[] = {
         "column", "characteristic", "lower",        "upper",         "count", "mean", "sd",
@@ -68,7 +69,7 @@ void tg__page_capability(tg__page *page, const json_t *results)
     tg__page_table(page, table);
     for (size_t i = 0; json_array_size(names) > 1 && i < MIN(json_array_size(all), MOST_CHARTS);
          i++)
-        add_chart(page, json_array_get(all, i), names);
+        add_chart(page, json_array_get(all, i), names, links);
     if (json_array_size(all) > MOST_CHARTS)
         tg__page_text(page, "The first %d have charts; summary.csv has every value.", MOST_CHARTS);
 }

@@ -4,7 +4,8 @@
 
 #include "Report/page.h"
 
-/* A section with a table and control charts, if the batch's `results` have `characteristics`. */
-void tg__page_capability(tg__page *page, const json_t *results);
+/* A section with a table and control charts, if the batch's `results` have `characteristics`.
+ * `links` leads to each job's report. */
+void tg__page_capability(tg__page *page, const json_t *results, json_t *links);
 
 #endif

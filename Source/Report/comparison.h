@@ -125,6 +125,6 @@ tg_status tg__write_typeset_summary(tg__output *output, const tg__compared *c);
 tg__table *tg__headline_table(const tg__compared *c);
 
 /* The widget that links cases and regions. */
-tg_status tg__page_explorer(tg__page *page, const tg__compared *c);
+tg_status tg__page_cases_and_regions(tg__page *page, const tg__compared *c);
 
 #endif

@@ -109,7 +109,7 @@ static tg_status draw_still(GBytes **out, const tg__compared *found, const tg__o
     return tg__picture_png(out, picture);
 }
 
-tg_status tg__page_explorer(tg__page *page, const tg__compared *found)
+tg_status tg__page_cases_and_regions(tg__page *page, const tg__compared *found)
 {
     json_t *organs = json_array(), *excluded = json_array();
     g_autoptr(json_t) data =

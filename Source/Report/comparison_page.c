@@ -49,9 +49,9 @@ static void add_answer(tg__page *page, const tg__compared *c)
     for (size_t place = 0; place < c->algorithms->len; place++) {
         __auto_type own = &c->ranking.of[c->ranking.order[place]];
         if (own->failures + own->far_off)
-            json_array_append_new(lines,
-                                  json_sprintf("%s: %zu results failed, and %zu are far off.",
-                                               name_at(c, place), own->failures, own->far_off));
+            json_array_append_new(
+                lines, json_sprintf("Failures of %s: %zu. Results that are far off: %zu.",
+                                    name_at(c, place), own->failures, own->far_off));
     }
     tg__page_banner(page, is_sure || c->algorithms->len == 1 ? "plain" : "inconclusive", headline,
                     lines);
@@ -164,7 +164,7 @@ tg_status tg__write_comparison_page(tg__output *output, const tg__compared *c,
     add_answer(page, c);
     add_ranking(page, c);
     add_summary(page, c);
-    TG_TRY(tg__page_explorer(page, c));
+    TG_TRY(tg__page_cases_and_regions(page, c));
     add_details(page, c, results);
     return tg__page_write(output, page, results);
 }

@@ -216,6 +216,8 @@ tg_status tg__write_evaluation_page(tg__output *output, const tg__findings *f,
         "Scan %s against reference %s, %.10s", scan ? scan : "data", reference ? reference : "mesh",
         json_string_value(json_object_get(provenance, "date")));
     g_autoptr(tg__page) page = tg__page_new(title, subtitle);
+    if (f->options.back_link)
+        tg__page_parent(page, "← All parts", f->options.back_link);
     tg__page_certificate(page, f, shown, results);
     tg__page_section_as(page, "opening", NULL);
     tg__page_verdict(page, f, OPENING_REASONS);

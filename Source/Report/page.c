@@ -2,6 +2,13 @@
 
 #include "Report/assets.h"
 
+enum {
+    SHOWN_DIGITS = 4,
+    MOST_DECIMALS = 6,
+    LONG_WORD_BYTES = 28, /* in a cell: a longer word may be broken, as it is no number */
+    OWN_DECIMALS = -1
+};
+
 struct tg__page {
     char *title;
     GString *body;
@@ -119,36 +126,125 @@ static void add_value(GString *html, const json_t *value)
     }
 }
 
+/* The number in a cell that holds one, by itself or beside its text. */
+static const json_t *number_of(const json_t *cell)
+{
+    cell = json_is_object(cell) ? json_object_get(cell, "value") : cell;
+    return json_is_number(cell) ? cell : NULL;
+}
+
 static bool column_is_numeric(const tg__table *table, size_t column)
 {
     size_t numbers = 0, texts = 0;
     for (size_t r = 1; r < json_array_size(table); r++) {
         const json_t *cell = json_array_get(json_array_get(table, r), column);
-        cell = json_object_get(cell, "value") ? json_object_get(cell, "value") : cell;
-        numbers += json_is_number(cell) || json_is_null(cell);
-        texts += json_is_string(cell) || json_is_object(cell);
+        bool is_number =
+            number_of(cell) || (json_is_string(cell) && strstr(json_string_value(cell), " ± "));
+        numbers += is_number || json_is_null(cell);
+        texts += !is_number && (json_is_string(cell) || json_is_object(cell));
     }
     return numbers > texts;
 }
 
+/* The decimals that suit all of a column's numbers, or OWN_DECIMALS if they are too unlike. */
+static int column_decimals(const tg__table *table, size_t column)
+{
+    double least = INFINITY, most = 0;
+    bool is_near_one = false;
+    for (size_t r = 1; r < json_array_size(table); r++) {
+        const json_t *cell = json_array_get(json_array_get(table, r), column);
+        double size = json_is_real(cell) ? fabs(json_real_value(cell)) : 0;
+        least = size > 0 ? MIN(least, size) : least;
+        most = MAX(most, size);
+        is_near_one = is_near_one || (size > 0.999 && size < 1);
+    }
+    if (most == 0)
+        return 0;
+    int decimals = CLAMP(SHOWN_DIGITS - 1 - (int)floor(log10(most)), 0, MOST_DECIMALS);
+    if (most <= 1 && is_near_one)
+        return SHOWN_DIGITS + 1;
+    /* Beside hundreds and more, a fraction is of another kind, and must keep its digits. */
+    return decimals < 2 && least < 1 && most >= 1e3 ? OWN_DECIMALS : decimals;
+}
+
+static bool has_long_word(const char *text)
+{
+    for (size_t length; *text; text += length + (text[length] != 0))
+        if ((length = strcspn(text, " ")) > LONG_WORD_BYTES)
+            return true;
+    return false;
+}
+
+static void add_cell(GString *html, const json_t *cell, bool is_numeric, int decimals)
+{
+    const char *text =
+        json_string_value(json_is_object(cell) ? json_object_get(cell, "text") : cell);
+    bool is_figures = text && g_ascii_isdigit(*text) && strlen(text) <= LONG_WORD_BYTES;
+    g_string_append(html, is_numeric                    ? "<td class=\"number\""
+                          : is_figures                  ? "<td class=\"figures\""
+                          : text && has_long_word(text) ? "<td class=\"long\""
+                                                        : "<td");
+    char digits[G_ASCII_DTOSTR_BUF_SIZE], format[sizeof "%.-2147483648f"];
+    double value = json_number_value(number_of(cell));
+    if (json_is_real(number_of(cell)))
+        g_string_append_printf(html, " data-value=\"%s\"",
+                               g_ascii_formatd(digits, sizeof digits, "%.9g", value));
+    g_string_append_c(html, '>');
+    if (json_is_real(cell) && decimals != OWN_DECIMALS) {
+        g_snprintf(format, sizeof format, "%%.%df", decimals);
+        g_ascii_formatd(digits, sizeof digits, format, value);
+        g_string_append(html, digits + (*digits == '-' && !digits[strspn(digits, "-0.")]));
+    } else {
+        add_value(html, cell);
+    }
+    g_string_append(html, "</td>");
+}
+
 void tg__page_table(tg__page *page, const tg__table *table)
 {
-    size_t columns = json_array_size(json_array_get(table, 0));
+    const json_t *headings = json_array_get(table, 0);
+    size_t columns = json_array_size(headings);
     g_autofree bool *numeric = g_new(bool, columns);
-    for (size_t column = 0; column < columns; column++)
+    g_autofree int *decimals = g_new(int, columns);
+    g_string_append(page->body, "<div class=\"table\"><table><thead><tr>");
+    for (size_t column = 0; column < columns; column++) {
         numeric[column] = column_is_numeric(table, column);
-    g_string_append(page->body, "<div class=\"table\"><table><thead>");
-    for (size_t r = 0; r < json_array_size(table); r++) {
+        decimals[column] = numeric[column] ? column_decimals(table, column) : OWN_DECIMALS;
+        g_string_append(page->body, numeric[column] ? "<th class=\"number\">" : "<th>");
+        add_value(page->body, json_array_get(headings, column));
+        g_string_append(page->body, "</th>");
+    }
+    g_string_append(page->body, "</tr></thead><tbody>\n");
+    for (size_t r = 1; r < json_array_size(table); r++) {
         g_string_append(page->body, "<tr>");
-        for (size_t column = 0; column < columns; column++) {
-            g_string_append_printf(page->body, "<%s%s>", r ? "td" : "th",
-                                   numeric[column] ? " class=\"number\"" : "");
-            add_value(page->body, json_array_get(json_array_get(table, r), column));
-            g_string_append(page->body, r ? "</td>" : "</th>");
-        }
-        g_string_append(page->body, r ? "</tr>\n" : "</tr></thead><tbody>\n");
+        for (size_t column = 0; column < columns; column++)
+            add_cell(page->body, json_array_get(json_array_get(table, r), column), numeric[column],
+                     decimals[column]);
+        g_string_append(page->body, "</tr>\n");
     }
     g_string_append(page->body, "</tbody></table></div>\n");
+}
+
+void tg__page_table_as(tg__page *page, const tg__table *table, const char *first_heading, ...)
+{
+    g_autoptr(tg__table) shown = json_copy((json_t *)table);
+    json_t *headings = json_array();
+    va_list list;
+    va_start(list, first_heading);
+    for (const char *heading = first_heading; heading; heading = va_arg(list, const char *))
+        json_array_append_new(headings, tg__json_text(heading));
+    va_end(list);
+    json_array_set_new(shown, 0, headings);
+    tg__page_table(page, shown);
+}
+
+void tg__page_parent(tg__page *page, const char *text, const char *path)
+{
+    g_autoptr(GString) html = g_string_new("<nav>");
+    g_autoptr(json_t) link =
+        json_pack("{so so}", "text", tg__json_text(text), "link", tg__json_text(path));
+    add_value(html, link);
+    g_string_prepend(page->body, g_string_append(html, "</nav>\n")->str);
 }
 
 static void add_image(GString *html, GBytes *png, const char *description)
@@ -208,7 +304,7 @@ static void add_asset(GString *html, const char *element, const char *name, cons
 
 static void add_scripts(GString *html, const GPtrArray *kinds)
 {
-    static const char *const kit[] = {"kit", "plot", "view", NULL};
+    static const char *const kit[] = {"kit", "tables", "chart", "plot", "view", NULL};
     bool needs_3d = false;
     for (guint i = 0; i < kinds->len; i++) {
         g_autofree char *file = g_strconcat(kinds->pdata[i], ".js", NULL);

@@ -2,7 +2,7 @@
  *
  * Text, tables and pictures need no script. A widget is drawn by assets/<kind>.js, which sets
  * TG.widgets[kind] to a function (element, data); assets/<kind>.css is added if there is one.
- * kit.js, plot.js and view.js describe what such a script can use. */
+ * kit.js, chart.js and view.js describe what such a script can use. */
 #ifndef TG_REPORT_PAGE_H
 #define TG_REPORT_PAGE_H
 
@@ -27,8 +27,16 @@ void tg__page_banner(tg__page *page, const char *tone, const char *headline, con
 void tg__page_figure(tg__page *page, const char *label, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
-/* A cell {"text": ..., "link": relative path} becomes a link. */
+/* A cell {"text": ..., "link": relative path} becomes a link, and {"text": ..., "value": ...} a
+ * number in a form of its own. A column's other numbers all get the same decimals. The reader can
+ * sort, filter and save it. */
 void tg__page_table(tg__page *page, const tg__table *table);
+/* The same under other headings, and with only as many columns. */
+void tg__page_table_as(tg__page *page, const tg__table *table, const char *first_heading,
+                       ...) G_GNUC_NULL_TERMINATED;
+
+/* A link above the title, to the page that lists this one. */
+void tg__page_parent(tg__page *page, const char *text, const char *path);
 void tg__page_picture(tg__page *page, GBytes *png, const char *caption);
 
 /* Adds assets/<kind>.js and .css, for a widget whose script is in several files. */
@@ -44,6 +52,8 @@ tg_status tg__page_write(tg__output *output, tg__page *page, const json_t *resul
  * numbers, or names for a chart of categories. The plot takes over x and y. */
 json_t *tg__plot_new(const char *title, const char *x_label, const char *y_label);
 void tg__plot_add(json_t *plot, const char *name, const char *style, json_t *x, json_t *y);
+/* Gives each point of the last series a name, a relative link, or both. Takes over the arrays. */
+void tg__plot_name_points(json_t *plot, json_t *names, json_t *links);
 void tg__plot_mark(json_t *plot, const char *label, double x);
 
 /* Data for the "view" widget, {"scenes": [...]}: each scene is one choice of its switch. */

@@ -8,6 +8,8 @@ enum {
     STILL_SIDE = 420
 };
 
+static const double NAME_DROP = 0.45; /* from a shape's centre to its name, in rows */
+
 static json_t *counting(size_t count)
 {
     json_t *numbers = json_array();
@@ -24,20 +26,20 @@ static void add_curve(json_t *plot, const char *name, json_t *values)
 static void add_quality(tg__page *page, const json_t *results, bool is_spherical)
 {
     static const char *const plots[][3] = {
-        {"compactness", "Compactness", "share of the variance"},
-        {"generalisation_mm", "Generalisation", "error of a subject left out (mm)"},
-        {"specificity_mm", "Specificity", "random shape to nearest subject (mm)"}};
+        {"compactness", "Compactness", "Share of the variance"},
+        {"generalisation_mm", "Generalisation", "Left-out error (mm)"},
+        {"specificity_mm", "Specificity", "To the nearest subject (mm)"}};
     tg__page_section(page, "Quality");
     tg__page_text(
         page, "Before is with %s. Distances are means over the landmarks, and lower is better.",
         is_spherical
             ? "each sphere only turned into place; after is with the warps"
             : "the template deformed onto each subject; after is once its landmarks have slid");
-    json_t *cost = tg__plot_new("Cost", "iteration", "description length");
+    json_t *cost = tg__plot_new("Cost", "Iteration", "Description length");
     add_curve(cost, "cost", json_object_get(results, "cost"));
     tg__page_widget(page, "plot", cost, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(plots); i++) {
-        json_t *plot = tg__plot_new(plots[i][1], "modes", plots[i][2]), *quality;
+        json_t *plot = tg__plot_new(plots[i][1], "Modes", plots[i][2]), *quality;
         const char *stage;
         json_object_foreach(json_object_get(results, "quality"), stage, quality)
             add_curve(plot, stage, json_object_get(quality, plots[i][0]));
@@ -79,8 +81,8 @@ static tg_status add_modes(tg__page *page, const tg__shape_study *study)
     return TG_OK;
 }
 
-/* Lays subjects side by side as one mesh, the outliers first, and lists their names. */
-static tg_status lay_out(tg_mesh **out, GString *names, const tg__shape_study *study)
+/* Lays subjects side by side as one mesh, the outliers first, with a marker that names each. */
+static tg_status lay_out(tg_mesh **out, json_t *markers, const tg__shape_study *study)
 {
     const tg_mesh *landmarks = study->model->landmarks;
     size_t n = landmarks->vertex_count, faces = landmarks->triangle_count, placed = 0;
@@ -101,7 +103,12 @@ static tg_status lay_out(tg_mesh **out, GString *names, const tg__shape_study *s
         for (size_t k = 0; k < 3 * faces; k++)
             (*out)->triangles[placed * faces + k / 3][k % 3] =
                 placed * n + landmarks->triangles[k / 3][k % 3];
-        g_string_append_printf(names, "%s%s", placed++ ? ", " : "", study->members[i].name);
+        place.y -= NAME_DROP * height;
+        json_array_append_new(markers,
+                              json_pack("{so so ss}", "position", tg__json_numbers(place.at, 3),
+                                        "label", tg__json_text(study->members[i].name), "tone",
+                                        study->members[i].is_outlier ? "inconclusive" : "plain"));
+        placed++;
     }
     return TG_OK;
 }
@@ -123,11 +130,10 @@ static tg_status add_correspondence(tg__page *page, const tg__shape_study *study
     bool is_spherical = study->model->is_spherical;
     tg_transform inwards = tg__inverse(study->frame);
     g_autoptr(tg_mesh) all = NULL;
-    g_autoptr(GString) names = g_string_new(NULL);
-    g_autoptr(json_t) scenes = json_array();
+    g_autoptr(json_t) scenes = json_array(), markers = json_array();
     g_autoptr(GBytes) still = NULL;
     g_autofree float *values = NULL;
-    TG_TRY(lay_out(&all, names, study));
+    TG_TRY(lay_out(&all, markers, study));
     TG_ALLOCATE(values, all->vertex_count);
     for (int i = 0; i < 2; i++) {
         double reach = is_spherical ? 180 : 2 * sqrt(study->spreads[i]);
@@ -138,8 +144,8 @@ static tg_status add_correspondence(tg__page *page, const tg__shape_study *study
         const char *label = labels[is_spherical][i];
         json_t *scene = tg__scene_new(label, label, is_spherical ? "°" : "mm", &scale);
         json_t *entry = tg__scene_add(scene, all, values);
-        json_object_update_new(
-            scene, json_pack("{s[iii] s[iii] sf}", "eye", 0, 0, 1, "up", 0, 1, 0, "zoom", 1.4));
+        json_object_update_new(scene, json_pack("{s[iii] s[iii] sf sO}", "eye", 0, 0, 1, "up", 0, 1,
+                                                0, "zoom", 1.4, "markers", markers));
         json_array_append_new(scenes, scene);
         if (i > 0)
             json_object_set_new(entry, "mesh", json_pack("[ii]", 0, 0));
@@ -147,16 +153,36 @@ static tg_status add_correspondence(tg__page *page, const tg__shape_study *study
             TG_TRY(tg__shape_still(&still, all, values, &scale));
     }
     tg__page_section(page, "Correspondence");
-    tg__page_text(page, "Equal colours correspond. Row by row, any outliers first: %s.",
-                  names->str);
+    tg__page_text(page, "Equal colours correspond. %zu of the %zu subjects, any outliers first.",
+                  json_array_size(markers), study->count);
     tg__page_widget(page, "view", json_pack("{sO}", "scenes", scenes), still);
     return TG_OK;
+}
+
+static void add_answer(tg__page *page, const tg__shape_study *study)
+{
+    const tg_shape_summary *s = &study->summary;
+    double worst_mm = 0;
+    for (size_t i = 0; i < study->count; i++)
+        worst_mm = fmax(worst_mm, study->left_out_mm[i]);
+    g_autofree char *headline =
+        g_strdup_printf("%zu %s 95%% of how %zu shapes vary", s->modes_for_95_percent,
+                        s->modes_for_95_percent == 1 ? "mode holds" : "modes hold", s->subjects);
+    g_autoptr(json_t) lines = json_pack(
+        "[o]",
+        isfinite(s->generalisation_mm)
+            ? json_sprintf("A subject that is left out is rebuilt from the others to %.3g mm "
+                           "on average, and to %.3g mm at worst.",
+                           s->generalisation_mm, worst_mm)
+            : json_string("They are too few to tell how well it suits a new one."));
+    tg__page_banner(page, "plain", headline, lines);
 }
 
 static void add_summary(tg__page *page, const tg__shape_study *study, const json_t *results)
 {
     const tg_shape_summary *s = &study->summary;
     g_autoptr(json_t) lines = json_array();
+    add_answer(page, study);
     json_t *skipped = json_object_get(results, "skipped");
     for (size_t i = 0; i < study->count; i++)
         if (study->members[i].is_outlier) {
@@ -199,19 +225,23 @@ static void add_subjects(tg__page *page, const tg__shape_study *study)
     g_autoptr(tg__table) subjects = tg__shape_subjects_table(study);
     tg__page_section(page, "Subjects");
     if (modes >= 2) {
-        json_t *plot = tg__plot_new("Scores", "mode 1 (SD)", "mode 2 (SD)"), *x = json_array(),
-               *y = json_array();
+        json_t *plot = tg__plot_new("Scores", "Mode 1 (SD)", "Mode 2 (SD)"), *names = json_array(),
+               *x = json_array(), *y = json_array();
         for (size_t i = 0; i < study->count; i++) {
             json_array_append_new(x, tg__json_number(study->scores_sd[i * modes]));
             json_array_append_new(y, tg__json_number(study->scores_sd[i * modes + 1]));
+            json_array_append_new(names, tg__json_text(study->members[i].name));
         }
         tg__plot_add(plot, "subjects", "points", x, y);
+        tg__plot_name_points(plot, names, NULL);
         tg__page_widget(page, "plot", plot, NULL);
     }
     tg__page_text(
         page, "Left out is the error when a model of the others rebuilds the subject. Coverage is "
               "the mean distance from its surface to its landmark mesh.");
-    tg__page_table(page, subjects);
+    tg__page_table_as(page, subjects, "Subject", "Outlier", "Left out (mm)", "Coverage (mm)",
+                      "Largest gap (mm)", "Scale", "Repaired", "Largest repair (mm)",
+                      "Mean repair (mm)", "Mirrored", NULL);
 }
 
 tg_status tg__write_shape_page(tg__output *output, const tg__shape_study *study,

@@ -18,6 +18,13 @@ void tg__plot_add(json_t *plot, const char *name, const char *style, json_t *x, 
         json_pack("{so ss so so}", "name", tg__json_text(name), "style", style, "x", x, "y", y));
 }
 
+void tg__plot_name_points(json_t *plot, json_t *names, json_t *links)
+{
+    json_t *all = json_object_get(plot, "series");
+    json_object_update_new(json_array_get(all, json_array_size(all) - 1),
+                           json_pack("{so* so*}", "names", names, "links", links));
+}
+
 void tg__plot_mark(json_t *plot, const char *label, double x)
 {
     if (isfinite(x))

@@ -2,6 +2,7 @@
  * have the same grey value; only the size of their pores differs. */
 #include "tomogauge/implant.h"
 
+#include "Core/options.h"
 #include "Simulation/scanner.h"
 
 enum label {
@@ -87,11 +88,8 @@ tg_status tg_implant_scan(tg_volume **scan, tg_volume **labels, bool later,
                           const tg_implant_options *given)
 {
     *scan = *labels = NULL;
-    tg_implant_options o;
-    tg_implant_options_init(&o);
-    if (given)
-        TG_TRY(tg__check_version(given->version, TG_IMPLANT_OPTIONS_VERSION, "tg_implant_options"));
-    o = given ? *given : o;
+    TG__TAKE_OPTIONS(tg_implant_options, given);
+    tg_implant_options o = *given;
     if (o.width < 48 || o.width > 1024 || !(o.voxel_mm >= 1e-6 && o.voxel_mm <= 100) ||
         !(o.noise_sd >= 0 && o.noise_sd <= 5000))
         return tg__fail(

@@ -30,7 +30,7 @@ static tg__error error_at(const sample *s, size_t case_number, size_t algorithm)
                                     : s->errors[case_number * s->algorithms + algorithm];
 }
 
-static tg__judgement describe(const sample *s, size_t algorithm)
+static tg__judgement describe(const sample *s, size_t algorithm, double tolerance_mm)
 {
     tg__judgement j = {0};
     for (size_t c = 0; c < s->cases; c++) {
@@ -47,7 +47,7 @@ static tg__judgement describe(const sample *s, size_t algorithm)
     j.median_mm = tg__median(s->sizes, s->cases);
     j.median_signed_mm = tg__median(s->signs, s->cases);
     int sign = shown_sign(s->signs, s->cases);
-    j.tendency = sign * j.median_signed_mm > LEANING * j.median_mm ? sign : 0;
+    j.tendency = sign * j.median_signed_mm > fmax(LEANING * j.median_mm, tolerance_mm) ? sign : 0;
     return j;
 }
 
@@ -65,7 +65,7 @@ void tg__judge_algorithms(tg__judgement *out, const tg__error *errors, const boo
     sample s = {errors, excluded, cases, algorithms, room, room + cases};
     size_t leader = 0;
     for (size_t a = 0; a < algorithms; a++) {
-        out[a] = describe(&s, a);
+        out[a] = describe(&s, a, tolerance_mm);
         leader = out[a].median_mm < out[leader].median_mm ? a : leader;
     }
     bool any_undecided = false, any_worse = false;

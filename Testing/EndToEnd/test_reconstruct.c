@@ -20,6 +20,58 @@ TEST(a_format_1_database_still_opens)
     assert_false(exists("fit/uncertainty/outer.vtp"));
 }
 
+/* Six subjects, of whom the third has the labels of its lungs swapped if `swapped`. */
+static json_t *build_thoraxes(bool swapped)
+{
+    assert_exits(0, "tomogauge phantom thorax --subjects 7 --voxel 12 --out %d", swapped);
+    const char *third = text_of("%d/labels/simulated-03.nrrd", swapped);
+    g_autoptr(tg_volume) labels = NULL;
+    assert_ok(tg_volume_read(&labels, third, NULL));
+    uint8_t *voxels = labels->voxels;
+    for (int64_t i = 0; swapped && i < tg__grid_voxels(&labels->grid); i++)
+        voxels[i] = voxels[i] == 2 ? 3 : voxels[i] == 3 ? 2 : voxels[i];
+    assert_ok(tg_volume_write(labels, third));
+    assert_exits(0,
+                 "sh -c \"'%s' reconstruct build %d/labels/*0[1-6]* --organs 2,3,4 --vertices 300 "
+                 "--out db\"",
+                 TEST_PROGRAM, swapped);
+    return json_at(read_json("db/results.json"), "findings");
+}
+
+TEST(swapped_lungs_and_a_wrong_point_stand_out)
+{
+    json_t *findings = build_thoraxes(true);
+    assert_int_equal(json_object_size(findings), 1);
+    assert_contains(json_string_value(json_at(findings, "simulated-03")), "swapped");
+    assert_int_equal(json_object_size(build_thoraxes(false)), 0);
+
+    tg_points *points;
+    assert_ok(tg_points_read(&points, "0/points/simulated-07.csv"));
+    size_t front = 2;
+    tg__vec breastbone = tg__vec_of(0, -130, 230);
+    for (size_t i = 2; i < points->count; i++)
+        if (tg__distance(tg__load_doubles(points->positions_mm[i]), breastbone) <
+            tg__distance(tg__load_doubles(points->positions_mm[front]), breastbone))
+            front = i;
+    for (int wrong_mm = 0; wrong_mm <= 25; wrong_mm += 25) {
+        g_autoptr(GString) text = g_string_new("name,x,y,z\n");
+        for (size_t i = 0; i < points->count; i++)
+            g_string_append_printf(text, "p%zu,%f,%f,%f\n", i, points->positions_mm[i][0],
+                                   points->positions_mm[i][1] - (i == front ? wrong_mm : 0),
+                                   points->positions_mm[i][2]);
+        write_text("named.csv", text->str);
+        assert_exits(0, "tomogauge reconstruct fit db named.csv --out named");
+        const char *doubtful =
+            json_string_value(json_at(read_json("named/results.json"), "doubtful_point"));
+        assert_string_equal(doubtful ? doubtful : "none",
+                            wrong_mm ? text_of("p%zu", front) : "none");
+    }
+    g_auto(GStrv) rows = g_strsplit(read_text("named/misses.csv"), "\n", -1);
+    for (size_t i = 0; i < points->count; i++)
+        assert_contains(rows[i + 1], text_of(",p%zu,", i));
+    tg_points_free(points);
+}
+
 TEST(damaged_and_newer_databases_are_refused)
 {
     static const char *const faults[][2] = {
@@ -103,6 +155,7 @@ TEST(align_deforms_one_mesh_onto_another)
 }
 
 RUN_TESTS(cmocka_unit_test(a_format_1_database_still_opens),
+          cmocka_unit_test(swapped_lungs_and_a_wrong_point_stand_out),
           cmocka_unit_test(damaged_and_newer_databases_are_refused),
           cmocka_unit_test(meshes_of_any_topology_make_a_database),
           cmocka_unit_test(align_deforms_one_mesh_onto_another))

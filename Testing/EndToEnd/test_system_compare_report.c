@@ -30,15 +30,16 @@ TEST(without_webgl_a_picture_and_the_table_stand_in)
     assert_in_browser_with("out/report.html", "compare_still.js", "--disable-3d-apis");
 }
 
-TEST(labels_can_be_switched)
+TEST(a_tie_names_all_and_labels_can_be_switched)
 {
     write_report();
-    assert_exits(
-        0, "tomogauge compare --reference truth --algorithm upper=upper --algorithm lower=lower "
-           "--every-label --regions 1 --out labels");
+    assert_exits(0,
+                 "tomogauge compare --reference truth --algorithm one=upper --algorithm two=upper "
+                 "--algorithm three=upper "
+                 "--every-label --regions 1 --out labels");
     assert_in_browser("labels/report.html", "compare_labels.js");
 }
 
 RUN_TESTS(cmocka_unit_test(every_interaction_works),
           cmocka_unit_test(without_webgl_a_picture_and_the_table_stand_in),
-          cmocka_unit_test(labels_can_be_switched))
+          cmocka_unit_test(a_tie_names_all_and_labels_can_be_switched))

@@ -1,4 +1,5 @@
-/* Reports in headless Chromium. Name tests that use it test_system_*. */
+/* Reports in headless Chromium, or with TOMOGAUGE_BROWSER=firefox in Firefox.
+ * Name tests that use it test_system_*. */
 #ifndef TG_TESTING_BROWSER_H
 #define TG_TESTING_BROWSER_H
 

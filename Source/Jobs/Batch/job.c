@@ -77,11 +77,12 @@ static tg_status list_inputs(GPtrArray *paths, tg__job *job)
     for (guint i = 0; i < job->settings->len; i++) {
         const tg__setting *setting = setting_at(job, i);
         int64_t size;
-        if (strcmp(setting->column, "scan") == 0 && !tg_path_is_mesh(setting->value) &&
-            !tg__path_is_point_cloud(setting->value)) {
+        bool is_scan = strcmp(setting->column, "scan") == 0;
+        if ((is_scan || strcmp(setting->column, "reference") == 0) &&
+            !tg_path_is_mesh(setting->value) && !tg__path_is_point_cloud(setting->value)) {
             tg__survey survey = {.paths = paths};
             TG_TRY(tg__volume_survey(&survey, setting->value,
-                                     MAX(atoi(value_of(job, "series", "0")), 0)));
+                                     is_scan ? MAX(atoi(value_of(job, "series", "0")), 0) : 0));
             bool has_copy = value_of(job, "denoise", NULL) || !value_of(job, "budget", "");
             bytes += survey.voxels * (survey.voxel_bytes + BYTES_PER_VOXEL + (has_copy ? 4 : 0));
         } else if (setting->is_path) {
@@ -178,6 +179,8 @@ static GStrv arguments_for(const tg__job *job, const tg__batch *batch, const cha
                                                              : NULL;
     if (free_field)
         g_ptr_array_add(words, g_strdup_printf("--%s=%s", free_field, job->name));
+    if (!value_of(job, "back-link", NULL))
+        g_ptr_array_add(words, g_strdup("--back-link=../report.html"));
     g_ptr_array_add(words, g_strconcat("--out=", folder, NULL));
     g_ptr_array_add(words, g_strdup_printf("--threads=%d", threads));
     g_ptr_array_add(words, g_strdup("--quiet"));

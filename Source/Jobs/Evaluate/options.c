@@ -117,6 +117,7 @@ static const tg__option_row ROWS[] = {
     {"part-material", "TEXT", "For the certificate: what the part is made of",
      FIELD(part_material)},
     {"operator", "TEXT", "For the certificate: who inspected it", FIELD(operator_name)},
+    {"back-link", "PAGE", "Link the report to this page, such as ../index.html", FIELD(back_link)},
     {FIELD(align), .nested = tg_align_option_table},
     {FIELD(segment), .nested = tg_segment_option_table},
     {"smooth", "N", "Smooth the surface N times, keeping its volume; try 20",

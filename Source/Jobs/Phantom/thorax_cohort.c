@@ -1,5 +1,6 @@
 #include "tomogauge/thorax.h"
 
+#include "Core/options.h"
 #include "Geometry/field.h"
 #include "IO/files.h"
 #include "Reconstruction/layout.h"
@@ -59,10 +60,7 @@ static tg_status write_points(tg__output *output, const char *folder, const subj
 
 tg_status tg_thorax_cohort_write(const char *folder, const tg_thorax_options *options)
 {
-    tg_thorax_options defaults;
-    tg_thorax_options_init(&defaults);
-    options = options ? options : &defaults;
-    TG_TRY(tg__check_version(options->version, TG_THORAX_OPTIONS_VERSION, "tg_thorax_options"));
+    TG__TAKE_OPTIONS(tg_thorax_options, options);
     if (options->subjects < 1 || options->subjects > 2000)
         return tg__fail(TG_ERROR_ARGUMENT, "--subjects takes 1 to 2000, not %d", options->subjects);
     if (!(options->spacing_mm >= 0.5 && options->spacing_mm <= 25))

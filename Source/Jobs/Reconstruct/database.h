@@ -4,7 +4,7 @@
 
 #include "IO/Models/database.h"
 #include "Reconstruction/catalogue.h"
-#include "Report/page.h"
+#include "Report/reconstruction.h"
 
 enum {
     TG__MOST_SUBJECTS = 2000,
@@ -28,21 +28,5 @@ tg_database *tg__database_new(size_t count);
 
 /* Ignores case. -1 if `name` is not among `names`. */
 int tg__name_place(const GPtrArray *names, const char *name);
-
-/* "outer" for label 0, else "organ-<label>". */
-char *tg__surface_name(int64_t label);
-
-/* results.json, subjects.csv and report.html. */
-tg_status tg__database_report(tg__output *output, const tg_database *database);
-
-/* Adds two scenes: the outer surface coloured by `values` (one a point), and the organs so
- * coloured within it. The balls are a JSON array for the view, or NULL. */
-void tg__add_anatomy_scenes(json_t *scenes, const char *title, const char *label,
-                            const tg__anatomy *anatomy, const float *values,
-                            const tg__colour_scale *scale, json_t *balls);
-
-/* Appends to such an array. */
-void tg__add_balls(json_t *balls, float (*points)[3], size_t count, const char *name,
-                   const char *colour);
 
 #endif

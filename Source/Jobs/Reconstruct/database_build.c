@@ -1,5 +1,6 @@
 #include "Jobs/Reconstruct/database.h"
 
+#include "Core/options.h"
 #include "Geometry/bodies.h"
 #include "Geometry/field.h"
 #include "IO/Tables/csv.h"
@@ -64,11 +65,6 @@ int tg__name_place(const GPtrArray *names, const char *name)
         if (g_ascii_strcasecmp(names->pdata[i], name) == 0)
             return (int)i;
     return -1;
-}
-
-char *tg__surface_name(int64_t label)
-{
-    return label ? g_strdup_printf("organ-%" G_GINT64_FORMAT, label) : g_strdup("outer");
 }
 
 typedef struct loading {
@@ -244,7 +240,6 @@ static tg_status read_groups(tg_database *database, const char *path)
 
 static tg_status check_options(const tg_database_options *options, size_t count)
 {
-    TG_TRY(tg__check_version(options->version, TG_DATABASE_OPTIONS_VERSION, "tg_database_options"));
     if (count < TG__LEAST_SUBJECTS || count > TG__MOST_SUBJECTS)
         return tg__fail(TG_ERROR_ARGUMENT, "a database takes %d to %d subjects, not %zu",
                         TG__LEAST_SUBJECTS, TG__MOST_SUBJECTS, count);
@@ -278,9 +273,7 @@ tg_status tg_database_build(tg_database **out, const char *const *subjects, size
                             const tg_database_options *options)
 {
     *out = NULL;
-    tg_database_options defaults;
-    tg_database_options_init(&defaults);
-    options = options ? options : &defaults;
+    TG__TAKE_OPTIONS(tg_database_options, options);
     TG_TRY(check_options(options, count));
     g_autoptr(tg_database) database = tg__database_new(count);
     database->vertices = options->vertices;

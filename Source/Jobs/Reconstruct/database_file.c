@@ -7,6 +7,29 @@ static void lend_anatomy(tg__stored_anatomy *out, const tg__anatomy *anatomy)
     out->landmarks = anatomy->landmarks;
 }
 
+static tg_status write_report(tg__output *output, const tg_database *database)
+{
+    g_autoptr(tg__cohort) cohort = NULL;
+    g_autofree float *spread_mm = NULL;
+    g_autofree tg__subject_review *reviews = g_new(tg__subject_review, database->count);
+    g_autofree const char **groups = g_new(const char *, database->count);
+    TG_TRY(tg__cohort_new(&cohort, database->atlas, TG__NO_GROUP, SIZE_MAX));
+    TG_TRY(tg__cohort_spread(&spread_mm, cohort));
+    tg__review_subjects(reviews, database->atlas, database->subjects);
+    for (size_t s = 0; s < database->count; s++) {
+        groups[s] =
+            database->groups[s] < 0 ? "" : database->group_names->pdata[database->groups[s]];
+        if (reviews[s].is_misplaced || reviews[s].fits_badly)
+            tg__notice("%s is unlike the other subjects; see the report",
+                       (char *)database->names->pdata[s]);
+    }
+    return tg__write_database_report(
+        output,
+        &(tg__database_facts){database->count, database->organ_count, database->landmark_names->len,
+                              database->organs, (char **)database->names->pdata, groups, reviews,
+                              tg_database_residual_mm(database), cohort->average.shape, spread_mm});
+}
+
 tg_status tg_database_write(const tg_database *database, const char *folder)
 {
     g_autoptr(tg__output) output = NULL;
@@ -34,7 +57,7 @@ tg_status tg_database_write(const tg_database *database, const char *folder)
         lend_anatomy(&stored.subjects[s].own, database->subjects[s]);
     }
     TG_TRY(tg__blame(tg__database_files_write(output, &stored), folder));
-    TG_TRY(tg__database_report(output, database));
+    TG_TRY(write_report(output, database));
     return tg__output_commit(output);
 }
 

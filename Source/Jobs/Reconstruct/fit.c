@@ -1,5 +1,13 @@
 #include "Jobs/Reconstruct/database.h"
 
+#include "Core/options.h"
+#include "Core/order.h"
+
+/* A point is doubtful if it is left out by more standard deviations than this, and by that many
+ * times the median point. The deviations are generous, as they cover the template's coarseness too:
+ * in simulated thoraxes the worst of 25 sound points reaches about 1.3, and seldom 2. */
+static const double DOUBTFUL_SD = 2.2, DOUBTFUL_MEDIANS = 4;
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg_reconstruction, tg_reconstruction_free)
 
 void tg_reconstruct_options_init(tg_reconstruct_options *options)
@@ -11,8 +19,6 @@ void tg_reconstruct_options_init(tg_reconstruct_options *options)
 static tg_status check_options(size_t *method, int *group, const tg_database *database,
                                const tg_reconstruct_options *options)
 {
-    TG_TRY(tg__check_version(options->version, TG_RECONSTRUCT_OPTIONS_VERSION,
-                             "tg_reconstruct_options"));
     const char *const *names = tg_reconstruct_methods();
     for (*method = 0; options->method && g_ascii_strcasecmp(options->method, names[*method]) != 0;)
         if (!names[++*method]) {
@@ -94,15 +100,62 @@ static tg_status gather_points(tg__digitised *out, const tg_database *database,
     return spread_points(out, plain, count);
 }
 
-static tg_status describe_points(tg_reconstruction *result, const tg__digitised *given)
+/* The place of a point among the plain ones and then the landmarks; SIZE_MAX if it is not used. */
+static size_t place_among(const tg__digitised *given, const bool *taken, const double position[3])
 {
-    size_t count = result->point_count = given->count + given->landmark_count;
+    float at[3];
+    tg__store(at, tg__load_doubles(position));
+    for (size_t i = 0; i < given->count + given->landmark_count; i++) {
+        const float *own = i < given->count ? given->points[i] : given->landmarks[i - given->count];
+        if (!taken[i] && own[0] == at[0] && own[1] == at[1] && own[2] == at[2])
+            return i;
+    }
+    return SIZE_MAX;
+}
+
+/* `checked` is NULL unless the method leaves points out. */
+static tg_status list_points(tg_reconstruction *result, const tg_points *points,
+                             const tg__digitised *given, const tg__suggestion *checked)
+{
+    size_t most = given->count + given->landmark_count;
+    bool taken[TG__MOST_CONTACTS] = {0};
     result->landmark_count = given->landmark_count;
-    TG_ALLOCATE(result->points_mm, count);
+    result->doubtful_point = SIZE_MAX;
+    result->point_names = g_new0(char *, most + 1);
+    TG_ALLOCATE(result->points_mm, most);
+    TG_ALLOCATE(result->left_out_mm, most);
+    TG_ALLOCATE(result->left_out_sd, most);
+    double worst_sd = DOUBTFUL_SD;
+    if (checked)
+        worst_sd =
+            fmax(worst_sd, DOUBTFUL_MEDIANS * tg__quantile(checked->left_out_sd, NULL, most, 0.5));
+    for (size_t i = 0; i < points->count; i++) {
+        size_t place = place_among(given, taken, points->positions_mm[i]), n = result->point_count;
+        if (place == SIZE_MAX)
+            continue;
+        taken[place] = true;
+        result->point_count++;
+        tg__store(result->points_mm[n], tg__load_doubles(points->positions_mm[i]));
+        result->point_names[n] = points->names && *points->names[i] ? g_strdup(points->names[i])
+                                                                    : g_strdup_printf("%zu", i + 1);
+        result->left_out_mm[n] = checked ? checked->left_out_mm[place] : NAN;
+        result->left_out_sd[n] = checked ? checked->left_out_sd[place] : NAN;
+        if (result->left_out_sd[n] > worst_sd) {
+            worst_sd = result->left_out_sd[n];
+            result->doubtful_point = n;
+        }
+    }
+    if (result->doubtful_point != SIZE_MAX)
+        tg__notice("point %s lies %.0f mm from where the others put it; digitise it again",
+                   result->point_names[result->doubtful_point],
+                   fabsf(result->left_out_mm[result->doubtful_point]));
+    return TG_OK;
+}
+
+static tg_status find_misses(tg_reconstruction *result)
+{
+    size_t count = result->point_count;
     TG_ALLOCATE(result->misses_mm, count);
-    memcpy(result->points_mm, given->points, given->count * sizeof *given->points);
-    memcpy(result->points_mm + given->count, given->landmarks,
-           given->landmark_count * sizeof *given->landmarks);
     g_autoptr(tg__search) search = NULL;
     tg__hit hits[TG__MOST_CONTACTS];
     TG_TRY(tg__search_new(&search, result->surfaces[0].mesh));
@@ -140,9 +193,7 @@ tg_status tg_reconstruct(tg_reconstruction **out, const tg_database *database,
                          const tg_points *points, const tg_reconstruct_options *options)
 {
     *out = NULL;
-    tg_reconstruct_options defaults;
-    tg_reconstruct_options_init(&defaults);
-    options = options ? options : &defaults;
+    TG__TAKE_OPTIONS(tg_reconstruct_options, options);
     size_t method, count = database->atlas->template->point_count;
     int group;
     TG_TRY(check_options(&method, &group, database, options));
@@ -166,7 +217,7 @@ tg_status tg_reconstruct(tg_reconstruction **out, const tg_database *database,
     if (tg__method_at(method)->kind == TG__POSTERIOR)
         TG_ALLOCATE(sd_mm, count);
     tg__random random = tg__random_stream(options->seed, 0);
-    tg__suggestion next = {tg__vec_of(NAN, NAN, NAN), NAN};
+    tg__suggestion next = {tg__vec_of(NAN, NAN, NAN), .gain = NAN};
     tg__sitting sitting = {cohort,         &placed,
                            options->alpha, tg__random_below(&random, cohort->count),
                            .sd_mm = sd_mm, .next = &next};
@@ -178,7 +229,8 @@ tg_status tg_reconstruct(tg_reconstruction **out, const tg_database *database,
     result->next_point_gain = next.gain;
     memcpy(result->next_point_mm, tg__apply(&back, next.at).at, sizeof result->next_point_mm);
     TG_TRY(describe_surfaces(result, database, fitted, sd_mm));
-    TG_TRY(describe_points(result, &given));
+    TG_TRY(list_points(result, points, &given, sd_mm ? &next : NULL));
+    TG_TRY(find_misses(result));
     *out = g_steal_pointer(&result);
     return TG_OK;
 }
@@ -194,5 +246,8 @@ void tg_reconstruction_free(tg_reconstruction *reconstruction)
     g_free(reconstruction->surfaces);
     g_free(reconstruction->points_mm);
     g_free(reconstruction->misses_mm);
+    g_strfreev(reconstruction->point_names);
+    g_free(reconstruction->left_out_mm);
+    g_free(reconstruction->left_out_sd);
     g_free(reconstruction);
 }

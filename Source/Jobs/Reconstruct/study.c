@@ -1,6 +1,7 @@
 /* Each half of the subjects is reconstructed with a template made from the other half. Subjects are
  * fitted to a template one by one, so a fold holds nothing of the subject that it leaves out. */
 #include "Jobs/Reconstruct/study.h"
+#include "Core/options.h"
 
 enum {
     MEASURED_VERTICES = 3000
@@ -192,11 +193,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(study, study_clear)
 tg_status tg_reconstruct_study(tg_reconstruct_scores *out, const tg_database *database,
                                const char *folder, const tg_reconstruct_study_options *options)
 {
-    tg_reconstruct_study_options defaults;
-    tg_reconstruct_study_options_init(&defaults);
-    options = options ? options : &defaults;
-    TG_TRY(tg__check_version(options->version, TG_RECONSTRUCT_STUDY_OPTIONS_VERSION,
-                             "tg_reconstruct_study_options"));
+    TG__TAKE_OPTIONS(tg_reconstruct_study_options, options);
     if (options->models < 1)
         return tg__fail(TG_ERROR_ARGUMENT, "--models takes 1 or more, not %d", options->models);
     if (database->count <= TG__LEAST_SUBJECTS)

@@ -1,6 +1,7 @@
 #include "Jobs/Reconstruct/study.h"
 
 #include "Core/order.h"
+#include "Statistics/statistics.h"
 
 typedef struct writing {
     tg__output *output;
@@ -85,8 +86,9 @@ static tg_status write_methods(tg_reconstruct_scores *out, const writing *w)
                   "simulated points (M16bs) with 1 mm of noise and a tilt of a few degrees. The "
                   "millimetres belong to this cohort: they cannot be compared with the 7.64 mm "
                   "published for another.");
-    tg__page_table(w->page, table);
-    json_t *plot = tg__plot_new("Error by method", "", "mm");
+    tg__page_table_as(w->page, table, "Method", "Description", "Skin (mm)", "Organs (mm)",
+                      "Total (mm)", NULL);
+    json_t *plot = tg__plot_new("Error by method", "Method", "Mean error (mm)");
     tg__plot_add(plot, "skin", "bars", json_incref(names), bars[0]);
     tg__plot_add(plot, "organs", "bars", names, bars[1]);
     tg__page_widget(w->page, "plot", plot, NULL);
@@ -97,7 +99,7 @@ static tg_status write_methods(tg_reconstruct_scores *out, const writing *w)
 static void plot_uncertainty(const writing *w)
 {
     json_t *plot = tg__plot_new("The posterior's error against what it expected, by subject",
-                                "expected mean error (mm)", "mean error (mm)");
+                                "Expected mean error (mm)", "Mean error (mm)");
     for (int inner = 0; inner < 2; inner++) {
         json_t *expected = json_array(), *found = json_array();
         for (const tg__fold *fold = w->folds; fold < w->folds + w->database->count; fold++) {
@@ -111,6 +113,7 @@ static void plot_uncertainty(const writing *w)
             json_array_append_new(found, tg__json_number(fold->methods[0].mean_mm[inner]));
         }
         tg__plot_add(plot, inner ? "organs" : "skin", "points", expected, found);
+        tg__plot_name_points(plot, tg__json_names(w->database->names), NULL);
     }
     tg__page_widget(w->page, "plot", plot, NULL);
 }
@@ -119,11 +122,11 @@ static tg_status write_point_sets(const writing *w)
 {
     g_autoptr(tg__table) table = tg__table_new("point_set", "method", "alpha", "outer_mm",
                                                "inner_mm", "total_mm", "coverage", NULL);
-    g_autoptr(tg__table) shown = tg__table_new("set", "layout", NULL);
+    g_autoptr(tg__table) shown = tg__table_new("Set", "Layout", NULL);
     int alphas = w->database->landmark_names->len ? TG__ALPHAS : 1;
     for (int a = 0; a < alphas; a++)
-        tg__table_cells(shown, "o", json_sprintf("7AA, alpha %g", TG__STUDY_ALPHAS[a]));
-    tg__table_cells(shown, "ss", "posterior", "coverage");
+        tg__table_cells(shown, "o", json_sprintf("7AA, alpha %g (mm)", TG__STUDY_ALPHAS[a]));
+    tg__table_cells(shown, "ss", "Posterior (mm)", "Its coverage");
     json_t *sets = json_object();
     json_object_set_new(w->results, "point_sets", sets);
     for (int set = 0; set < TG__POINT_SETS; set++) {
@@ -211,6 +214,29 @@ static tg_status show_extremes(const writing *w)
     return TG_OK;
 }
 
+static void add_answer(const writing *w, const tg__errors *posterior)
+{
+    size_t other = 1, wins = 0, count = w->database->count;
+    double other_mm = INFINITY;
+    for (size_t m = 1; m < TG_RECONSTRUCT_METHOD_COUNT; m++) {
+        tg__errors mean = mean_errors(w, &w->folds->methods[m]);
+        other = total_mm(&mean) < other_mm ? m : other;
+        other_mm = fmin(other_mm, total_mm(&mean));
+    }
+    for (const tg__fold *fold = w->folds; fold < w->folds + count; fold++)
+        wins += total_mm(fold->methods) < total_mm(&fold->methods[other]);
+    bool is_clear = tg__sign_test(wins, count - wins) < TG__SIGNIFICANCE;
+    g_autofree char *headline = g_strdup_printf(
+        "The posterior finds a new subject's skin to %.1f mm, and its organs to %.1f mm",
+        posterior->mean_mm[0], posterior->mean_mm[1]);
+    g_autoptr(json_t) lines = json_pack(
+        "[o]", json_sprintf("Its total error is %.2f mm, against %.2f mm for %s, the best of the "
+                            "others. It is the closer in %zu of %zu subjects%s.",
+                            total_mm(posterior), other_mm, tg_reconstruct_methods()[other], wins,
+                            count, is_clear ? "" : ", which could be chance"));
+    tg__page_banner(w->page, is_clear ? "plain" : "inconclusive", headline, lines);
+}
+
 tg_status tg__study_write(tg_reconstruct_scores *out, tg__output *output, const tg__fold *folds,
                           const tg_database *database, double seconds)
 {
@@ -222,6 +248,7 @@ tg_status tg__study_write(tg_reconstruct_scores *out, tg__output *output, const 
     out->outer_coverage = posterior.covered[0];
     out->inner_coverage = posterior.covered[1];
     json_object_set_new(results, "subjects", json_integer((json_int_t)database->count));
+    add_answer(&w, &posterior);
     tg__page_figure(page, "Subjects", "%zu", database->count);
     tg__page_figure(page, "Posterior's total error", "%.3g mm", total_mm(&posterior));
     tg__page_figure(page, "Skin within its 95% interval", "%.1f%%", 100 * posterior.covered[0]);

@@ -2,161 +2,159 @@
 "use strict";
 
 // The scatterplot matrix: mean distance above the diagonal, Hausdorff distance below, and each
-// algorithm's mean distances on it. It is a canvas, as a large cohort has too many points for SVG.
-TG.Matrix = class {
-  // `state` is shared with the other views; `actions` has hover(case), open(case, algorithm) and select(cases).
-  constructor(state, actions) {
-    this.state = state;
-    const count = state.algorithms.length;
-    this.margin = 44;
-    this.cell = Math.max(Math.floor((count > 5 ? 1130 : 540) / count), 60);
-    this.side = this.margin + count * this.cell;
-    this.canvas = TG.el("canvas", { class: "matrix", role: "img", "aria-label": "Scatterplot matrix" });
-    this.base = TG.el("canvas"); // all that does not follow the pointer
-    for (const canvas of [this.canvas, this.base]) {
-      canvas.width = canvas.height = 2 * this.side;
-      canvas.getContext("2d").scale(2, 2);
-    }
-    this.listen(actions);
+// algorithm's mean distances on it. A cell's dots of one colour are one path, as a large cohort has
+// too many for an element each.
+TG.Matrix = class extends TG.Chart {
+  // `state` is shared with the other views; `actions` has describe(case, algorithms), open(case,
+  // algorithm) and select(cases).
+  constructor(element, state, actions) {
+    const [margin, leastCell] = [{ before: 52, after: 34 }, 84];
+    const key = [["case", "#1b2430"], ["outlying", "#e69f00"], ["failed or far off", "#b83c00"], ["excluded", "#c3cad4"]];
+    const leastWidth = margin.before + margin.after + leastCell * state.algorithms.length;
+    super(element, { title: "Case by case: distances in mm", key, leastWidth, draw: () => this.drawAll() });
+    Object.assign(this, { state, actions, margin });
+    this.svg.classList.add("matrix");
+    this.listenForDrags();
   }
 
-  listen({ hover, open, select }) {
-    const place = (event) => {
-      const box = this.canvas.getBoundingClientRect();
-      return [event.clientX - box.left, event.clientY - box.top].map((at) => (at * this.side) / box.width);
-    };
-    let start = null;
-    const on = (type, action) => this.canvas.addEventListener(type, action);
+  listenForDrags() {
+    let from = null;
+    const on = (type, action) => this.svg.addEventListener(type, action);
     on("pointerdown", (event) => {
-      start = place(event);
-      this.canvas.setPointerCapture(event.pointerId);
+      from = event.pointerType === "touch" ? null : this.place(event);
+      if (from) this.svg.setPointerCapture(event.pointerId);
     });
-    on("pointerleave", () => hover(null));
     on("pointermove", (event) => {
-      if (start) this.overlay([start, place(event)]);
-      else hover((this.nearest(place(event)) || { index: null }).index);
+      const to = this.place(event);
+      if (from) this.brush.setAttribute("d", `M${from}H${to[0]}V${to[1]}H${from[0]}z`);
     });
     on("pointerup", (event) => {
-      const [from, to] = [start || place(event), place(event)];
-      start = null;
-      const between = (at, axis) => (at[axis] - from[axis]) * (at[axis] - to[axis]) <= 0;
-      const hit = this.nearest(to);
-      if (Math.hypot(to[0] - from[0], to[1] - from[1]) > 4)
-        select(this.points(...this.cellAt(from)).filter(({ at }) => between(at, 0) && between(at, 1)).map(({ index }) => index));
-      else if (hit) open(hit.index, this.cellAt(to)[1]);
-      else select([]);
+      const to = this.place(event);
+      const within = ({ x, y }) => (x - from[0]) * (x - to[0]) <= 0 && (y - from[1]) * (y - to[1]) <= 0;
+      if (from && Math.hypot(to[0] - from[0], to[1] - from[1]) > 4) this.actions.select(this.spotsAt(from).filter(within).map(({ index }) => index));
+      else if (!this.chosen) this.actions.select([]);
+      from = null;
+      this.brush.removeAttribute("d");
     });
   }
 
-  cellAt([x, y]) {
+  spotsAt([x, y]) {
     const last = this.state.algorithms.length - 1;
-    return [y, x - this.margin].map((at) => Math.min(Math.max(Math.floor(at / this.cell), 0), last));
+    const [row, column] = [y - this.margin.after, x - this.margin.before].map((at) => Math.min(Math.max(Math.floor(at / this.cell), 0), last));
+    return this.spotsIn(row, column);
   }
 
-  nearest(at) {
-    let [best, least] = [null, 9];
-    for (const point of this.points(...this.cellAt(at))) {
-      const away = Math.hypot(point.at[0] - at[0], point.at[1] - at[1]);
-      if (away < least) [best, least] = [point, away];
-    }
-    return best;
-  }
-
-  // Pixels from a cell's edge. Failures sit past the end of the axis.
-  along(value, metric) {
-    return 5 + (this.cell - 20) * Math.min(value / this.limits[metric], 1) + (value === Infinity ? 8 : 0);
+  // Infinite for a failure; null if there was nothing to find.
+  value(index, algorithm, metric) {
+    const outcome = this.state.outcome(index, algorithm);
+    return outcome.failed ? Infinity : outcome[metric];
   }
 
   // Where a case lies in a cell, or null if it has nothing to show there.
   position(index, row, column) {
     const metric = row > column ? "hausdorff" : "mean";
-    const [x, y] = [column, row].map((algorithm) => {
-      const outcome = this.state.outcome(index, algorithm);
-      return outcome.failed ? Infinity : outcome[metric];
-    });
+    const [x, y] = [column, row].map((algorithm) => this.value(index, algorithm, metric));
     if (x === null || y === null) return null;
-    const up = row === column ? 5 + 0.2 * this.cell * ((index * 0.618) % 1) : this.along(y, metric);
-    return [this.margin + column * this.cell + this.along(x, metric), (row + 1) * this.cell - up];
+    const up = row === column ? 6 + 0.2 * this.cell * ((index * 0.618) % 1) : this.axes[metric].at(y);
+    return [this.margin.before + column * this.cell + this.axes[metric].at(x), this.margin.after + (row + 1) * this.cell - up];
   }
 
-  points(row, column) {
-    return this.state.cases.map((_, index) => ({ index, at: this.position(index, row, column) })).filter(({ at }) => at);
+  placesOf(index) {
+    return this.cells().map(([row, column]) => this.position(index, row, column)).filter(Boolean);
   }
 
-  eachCell(action) {
-    this.state.algorithms.forEach((_, row) => this.state.algorithms.forEach((__, column) => action(row, column)));
-  }
-
-  // The axes fit the cases that are left in.
-  draw() {
-    const { cases, algorithms, excluded } = this.state;
-    const kept = cases.flatMap((_, index) => (excluded.has(index) ? [] : algorithms.map((__, a) => this.state.outcome(index, a))));
-    const limit = (metric) => kept.reduce((most, outcome) => Math.max(most, outcome[metric]), 0) || 1;
-    this.limits = { mean: limit("mean"), hausdorff: limit("hausdorff") };
-    const pen = this.base.getContext("2d");
-    pen.clearRect(0, 0, this.side, this.side);
-    this.eachCell((row, column) => this.drawCell(pen, row, column));
-    pen.fillStyle = "#1b2430";
-    pen.font = "12px sans-serif";
-    pen.textAlign = "center";
-    algorithms.forEach((name, a) => {
-      pen.fillText(name, this.margin + (a + 0.5) * this.cell, this.side - this.margin + 16, this.cell - 6);
-      pen.save();
-      pen.rotate(-Math.PI / 2);
-      pen.fillText(name, -(a + 0.5) * this.cell, this.margin - 8, this.cell - 6);
-      pen.restore();
-    });
-    this.overlay();
-  }
-
-  drawCell(pen, row, column) {
-    const { cell, state } = this;
-    const [left, bottom] = [this.margin + column * cell, (row + 1) * cell];
+  // A dot stands for two results, and opens the worse: the one that put it where it is.
+  spotsIn(row, column) {
+    const { actions } = this;
     const metric = row > column ? "hausdorff" : "mean";
-    pen.fillStyle = row > column ? "#fbf6ec" : "#f1f5fa";
-    pen.fillRect(left + 1, bottom - cell + 1, cell - 2, cell - 2);
-    const points = this.points(row, column);
+    return this.state.cases.flatMap((_, index) => {
+      const at = this.position(index, row, column);
+      const pair = [...new Set([row, column])].sort((a, b) => this.value(index, b, metric) - this.value(index, a, metric) || 0);
+      return !at ? [] : [{
+        index, x: at[0], y: at[1], places: () => this.placesOf(index), open: () => actions.open(index, pair[0]),
+        isBeyond: pair.some((algorithm) => !this.axes[metric].holds(this.value(index, algorithm, metric))),
+        get text() {
+          return actions.describe(index, pair);
+        },
+      }];
+    });
+  }
+
+  cells() {
+    const numbers = [...this.state.algorithms.keys()];
+    return numbers.flatMap((row) => numbers.map((column) => [row, column]));
+  }
+
+  // The axes fit the usual results of the cases that are left in.
+  drawAll() {
+    const { cases, algorithms, excluded } = this.state;
+    const { before, after } = this.margin;
+    this.cell = Math.min((this.width - before - after) / algorithms.length, 300);
+    const kept = [...cases.keys()].filter((index) => !excluded.has(index));
+    const axis = (metric) => {
+      const lists = algorithms.map((_, a) => kept.filter((index) => !this.state.outcome(index, a).farOff).map((index) => this.value(index, a, metric)));
+      return TG.axis([0, ...TG.usual(lists)], 7, this.cell - 9, { margin: 0.1, count: Math.max(this.cell / 45, 2.5) });
+    };
+    this.axes = { mean: axis("mean"), hausdorff: axis("hausdorff") };
+    for (const [row, column] of this.cells()) this.drawCell(row, column);
+    const end = after + algorithms.length * this.cell;
+    algorithms.forEach((name, a) => {
+      const text = TG.Chart.shortened(name, this.cell - 12);
+      const style = { fill: "#1b2430", "font-weight": 600 };
+      this.label(before + (a + 0.5) * this.cell, end + 32, text, style);
+      this.label(-after - (a + 0.5) * this.cell, 12, text, { ...style, transform: "rotate(-90)" });
+    });
+    this.spots = algorithms.flatMap((_, a) => this.spotsIn(a, a));
+    const outline = { fill: "none", stroke: "#0b5394", "stroke-width": 1.6, "pointer-events": "none" };
+    this.selection = this.add("path", outline);
+    this.brush = this.add("path", { ...outline, class: "passing" });
+    this.showSelection();
+    return end + 40;
+  }
+
+  drawCell(row, column) {
+    const { cell, state } = this;
+    const [left, bottom] = [this.margin.before + column * cell, this.margin.after + (row + 1) * cell];
+    const metric = row > column ? "hausdorff" : "mean";
+    this.add("rect", { x: left + 1, y: bottom - cell + 1, width: cell - 2, height: cell - 2, fill: row > column ? "#fbf6ec" : "#eef3f9" });
+    this.drawTicks(row, column, left, bottom, this.axes[metric]);
+    const spots = this.spotsIn(row, column);
     if (row === column) {
       const bins = new Array(12).fill(0);
-      for (const { index, at } of points) if (!state.excluded.has(index)) bins[Math.floor((12 * (at[0] - left)) / cell)]++;
-      pen.fillStyle = TG.category(row);
-      const step = (0.55 * cell) / Math.max(...bins, 1);
-      bins.forEach((count, bin) => pen.fillRect(left + (bin * cell) / 12 + 1, bottom - 0.22 * cell - 7, cell / 12 - 1, -count * step));
+      for (const { index, x } of spots) if (!state.excluded.has(index)) bins[Math.floor((12 * (x - left)) / cell)]++;
+      const step = (0.5 * cell) / Math.max(...bins, 1);
+      const bar = (count, bin) => `M${left + (bin * cell) / 12 + 1},${bottom - 0.22 * cell - 8}v${-count * step}h${cell / 12 - 1}v${count * step}z`;
+      this.add("path", { d: bins.map(bar).join(""), fill: TG.category(row) });
     } else {
-      pen.strokeStyle = "#c3cad4";
-      pen.stroke(new Path2D(`M${left + 5},${bottom - 5}l${cell - 20},${20 - cell}`));
+      this.add("path", { d: `M${left + 7},${bottom - 7}l${cell - 16},${16 - cell}`, stroke: "#c3cad4" });
     }
-    pen.fillStyle = "#5b6675";
-    pen.font = "10px sans-serif";
-    pen.textAlign = "left";
-    pen.fillText(`${metric === "mean" ? "mean" : "Hausdorff"} 0–${TG.format(this.limits[metric], 2)} mm`, left + 4, bottom - cell + 12, cell - 8);
-    const radius = state.cases.length > 100 ? 1.4 : 2.6;
-    for (const { index, at } of points) {
+    this.label(left + 5, bottom - cell + 14, metric === "mean" ? "mean" : "Hausdorff", { "text-anchor": "start", "font-size": 11 });
+    const paths = {};
+    const radius = state.cases.length > 100 ? 1.5 : 2.6;
+    for (const { index, x, y, isBeyond } of spots) {
       const outcomes = [state.outcome(index, row), state.outcome(index, column)];
-      pen.fillStyle = state.excluded.has(index) ? "#c3cad4"
-        : outcomes.some((each) => each.failed) ? "#b83c00" : outcomes.some((each) => each.outlying) ? "#e69f00" : "#1b2430aa";
-      pen.beginPath();
-      pen.arc(...at, radius, 0, 2 * Math.PI);
-      pen.fill();
+      const colour = state.excluded.has(index) ? "#c3cad4"
+        : outcomes.some((each) => each.failed || each.farOff) ? "#b83c00" : outcomes.some((each) => each.outlying) ? "#e69f00" : "#1b2430";
+      paths[colour] = (paths[colour] || "") + (isBeyond ? TG.Chart.triangles([[x, y]], radius + 2) : TG.Chart.circles([[x, y]], radius));
+    }
+    for (const [fill, d] of Object.entries(paths)) this.add("path", { d, fill, "fill-opacity": 0.8 });
+  }
+
+  // Grid lines in every cell, and their values on the matrix's outer edges.
+  drawTicks(row, column, left, bottom, axis) {
+    const last = this.state.algorithms.length - 1;
+    for (const tick of axis.ticks) {
+      const [x, y, text] = [left + axis.at(tick), bottom - axis.at(tick), axis.text(tick)];
+      const small = { class: "tick", "font-size": 11 };
+      this.add("path", { d: `M${x},${bottom}v${-this.cell}${row === column ? "" : `M${left},${y}h${this.cell}`}`, stroke: "#fff" });
+      if (row === 0) this.label(x, bottom - this.cell - 5, text, small);
+      if (row === last) this.label(x, bottom + 13, text, small);
+      if (column === 0 && row > 0) this.label(left - 3, y + 4, text, { ...small, "text-anchor": "end" });
+      if (column === last && row < last) this.label(left + this.cell + 3, y + 4, text, { ...small, "text-anchor": "start" });
     }
   }
 
-  // Rings round the selected cases and the one under the pointer, in every cell.
-  overlay(brush) {
-    const { selected, hovered } = this.state;
-    const pen = this.canvas.getContext("2d");
-    pen.clearRect(0, 0, this.side, this.side);
-    pen.drawImage(this.base, 0, 0, this.side, this.side);
-    pen.lineWidth = 1.6;
-    for (const [cases, colour, radius] of [[selected, "#0b5394", 4], [hovered === null ? [] : [hovered], "#e6007e", 6]]) {
-      pen.strokeStyle = colour;
-      this.eachCell((row, column) => cases.forEach((index) => {
-        const at = this.position(index, row, column);
-        pen.beginPath();
-        if (at) pen.arc(...at, radius, 0, 2 * Math.PI);
-        pen.stroke();
-      }));
-    }
-    if (brush) pen.strokeRect(...brush[0], brush[1][0] - brush[0][0], brush[1][1] - brush[0][1]);
+  showSelection() {
+    this.selection.setAttribute("d", TG.Chart.circles(this.state.selected.flatMap((index) => this.placesOf(index)), 4.5));
   }
 };

@@ -38,7 +38,7 @@ TG.Regions = class {
     const rows = algorithms.map((_, algorithm) => {
       const [sizes, signs] = [0, 1].map((part) => kept.map((index) => this.error(index, algorithm, region)[part]));
       const [size, signed, sign] = [TG.median(sizes), TG.median(signs), TG.shownSign(signs)];
-      const tendency = sign * signed > 0.25 * size ? (sign > 0 ? "over" : "under") : "neither";
+      const tendency = sign * signed > Math.max(0.25 * size, this.tolerance) ? (sign > 0 ? "over" : "under") : "neither";
       return { sizes, size, signed, tendency, failures: sizes.filter((each) => each === Infinity).length };
     });
     const leader = rows.reduce((best, row) => (row.size < best.size ? row : best));
@@ -68,7 +68,8 @@ TG.RegionView = class {
     const { positions, indices } = regions.mesh;
     const spread = (value) => new Float32Array(3 * indices.length).map((_, i) => value(Math.floor(i / 3), i % 3));
     const apart = spread((corner, axis) => positions[3 * indices[corner] + axis]);
-    this.view.show({ meshes: [{ mesh: { positions: apart, indices: Uint32Array.from(indices.keys()) } }], eye: TG.broadside(positions) }, true);
+    const key = [...regions.state.algorithms.map((name, a) => ({ name, colour: TG.category(a) })), { name: "undecided", colour: TG.missingColour }];
+    this.view.show({ meshes: [{ mesh: { positions: apart, indices: Uint32Array.from(indices.keys()) } }], key, eye: TG.broadside(positions) }, true);
     if (!this.view.works) return;
     const smooth = new THREE.BufferGeometry().setAttribute("position", new THREE.BufferAttribute(positions, 3));
     smooth.setIndex(new THREE.BufferAttribute(indices, 1));
@@ -142,35 +143,43 @@ TG.broadside = (positions) => {
 };
 
 // A region's mean distance for each case (a dot) and algorithm (a row).
-TG.regionValues = (regions, region, onOpen) => {
+TG.regionValues = (element, regions, region, onOpen) => {
   const { cases, algorithms, excluded } = regions.state;
   const standings = regions.standings(region);
   const kept = [...cases.keys()].filter((index) => !excluded.has(index));
-  const dots = algorithms.map((_, algorithm) =>
-    kept.map((index) => [index, ...regions.error(index, algorithm, region)]).filter(([, size]) => !Number.isNaN(size)));
-  const measured = dots.flat().filter(([, , signed]) => Number.isFinite(signed)).map(([, size]) => size);
-  const [left, right, pitch] = [12, 548, 46];
-  const x = TG.axis([0, ...measured], left, right, { margin: 0.03 });
-  const at = (value) => Math.min(x.at(value), right + 6);
-  const bottom = pitch * algorithms.length;
-  const svg = TG.el("svg:svg", { viewBox: `0 0 560 ${bottom + 36}` });
-  const add = (tag, attributes, ...children) => svg.appendChild(TG.el(`svg:${tag}`, attributes, ...children));
-  for (const tick of x.ticks) {
-    add("line", { x1: x.at(tick), x2: x.at(tick), y1: 0, y2: bottom, stroke: "#e6e9ee" });
-    add("text", { x: x.at(tick), y: bottom + 14, "text-anchor": "middle" }, TG.format(tick));
+  const usual = TG.usual(standings.map(({ sizes }) => sizes));
+  const PITCH = 48;
+
+  function drawRow(chart, x, { sizes, size, signed, tendency, best, failures }, algorithm) {
+    const top = algorithm * PITCH;
+    const facts = [TG.regionError(size), ...(tendency === "neither" ? [] : [`${tendency} by ${TG.format(Math.abs(signed), 2)} mm`]),
+      ...(failures ? [`${failures} failed`] : []), ...(best ? ["best"] : [])].join(", ");
+    const name = TG.Chart.shortened(algorithms[algorithm], Math.max(chart.width - 1.15 * TG.Chart.textWidth(facts) - 30, 50));
+    chart.label(12, top + 13, `${name}: ${facts}`, { class: "standing", "text-anchor": "start", ...(best ? { "font-weight": 600, fill: "#1b2430" } : {}) });
+    kept.forEach((index, i) => {
+      if (Number.isNaN(sizes[i])) return;
+      const text = `${cases[index]}, ${algorithms[algorithm]}: ${sizes[i] < Infinity ? `${TG.format(sizes[i])} mm` : "failed or far off"}`;
+      const spot = { x: x.at(sizes[i]), y: top + 23 + 16 * ((index * 0.618) % 1), text, open: () => onOpen(index, algorithm) };
+      const style = { class: "dot", fill: sizes[i] < Infinity ? TG.category(algorithm) : "#b83c00", "fill-opacity": 0.75 };
+      const d = x.holds(sizes[i]) ? TG.Chart.circles([[spot.x, spot.y]], kept.length > 100 ? 2 : 3.5) : TG.Chart.triangles([[spot.x, spot.y]], 5);
+      chart.add("path", { ...style, d }, TG.el("svg:title", {}, text));
+      chart.spots.push(spot);
+    });
+    if (Number.isFinite(size)) chart.add("rect", { x: x.at(size) - 1, y: top + 19, width: 2, height: 24 });
   }
-  add("text", { x: 280, y: bottom + 31, "text-anchor": "middle" }, "mean distance in the region (mm); a dot is a case, the bar their median");
-  standings.forEach(({ size, signed, tendency, best }, algorithm) => {
-    const top = algorithm * pitch;
-    const leaning = tendency === "neither" ? "" : `, ${tendency}-segments (${TG.format(signed, 2)} mm)`;
-    add("text", { x: left, y: top + 13, class: "standing", style: best ? "font-weight:600;fill:#1b2430" : "" },
-      `${algorithms[algorithm]}: ${TG.format(size)} mm${leaning}${best ? ", best" : ""}`);
-    for (const [index, value, own] of dots[algorithm])
-      add("circle", {
-        cx: at(value), cy: top + 22 + 16 * ((index * 0.618) % 1), r: kept.length > 100 ? 2 : 3.5, "fill-opacity": 0.7,
-        fill: Number.isFinite(own) ? TG.category(algorithm) : "#b83c00", onclick: () => onOpen(index, algorithm),
-      }, TG.el("svg:title", {}, `${cases[index]}: ${Number.isFinite(own) ? `${TG.format(value)} mm` : "failed"}`));
-    if (Number.isFinite(size)) add("rect", { x: at(size) - 1, y: top + 18, width: 2, height: 24, "pointer-events": "none" });
-  });
-  return svg;
+
+  function draw(chart) {
+    const x = TG.axis([0, ...usual], 14, chart.width - 14, { margin: 0.08, count: chart.width / 80 });
+    const bottom = PITCH * algorithms.length;
+    for (const tick of x.ticks) {
+      chart.add("line", { x1: x.at(tick), x2: x.at(tick), y1: 0, y2: bottom, stroke: "#e6e9ee" });
+      chart.label(x.at(tick), bottom + 14, x.text(tick));
+    }
+    chart.label(chart.width / 2, bottom + 31, "Mean distance (mm); the bar is the cases' median");
+    standings.forEach((standing, algorithm) => drawRow(chart, x, standing, algorithm));
+    return bottom + 36;
+  }
+  return new TG.Chart(element, { title: `Region ${regions.first_number + region}`, draw }).start();
 };
+
+TG.regionError = (median) => (Number.isFinite(median) ? `${median.toFixed(3)} mm` : median > 0 ? "mostly failed" : "no cases");

@@ -88,8 +88,19 @@ var TG = {
     return TG.el("label", {}, `${label} `, select);
   },
 
+  fileName(title, extension) {
+    return `${title.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-").replace(/^-|-$/g, "").slice(0, 80) || "report"}.${extension}`;
+  },
+
+  // To a file beside the page, whatever its name holds.
+  link(path) {
+    return `./${path.split("/").map(encodeURIComponent).join("/")}`;
+  },
+
   start(palettes) {
     TG.palettes = palettes;
+    for (const element of document.querySelectorAll(".table"))
+      TG.table(element, (element.closest("section").querySelector("h2") || document.querySelector("h1")).textContent);
     for (const element of document.querySelectorAll(".widget")) {
       const data = JSON.parse(element.querySelector("script").textContent);
       element.widget = TG.widgets[element.dataset.kind](element, data);

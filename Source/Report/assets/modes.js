@@ -21,6 +21,8 @@ TG.widgets.modes = (element, { mean, modes, eye, up }) => {
       readouts[mode].textContent = `${slider.valueAsNumber.toFixed(1)} SD`;
       shifts[mode].forEach((shift, i) => (offsets[i] += slider.valueAsNumber * shift));
     });
+    const moves = readouts.flatMap((readout, mode) => (sliders[mode].valueAsNumber ? [`mode ${mode + 1} at ${readout.textContent}`] : []));
+    view.caption = `The mean shape${moves.length ? `, with ${moves.join(" and ")}` : ""}`;
     moved.fill(0);
     offsets.forEach((offset, i) => (moved[Math.floor(i / 3)] += offset * normals[i]));
     view.setPositions(0, mesh.positions.map((position, i) => position + offsets[i]));

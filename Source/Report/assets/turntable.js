@@ -5,10 +5,19 @@
 TG.widgets.turntable = (element, { frames, caption }) => {
   const picture = element.querySelector("img");
   const slider = TG.el("input", { type: "range", min: 0, max: frames.length - 1, value: 0, "aria-label": "Turn", oninput: show });
+  const words = TG.el("figcaption");
   let grip = null;
 
   function show() {
     picture.src = `data:image/png;base64,${frames[slider.valueAsNumber]}`;
+    picture.alt = words.textContent = `${caption}, turned ${Math.round((360 * slider.valueAsNumber) / frames.length)}°`;
+  }
+  function reset() {
+    slider.value = 0;
+    show();
+  }
+  function save() {
+    TG.save(new Blob([TG.bytes(frames[slider.valueAsNumber])], { type: "image/png" }), TG.fileName(words.textContent, "png"));
   }
   picture.draggable = false;
   picture.addEventListener("pointerdown", (event) => (grip = { x: event.clientX, frame: slider.valueAsNumber }));
@@ -18,5 +27,7 @@ TG.widgets.turntable = (element, { frames, caption }) => {
     slider.value = (((grip.frame + turned) % frames.length) + frames.length) % frames.length;
     show();
   });
-  element.append(TG.el("div", {}, slider), TG.el("figcaption", {}, caption));
+  element.append(words, TG.el("div", { class: "controls" }, slider,
+    TG.el("button", { onclick: reset }, "Reset"), TG.el("button", { name: "png", onclick: save }, "Save PNG")));
+  show();
 };

@@ -28,7 +28,8 @@ TG.widgets.still = (element, { scale }) =>
 
 // A rotatable view of one scene: {meshes: [{mesh, values, colour, opacity, name, behind}], scale, points}.
 // `mesh` and `values` are packed, or as TG.unpackMesh and TG.unpack return them. A mesh that is
-// `behind` never covers another. `points` is a list of {position, name, colour}. Without WebGL `works`
+// `behind` never covers another. `points` is a list of {position, name, colour, label}, and `key` one of
+// further {name, colour} for the legend. Without WebGL `works`
 // is false, the element's still picture stays, and the methods only keep the legend current.
 TG.View = class {
   constructor(element, aspect = 2.1) {
@@ -197,11 +198,15 @@ TG.View = class {
     const away = (vertex) => new THREE.Vector3().fromBufferAttribute(geometry.attributes.position, vertex).distanceTo(hit.point);
     const [vertex] = [hit.face.a, hit.face.b, hit.face.c].sort((a, b) => away(a) - away(b));
     const value = userData.values ? userData.values[vertex] : undefined;
-    return { mesh: this.objects.indexOf(hit.object), triangle: hit.faceIndex, vertex, value, point: hit.point.toArray() };
+    return { mesh: this.objects.indexOf(hit.object), triangle: hit.faceIndex, vertex, value, point: hit.point.toArray(), ray: ray.ray };
   }
 
   describe(hit) {
     if (!hit) return "";
+    const isUnder = ({ position }) => hit.ray.distanceToPoint(new THREE.Vector3(...position)) < this.radius / 40;
+    const away = ({ position }) => hit.ray.origin.distanceTo(new THREE.Vector3(...position));
+    const [ball] = (this.scene.points || []).filter((point) => point.label && isUnder(point)).sort((a, b) => away(a) - away(b));
+    if (ball) return `Point ${ball.label}`;
     if (hit.value === undefined || !this.scale) return this.scene.meshes[hit.mesh].name || "";
     const value = Number.isFinite(hit.value) ? `${TG.format(hit.value)} ${this.scale.unit || ""}` : "not measured";
     return `${value} at ${hit.point.map((mm) => mm.toFixed(1)).join(", ")}`;
@@ -264,7 +269,7 @@ TG.View = class {
     for (const object of solid.length && this.scene.fit_solid ? solid : this.objects) box.expandByObject(object);
     const { center, radius } = box.getBoundingSphere(new THREE.Sphere());
     this.radius = radius || 1;
-    const distance = ((this.camera.aspect > 1 ? 3.9 : 4.4) * this.radius) / (this.scene.zoom || 1);
+    const distance = (this.camera.aspect > 1 ? 3.9 / (this.scene.zoom || 1) : 4.4) * this.radius;
     this.camera.up.set(...(this.scene.up || [0, 0, 1]));
     Object.assign(this.camera, { near: this.radius / 50, far: this.radius * 100 });
     this.camera.updateProjectionMatrix();
@@ -372,7 +377,7 @@ TG.View = class {
   // Colours the values by {palette, low, high, label, unit}.
   setScale(scale) {
     this.scale = scale;
-    this.explained = TG.legendOf(scale, [...this.scene.meshes.filter((entry) => !entry.hidden), ...(this.scene.points || [])]);
+    this.explained = TG.legendOf(scale, [...this.scene.meshes.filter((entry) => !entry.hidden), ...(this.scene.points || []), ...(this.scene.key || [])]);
     this.legend.replaceChildren(...TG.legendElements(this.explained));
     const colourOf = scale && TG.colourScale(scale);
     for (const { geometry, userData } of this.objects) {
@@ -440,8 +445,8 @@ TG.View = class {
 };
 
 // {scenes}: a view with a switch between them and an adjustable colour range, which scenes with one
-// label share. A mesh entry whose `mesh` is [scene, entry] shares that entry's mesh. The view gains
-// choose(index), and calls its onScene after that.
+// label share. A mesh entry whose `mesh` is [scene, entry] shares that entry's mesh. A scene's `markers` are
+// {position, label, tone}. The view gains choose(index), and calls its onScene after that.
 TG.widgets.view = (element, { scenes, opening = 0, aspect }) => {
   for (const entry of scenes.flatMap((scene) => scene.meshes))
     if (Array.isArray(entry.mesh)) entry.mesh = scenes[entry.mesh[0]].meshes[entry.mesh[1]].mesh;
@@ -481,6 +486,8 @@ TG.widgets.view = (element, { scenes, opening = 0, aspect }) => {
     view.show(scene, scene.refit || !view.scene);
     if (scale && ranges.has(scale.label)) view.setScale(scale);
     view.caption = scene.name || "";
+    const named = (marker) => ({ normal: [0, 0, 0], title: marker.label, onChoose: () => (view.readout.textContent = marker.label), ...marker });
+    if (scene.markers) view.setMarkers(scene.markers.map(named));
     menu.querySelector("select").selectedIndex = index;
     switches.replaceChildren(...scene.meshes.filter((entry) => entry.behind).map(switchFor));
     problem.textContent = "";

@@ -48,6 +48,7 @@ typedef struct tg_evaluate_options {
     const char *plan;   /* the path of an inspection plan; NULL (default): none */
     const char *datums; /* such as "A B C": they set the pose; NULL (default): the best fit does */
     const char *part, *job, *printer, *part_material, *operator_name; /* for the certificate */
+    const char *back_link; /* from the report to the page that lists it; default NULL */
 } tg_evaluate_options;
 
 const tg_option_table *tg_evaluate_option_table(void);

@@ -75,6 +75,12 @@ typedef struct tg_reconstruction {
     double mean_miss_mm;
     double next_point_mm[3]; /* where to digitise next; NaN unless the method is "posterior" */
     double next_point_gain;  /* the share of the variance that it would remove */
+    /* Of each point that was used, in the order given. A point without a name has its number. */
+    char **point_names;
+    /* How far it lies outside the skin that the other points give, in millimetres and in standard
+     * deviations; NaN unless the method is "posterior". */
+    float *left_out_mm, *left_out_sd;
+    size_t doubtful_point; /* one that lies too far for chance, or SIZE_MAX */
 } tg_reconstruction;
 
 /* Points named as the database's landmarks are taken for them; two or more give the pose. */

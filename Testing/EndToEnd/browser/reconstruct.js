@@ -1,7 +1,13 @@
 "use strict";
 
-// Every scene draws something of its own.
+// It opens with its answer, and on the organs. Every scene draws something of its own.
 module.exports = async (page, assert) => {
+  assert.match(await page.text("section > .banner:first-child"), /\d/);
+  assert.deepEqual((await page.texts("th")).filter((heading) => heading.includes("_")), []);
+  assert.match(await page.printed(), /: organs/);
+  await page.press(".plot svg", "ArrowRight");
+  assert.match(await page.text(".reading"), /\(mm\) -?\d/);
+  await page.assertFitsTelephone();
   const names = await page.run(() => [...document.querySelectorAll(".view option")].map((option) => option.value));
   const pictures = new Set();
   for (const name of names) {

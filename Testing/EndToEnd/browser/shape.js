@@ -15,4 +15,16 @@ module.exports = async (page, assert) => {
   assert.notEqual(await page.pixels(`${subjects} canvas`), byLatitude);
   assert.equal(await page.count("[data-kind=plot] svg"), 5);
   assert.match(await page.text("table"), /<img src=x/);
+
+  // The answer comes first, and every shape and dot has its subject's name, on paper too.
+  assert.match(await page.text(".banner"), /95% of how 4 shapes vary.*left out.* mm/);
+  assert.deepEqual((await page.texts(`${subjects} .marker`)).sort(), ["1", "2", "3", "<img src=x onerror=alert(1)>"]);
+  await page.hover(".plot circle");
+  assert.match((await page.texts(".reading")).join(""), /^(1|<img.*>): Mode 1 \(SD\)/);
+  await page.set(`${modes} input`, -1);
+  const printed = await page.printed();
+  assert.match(printed, /with mode 1 at -1.0 SD/);
+  assert.match(printed, /θ, longitude/);
+  assert.deepEqual((await page.texts("th")).filter((heading) => heading.includes("_")), []);
+  await page.assertFitsTelephone();
 };

@@ -101,6 +101,10 @@ tg_labelled_scan *labelled_scans(const invocation *call);
 
 void prepare_heap(void);
 
+/* For --memory. Each returns an exit status. */
+int parse_memory(double *megabytes, const char *size);
+int limit_memory(double megabytes);
+
 /* Sends the library's progress (on a terminal only) and notices to standard error. */
 void console_begin(bool quiet);
 /* Wipes the progress line; printing results with g_print does so too. */

@@ -96,7 +96,7 @@ static void watch_signals(void)
 
 static int threads;
 static gboolean quiet;
-static char *out, **arguments;
+static char *out, *memory, **arguments;
 static tg_settings *settings;
 static GPtrArray *given;
 
@@ -108,10 +108,10 @@ static gboolean set_option(const char *flag, const char *text, void *data, GErro
     return tg_settings_set(settings, name, text) == TG_OK;
 }
 
-static bool is_own_option(const command *chosen, const char *name)
+static bool has_option(const GOptionEntry *entries, const char *name)
 {
-    for (const GOptionEntry *own = chosen->options; own && own->long_name; own++)
-        if (strcmp(own->long_name, name) == 0)
+    for (; entries && entries->long_name; entries++)
+        if (strcmp(entries->long_name, name) == 0)
             return true;
     return false;
 }
@@ -131,7 +131,7 @@ static GOptionEntry *library_entries(const command *chosen)
         GOptionEntry entry = OPTION(option->name, G_OPTION_ARG_CALLBACK, (void *)set_option,
                                     option->value, option->help);
         entry.flags = option->value ? G_OPTION_FLAG_FILENAME : G_OPTION_FLAG_NO_ARG;
-        if ((chosen->traits & needs) == needs && !is_own_option(chosen, option->name))
+        if ((chosen->traits & needs) == needs && !has_option(chosen->options, option->name))
             g_array_append_val(entries, entry);
     }
     return (GOptionEntry *)g_array_free(entries, false);
@@ -146,12 +146,19 @@ static int run_command(const command *chosen, int argc, char **argv)
         call.options[i] = tg_settings_add(settings, chosen->tables[i]());
     const tg_read_options *read = tg_settings_add(settings, tg_read_option_table());
     g_autofree GOptionEntry *of_library = library_entries(chosen);
+    bool takes_memory = chosen->traits & (READS_VOLUMES | READS_MESHES) &&
+                        !has_option(chosen->options, "memory") && !has_option(of_library, "memory");
     const GOptionEntry *tables[] = {
         chosen->traits & NEEDS_OUT
             ? (GOptionEntry[]){OPTION_TEXT("out", &out, "PATH", "Where the result goes"),
                                OPTIONS_END}
             : NULL,
         chosen->options, of_library,
+        takes_memory
+            ? (GOptionEntry[]){OPTION_TEXT("memory", &memory, "SIZE",
+                                           "Stay within it, such as 8G (default: what is free)"),
+                               OPTIONS_END}
+            : NULL,
         (GOptionEntry[]){
             OPTION_INT("threads", &threads, "N", "Threads to use (default: every core)"),
             OPTION_FLAG("quiet", &quiet, "No progress and no notes"),
@@ -188,6 +195,10 @@ static int run_command(const command *chosen, int argc, char **argv)
         return usage_error("--threads takes 1 to 1024, not %d", threads);
     if (threads)
         tg_set_threads(threads);
+    double megabytes;
+    if (memory &&
+        (parse_memory(&megabytes, memory) != EXIT_DONE || limit_memory(megabytes) != EXIT_DONE))
+        return EXIT_USAGE;
     console_begin(quiet);
     call.guard = tg_input_guard_new();
     tg_status status = out ? tg_input_guard_expect(call.guard, out) : TG_OK;

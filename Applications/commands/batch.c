@@ -4,19 +4,6 @@ static char *tolerance, *methods, *reference, *plan, *memory, *task, **settings;
 static int most_jobs;
 static gboolean slurm;
 
-static int parse_memory(double *megabytes)
-{
-    static const char *const units[] = {"m", "mb", "g", "gb", "t", "tb", NULL};
-    char *unit;
-    *megabytes = g_ascii_strtod(memory, &unit);
-    g_autofree char *lower = g_strstrip(g_ascii_strdown(unit, -1));
-    if (!(*megabytes > 0) || !g_strv_contains(units, lower))
-        return usage_error("--memory takes a size with its unit, such as 800M or 16G, not '%s'",
-                           memory);
-    *megabytes *= *lower == 't' ? 1e6 : *lower == 'g' ? 1e3 : 1;
-    return EXIT_DONE;
-}
-
 static GStrv list_defaults(const invocation *call)
 {
     GPtrArray *list = g_ptr_array_new();
@@ -76,7 +63,7 @@ static int run(const invocation *call)
         return usage_error("on a cluster, give each job's memory to sbatch: -- --mem=4G");
     tg_batch_options options;
     tg_batch_options_init(&options);
-    if (memory && parse_memory(&options.memory_mb) != EXIT_DONE)
+    if (memory && parse_memory(&options.memory_mb, memory) != EXIT_DONE)
         return EXIT_USAGE;
     g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
     g_auto(GStrv) defaults = list_defaults(call);
@@ -108,7 +95,7 @@ const command batch_command = {
                          "The same for any other column; may be repeated"),
             OPTION_INT("jobs", &most_jobs, "N", "Jobs at once (default: one for each thread)"),
             OPTION_TEXT("memory", &memory, "SIZE",
-                        "For all running jobs, such as 16G (default: 80% of the machine's)"),
+                        "For all running jobs, such as 16G (default: 80% of what is free)"),
             OPTION_FLAG("slurm", &slurm, "Submit the jobs as a Slurm array, and return"),
             {"task", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &task, NULL, NULL},
             OPTIONS_END},

@@ -45,6 +45,26 @@ void *tg__allocate(size_t count, size_t size, bool zeroed);
 #define TG_ALLOCATE(pointer, count) TG_ALLOCATE_AS(pointer, count, false)
 #define TG_ALLOCATE_ZEROS(pointer, count) TG_ALLOCATE_AS(pointer, count, true)
 
+/* Such memory may be a scratch file (Core/spill.h). Here g_free and g_autofree know that; GLib
+ * does not, so never pass it to g_realloc or to a function that takes it over. */
+void tg__free(void *memory);
+static inline void tg__autofree(void *pointer)
+{
+    tg__free(*(void **)pointer);
+}
+#undef g_free
+#define g_free tg__free
+#undef g_autofree
+#define g_autofree __attribute__((cleanup(tg__autofree)))
+
+/* Gives back all but the first `bytes`. */
+void *tg__shrunk(void *memory, size_t bytes);
+
+static inline GBytes *tg__bytes_take(void *memory, size_t size)
+{
+    return g_bytes_new_with_free_func(memory, size, tg__free, memory);
+}
+
 int tg__threads(void);
 
 /* Tells the caller's callback; TG_CANCELLED if it asks to stop. */

@@ -1,4 +1,4 @@
-#include "Core/core.h"
+#include "Core/spill.h"
 
 #include <sys/mman.h>
 
@@ -21,7 +21,10 @@ void *tg__allocate(size_t count, size_t size, bool zeroed)
 {
     size_t bytes;
     void *memory = NULL;
-    if (g_size_checked_mul(&bytes, MAX(count, 1), size))
+    bool is_countable = g_size_checked_mul(&bytes, MAX(count, 1), size);
+    if (is_countable && tg__should_spill(bytes))
+        return tg__spill(bytes);
+    if (is_countable)
         memory = zeroed ? g_try_malloc0(bytes) : g_try_malloc(bytes);
     if (memory)
         prefer_huge_pages(memory, bytes);
@@ -29,4 +32,16 @@ void *tg__allocate(size_t count, size_t size, bool zeroed)
         tg__set_error("not enough memory for another %.0f MB; use a smaller input or free some",
                       (double)count * (double)size / 1e6);
     return memory;
+}
+
+void *tg__shrunk(void *memory, size_t bytes)
+{
+    return tg__is_spilled(memory) ? memory : g_realloc(memory, MAX(bytes, 1));
+}
+
+#undef g_free
+void tg__free(void *memory)
+{
+    if (!tg__spill_free(memory))
+        g_free(memory);
 }

@@ -1,4 +1,4 @@
-#include "Core/core.h"
+#include "Core/spill.h"
 
 #include <omp.h>
 #include <stdatomic.h>
@@ -45,6 +45,7 @@ static void hold_notice(const char *message, void *held)
 
 static tg_status run_task(tg__task task, size_t index, void *payload, GQueue *held)
 {
+    tg__spill_tend();
     if (omp_get_thread_num() == 0)
         return task(index, payload);
     tg_set_notices(hold_notice, held);

@@ -1,5 +1,6 @@
 #include "Geometry/volume.h"
 
+#include "Core/spill.h"
 #include "Geometry/annotations.h"
 #include "Geometry/transform.h"
 
@@ -149,6 +150,7 @@ void tg__volume_note(tg_volume *volume, const char *format, ...)
 TG_VECTORISED void tg__volume_load(float *out, const tg_volume *volume, int64_t first,
                                    int64_t count)
 {
+    tg__spill_tend();
     WITH_VOXELS(volume, for (int64_t i = 0; i < count; i++) out[i] = (float)voxels[first + i])
 }
 

@@ -89,7 +89,7 @@ static tg_status weld_chunk(size_t chunk, void *payload)
     intern_places(s->corners + start, table, mask, keys, &count, s->first + start / 3 * s->stride,
                   s->stride, chunk_size(s, chunk));
     size_t size = count * sizeof *keys;
-    s->places[chunk] = g_bytes_new_take(g_realloc(g_steal_pointer(&keys), size), size);
+    s->places[chunk] = tg__bytes_take(tg__shrunk(g_steal_pointer(&keys), size), size);
     return TG_OK;
 }
 
@@ -114,7 +114,7 @@ static tg_status weld_chunks(tg_mesh *mesh, const soup *s, size_t chunks)
             corners[i] = numbers[corners[i]];
     }
     g_free(mesh->vertices);
-    mesh->vertices = g_realloc_n(g_steal_pointer(&keys), MAX(vertices, 1), sizeof *keys);
+    mesh->vertices = tg__shrunk(g_steal_pointer(&keys), vertices * sizeof *keys);
     mesh->vertex_count = vertices;
     return TG_OK;
 }

@@ -1,3 +1,4 @@
+#include "Core/spill.h"
 #include "IO/files.h"
 #include "IO/input.h"
 
@@ -35,6 +36,7 @@ tg__hash tg__hash_volume(const tg_volume *volume)
 #pragma omp parallel for
     for (size_t part = 0; part < PARTS; part++) {
         tg__stretch own = tg__share_of(bytes, part, PARTS);
+        tg__spill_tend();
         whole.parts[part] =
             XXH3_128bits((const char *)volume->voxels + own.from, own.to - own.from);
     }

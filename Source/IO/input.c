@@ -1,5 +1,6 @@
 #include "IO/input.h"
 
+#include "Core/spill.h"
 #include "IO/guard.h"
 
 #include <dirent.h>
@@ -67,9 +68,13 @@ tg_status tg__file_map_start(GBytes **out, const char *path, int64_t most_bytes)
                        : errno == ENOMEM          ? tg__out_of_memory((double)size)
                                                   : cannot_read();
     close(file);
-    if (status == TG_OK)
+    if (status == TG_OK && tg__should_spill(size)) {
+        tg__spill_adopt(mapped.start, size);
+        *out = tg__bytes_take(mapped.start, size);
+    } else if (status == TG_OK) {
         *out = g_bytes_new_with_free_func(mapped.start, size, unmap,
                                           g_memdup2(&mapped, sizeof mapped));
+    }
     return status;
 }
 
@@ -163,15 +168,9 @@ tg_status tg__folder_list(GPtrArray **out, const char *folder, bool nested)
 
 double tg__memory_bytes(void)
 {
-    double bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    g_autofree char *limit = NULL;
-    if (g_file_get_contents("/sys/fs/cgroup/memory.max", &limit, NULL, NULL) &&
-        g_ascii_isdigit(*limit))
-        bytes = fmin(bytes, g_ascii_strtod(limit, NULL));
     struct rlimit own;
-    if (getrlimit(RLIMIT_AS, &own) == 0)
-        bytes = fmin(bytes, (double)own.rlim_cur);
-    return bytes;
+    return fmin(tg__memory_limit_bytes(),
+                getrlimit(RLIMIT_AS, &own) == 0 ? (double)own.rlim_cur : INFINITY);
 }
 
 double tg__unit_mm(const char *name)

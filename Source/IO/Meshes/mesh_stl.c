@@ -97,7 +97,7 @@ tg_status tg__stl_bytes(GBytes **out, const tg_mesh *mesh)
     TG_ALLOCATE(bytes, size);
     put_header(bytes, mesh);
     put_facets(bytes + HEADER_BYTES, (tg__stretch){0, mesh->triangle_count}, mesh);
-    *out = g_bytes_new_take(bytes, size);
+    *out = tg__bytes_take(bytes, size);
     return TG_OK;
 }
 

@@ -139,7 +139,7 @@ static bool rows_are_numbered(tg__text text, layout form)
 {
     layout shifted = form;
     choose_columns(&shifted, 1);
-    tg__vec point, other;
+    tg__vec point = {0}, other;
     tg__text line;
     int rows = 0;
     for (double first = 0; rows < NUMBERED_ROWS && tg__text_line(&line, &text); rows++) {
@@ -233,7 +233,7 @@ static tg_status parse_piece(size_t index, void *payload)
         else if (!holds_no_point(line, &job->form))
             return tg__text_expected(&line, "x, y and z");
     }
-    own->points = g_realloc_n(g_steal_pointer(&points), own->count + 1, sizeof *points);
+    own->points = tg__shrunk(g_steal_pointer(&points), own->count * sizeof *points);
     return TG_OK;
 }
 

@@ -155,7 +155,10 @@ static tg_status open_path(tg__catalogue *catalogue, const char *path)
     if (kind && !is_dicom)
         add_file(catalogue, path, kind, load_file);
     else if (tg__image_format(&format, path))
-        add_file(catalogue, path, (const char *[]){"TIFF", "PNG", "BMP"}[format - TGW_TIFF],
+        add_file(catalogue, path,
+                 format == TGW_TIFF  ? "TIFF"
+                 : format == TGW_PNG ? "PNG"
+                                     : "BMP",
                  tg__stack_load);
     else
         return open_dicom_file(catalogue, path);

@@ -13,7 +13,7 @@ enum {
 static bool looks_like_labels(const tg_volume *volume)
 {
     const double most_lone_share = 0.4;
-    float seen[MOST_LABELS + 1], values[CHUNK], last = NAN, before = NAN;
+    float seen[MOST_LABELS + 1] = {0}, values[CHUNK], last = NAN, before = NAN;
     double runs = 0, lone = 0;
     int count = 0;
     for (int64_t first = 0, total = tg__grid_voxels(&volume->grid); first < total; first += CHUNK) {

@@ -1,5 +1,6 @@
 #include "IO/Volumes/voxels.h"
 
+#include "Core/spill.h"
 #include "IO/input.h"
 
 #include <float.h>
@@ -53,11 +54,11 @@ tg_status tg__check_grid(const tg_grid *grid, size_t voxel_bytes)
                             (double)grid->size[axis], MOST_ALONG_AXIS);
         bytes *= (double)grid->size[axis];
     }
-    if (bytes > SURELY_FITS_BYTES && bytes > tg__memory_bytes())
+    if (bytes > SURELY_FITS_BYTES && bytes > tg__memory_bytes() && bytes > tg__scratch_bytes())
         return tg__fail(TG_ERROR_MEMORY,
-                        "its voxels need %.1f GB, and there are %.1f GB of memory; crop the scan "
-                        "or use a larger machine",
-                        bytes / 1e9, tg__memory_bytes() / 1e9);
+                        "its voxels need %.1f GB, and there are %.1f GB of memory and %.1f GB of "
+                        "scratch disk; crop the scan, or name a folder with room in TMPDIR",
+                        bytes / 1e9, tg__memory_bytes() / 1e9, tg__scratch_bytes() / 1e9);
     return TG_OK;
 }
 

@@ -1,6 +1,7 @@
 /* A batch's folder, and running its jobs on this machine. */
 #include "Jobs/Batch/batch.h"
 
+#include "Core/spill.h"
 #include "IO/input.h"
 
 #include <errno.h>
@@ -191,6 +192,8 @@ static void see_through(pool *shared, tg__job *job)
         tg__job_inspect(job, shared->batch, true);
     if (!job->is_done && !job->error && !is_cancelled(shared->batch))
         threads = admit(shared, job);
+    if (job->memory_mb > shared->memory_mb)
+        job->limit_mb = fmax(shared->memory_mb, TG__LEAST_LIMIT_MB);
     if (threads && !is_cancelled(shared->batch))
         tg__job_run(job, shared->batch, threads);
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&shared->mutex);

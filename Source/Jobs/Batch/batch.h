@@ -22,7 +22,7 @@ typedef struct tg__job {
     /* Filled in as the job is looked at and run. */
     char *error;
     char stamp[33], digest[33]; /* of its inputs' file times, and of their contents */
-    double memory_mb;
+    double memory_mb, limit_mb; /* its estimate; what it is held to, or 0 */
     bool is_done, was_kept;
     int process; /* while it runs */
 } tg__job;

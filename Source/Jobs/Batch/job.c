@@ -182,6 +182,8 @@ static GStrv arguments_for(const tg__job *job, const tg__batch *batch, const cha
     if (!value_of(job, "back-link", NULL))
         g_ptr_array_add(words, g_strdup("--back-link=../report.html"));
     g_ptr_array_add(words, g_strconcat("--out=", folder, NULL));
+    if (job->limit_mb > 0)
+        g_ptr_array_add(words, g_strdup_printf("--memory=%.0fM", job->limit_mb));
     g_ptr_array_add(words, g_strdup_printf("--threads=%d", threads));
     g_ptr_array_add(words, g_strdup("--quiet"));
     g_ptr_array_add(words, NULL);

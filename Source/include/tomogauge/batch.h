@@ -16,7 +16,7 @@ typedef struct tg_batch_options {
     /* NULL, or a NULL-ended list of "column=value" for cells that are empty or absent. */
     const char *const *defaults;
     int most_jobs;    /* at once; 0 (default): one for each thread, or Slurm's choice */
-    double memory_mb; /* for all running jobs; 0 (default): four fifths of the machine's */
+    double memory_mb; /* for all running jobs; 0 (default): four fifths of what is free */
     /* NULL, or a NULL-ended list of further arguments for sbatch. */
     const char *const *sbatch_arguments;
 } tg_batch_options;

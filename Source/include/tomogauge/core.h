@@ -43,6 +43,11 @@ const char *tg_version(void);
  * Results do not depend on it. */
 void tg_set_threads(int count);
 
+/* Bounds the whole process's resident memory. Arrays that do not fit are kept in scratch files, in
+ * TMPDIR or /var/tmp; a thread watches over them while there are any. 0, the default, means what
+ * the machine, the control group or the Slurm job has free. Results do not depend on it. */
+tg_status tg_set_memory(double megabytes);
+
 /* `fraction` runs from 0 to 1 within `stage`. Return false to cancel the running call. */
 typedef bool (*tg_progress_callback)(const char *stage, double fraction, void *payload);
 void tg_set_progress(tg_progress_callback callback, void *payload);

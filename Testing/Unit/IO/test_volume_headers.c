@@ -17,8 +17,8 @@ static void write_ramp(const char *path, const void *header, size_t size)
 {
     g_autoptr(GByteArray) bytes = g_byte_array_new();
     g_byte_array_append(bytes, header, size);
-    for (uint16_t i = 0; i < VOXELS; i++)
-        g_byte_array_append(bytes, (const uint8_t *)&i, sizeof i);
+    for (int i = 0; i < VOXELS; i++)
+        g_byte_array_append(bytes, (const uint8_t *)&(uint16_t){i}, sizeof(uint16_t));
     write_text(path, "");
     assert_ok(tg__write_bytes(path, bytes->data, bytes->len));
 }

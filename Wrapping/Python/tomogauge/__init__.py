@@ -9,7 +9,7 @@ from . import classify, shape
 from ._data import Geometry, Mesh, Volume
 from ._jobs import align, analyse, compare, evaluate, mesh, metrics, read, segment, write
 from ._library import Error
-from ._running import Note, set_threads
+from ._running import Note, set_memory, set_threads
 from ._version import VERSION
 
 __version__ = VERSION
@@ -28,6 +28,7 @@ __all__ = [
     "metrics",
     "read",
     "segment",
+    "set_memory",
     "set_threads",
     "shape",
     "write",

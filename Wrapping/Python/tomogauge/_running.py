@@ -15,7 +15,7 @@ import warnings
 from concurrent import futures
 from typing import Any, Callable, TypeVar, cast
 
-from ._library import Error, call, library
+from ._library import Error, call, check, library
 
 # After Ctrl-C, a stage that takes longer than this to stop is left to stop by itself.
 _STOPPING_SECONDS = 1.0
@@ -27,6 +27,11 @@ _thread_count: int | None = None
 
 class Note(UserWarning):
     """Something to know that is no failure, such as a file that was left out."""
+
+
+def set_memory(megabytes: float) -> None:
+    """Keeps large arrays in scratch files once this process nears the limit; 0 takes what is free."""
+    check("tg_set_memory", ctypes.c_double(megabytes))
 
 
 def set_threads(count: int) -> None:

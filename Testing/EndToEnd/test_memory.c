@@ -1,0 +1,62 @@
+/* Jobs that are larger than the memory allowed. */
+#include "Core/spill.h"
+#include "testing.h"
+
+enum {
+    LIMIT_MB = 300
+};
+
+static int thread_count(void)
+{
+    g_autoptr(GDir) threads = g_dir_open("/proc/self/task", 0, NULL);
+    int count = 0;
+    while (g_dir_read_name(threads))
+        count++;
+    return count;
+}
+
+TEST(a_block_beyond_the_limit_is_a_file_of_zeros_until_it_is_freed)
+{
+    size_t bytes = LIMIT_MB * (size_t)1000000;
+    int threads = thread_count();
+    assert_ok(tg_set_memory(LIMIT_MB));
+    char *block = tg__allocate(bytes, 1, true);
+    assert_true(tg__is_spilled(block));
+    block[bytes - 1] = 7;
+    assert_int_equal(block[bytes / 2] + block[bytes - 1], 7);
+    assert_ptr_equal(tg__shrunk(block, 10), block);
+    g_bytes_unref(tg__bytes_take(block, 10));
+    assert_false(tg__is_spilled(block));
+    for (int tries = 0; tries < 100 && thread_count() > threads; tries++)
+        g_usleep(10000);
+    assert_int_equal(thread_count(), threads);
+    assert_null(tg__allocate((size_t)1 << 60, 1, false));
+    assert_contains(tg_last_error(), "TMPDIR");
+    assert_ok(tg_set_memory(0));
+}
+
+TEST(a_slurm_job_s_memory_is_the_default)
+{
+    g_setenv("SLURM_MEM_PER_NODE", "512", true);
+    assert_near(tg__memory_limit_bytes(), 512 << 20, 0);
+    g_unsetenv("SLURM_MEM_PER_NODE");
+}
+
+TEST(a_scan_larger_than_the_limit_is_converted_within_it)
+{
+    write_text("large.nhdr", "NRRD0004\ntype: uchar\ndimension: 3\nsizes: 1000 1000 500\n"
+                             "spacings: 1 1 1\nencoding: raw\ndata file: large.raw\n");
+    assert_exits(0, "sh -c 'truncate -s 499999999 large.raw && printf A >> large.raw'");
+    run converted =
+        assert_exits(0, "tomogauge convert large.nhdr large.nii --memory %dM", LIMIT_MB);
+    assert_exits(0, "cmp -i 0:352 large.raw large.nii");
+#ifndef __SANITIZE_ADDRESS__
+    assert_true(converted.peak_mb < 1.1 * LIMIT_MB);
+#endif
+    assert_string_equal(converted.err, "");
+    assert_contains(assert_exits(2, "tomogauge info large.nhdr --memory 20M").err, "needs 300 MB");
+}
+
+RUN_TESTS(cmocka_unit_test(a_block_beyond_the_limit_is_a_file_of_zeros_until_it_is_freed),
+          cmocka_unit_test(a_slurm_job_s_memory_is_the_default),
+          cmocka_unit_test(a_scan_larger_than_the_limit_is_converted_within_it))

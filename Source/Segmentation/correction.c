@@ -1,6 +1,5 @@
 #include "Segmentation/correction.h"
 
-#include "Segmentation/hardening.h"
 #include "Segmentation/inserts.h"
 #include "Segmentation/rings.h"
 
@@ -76,9 +75,9 @@ tg_status tg__correct(tg__correction **out, const tg__scan *scan, const tg__edge
     g_autoptr(tg__correction) c = g_new(tg__correction, 1);
     *c = (tg__correction){scan, .edges = edges};
     TG_TRY(tg__survey_inserts(&c->inserts, scan, edges));
-    double strength;
     g_autoptr(tg_volume) corrected = NULL;
-    TG_TRY(tg__hardening_strength(&strength, scan, edges, c->inserts));
+    TG_TRY(tg__estimate_hardening(&c->hardening, scan, edges, c->inserts));
+    double strength = c->hardening.strength;
     if (strength > STRONG)
         TG_TRY(tg__correct_hardening(&corrected, scan, scan, edges, c->inserts, !c->inserts));
     if (corrected)
@@ -86,7 +85,6 @@ tg_status tg__correct(tg__correction **out, const tg__scan *scan, const tg__edge
     if (strength > 0)
         TG_TRY(tg__correct_hardening(&corrected, scan, c->scan, c->edges, c->inserts, false));
     c->was_hardened = corrected || c->scan != scan;
-    c->hardening = strength;
     TG_TRY(tg__remove_rings(&corrected, &c->had_rings, c->scan, c->edges));
     if (corrected)
         TG_TRY(adopt(c, g_steal_pointer(&corrected), options, strength > STRONG));

@@ -3,13 +3,13 @@
 #ifndef TG_SEGMENTATION_CORRECTION_H
 #define TG_SEGMENTATION_CORRECTION_H
 
-#include "Segmentation/edges.h"
+#include "Segmentation/hardening.h"
 
 typedef struct tg__correction {
     const tg__scan *scan; /* the corrected one, or the original */
     const tg__edge_survey *edges;
     bool was_hardened, had_rings;
-    double hardening;         /* its RMS, as a share of the contrast */
+    tg__hardening hardening;
     tg__edge_survey *inserts; /* the edge of a denser material, or NULL */
     tg__mask *streaked;       /* where its streaks outweighed the material; NULL for nowhere */
     /* Once the inserts are painted over: the scan that still shows them, and their voxels. */

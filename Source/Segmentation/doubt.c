@@ -7,8 +7,11 @@
 /* Doubts are two SD, as a share of the contrast. */
 /* The share of a correction for beam hardening and rings that may be wrong. */
 static const float CORRECTION_DOUBT = 0.3F;
-/* Of the RMS of the hardening. On a smooth part no streak shows how far it moved all the edges. */
-static const float HARDENING_DOUBT = 1.1F, MOST_HARDENING_DOUBT = 0.055F;
+/* Of the RMS of the hardening, and of its bowl: where that is all there is to see, as in a rounded
+ * part, no streak shows how far all the edges have moved. */
+static const float HARDENING_DOUBT = 1.1F, BOWL_DOUBT = 9, MOST_HARDENING_DOUBT = 0.065F;
+/* Of the contrast: the bowl that scatter and the cone leave in a plastic, whose edges stay put. */
+static const float HARMLESS_BOWL = 0.004F;
 /* Where an insert was painted over: of its contrast. On its own wall: of the wall's contrast. */
 static const float PAINTED_DOUBT = 0.025F, WALL_DOUBT = 0.06F;
 /* An insert's streaks reach everywhere, by this share of its contrast. Where they are strong: */
@@ -32,7 +35,9 @@ static float doubt_at(const tg__segmented *s, const tg__scan *original, float at
     float doubt = tg__deblurred_doubt(s->deblurred, voxel);
     if (!c || c->scan == original || doubt == 0)
         return doubt;
-    doubt = hypotf(doubt, fminf(HARDENING_DOUBT * (float)c->hardening, MOST_HARDENING_DOUBT));
+    float hardened = hypotf(HARDENING_DOUBT * (float)c->hardening.strength,
+                            BOWL_DOUBT * fmaxf((float)c->hardening.bowl - HARMLESS_BOWL, 0));
+    doubt = hypotf(doubt, fminf(hardened, MOST_HARDENING_DOUBT));
     float contrast = (float)(edges->high - edges->low), painted = grey_at(c->scan, at);
     float corrected = c->with_inserts ? grey_at(c->with_inserts, at) : painted;
     float changed = CORRECTION_DOUBT * (corrected - grey_at(original, at));

@@ -431,9 +431,8 @@ static void keep_grey_values(model *m, const regression *r)
         m->linear[1] = (float)(means[0] * m->insert_ratio - means[1]) / m->per_longest[1];
 }
 
-/* `strength` is the RMS of the artefact as a share of the contrast, or 0 if it is not worthwhile.
- */
-static tg_status fit(double *strength, model *m)
+/* `out` is 0 if a correction is not worthwhile. */
+static tg_status fit(tg__hardening *out, model *m)
 {
     g_autofree sample *samples = NULL;
     g_autofree regression *r = g_new(regression, 1);
@@ -442,23 +441,25 @@ static tg_status fit(double *strength, model *m)
     TG_ALLOCATE(samples, LANES * (m->is_pilot ? m->pixels : m->pixels / FIT_STEP));
     size_t count = list_samples(samples, m);
     int terms = PLAIN_TERMS + base_count(m);
-    *strength = 0;
+    *out = (tg__hardening){0};
     if (count < 100 * (size_t)terms)
         return TG_OK;
-    double factors[MOST_TERMS] = {0}, plain[PLAIN_TERMS], left, before, scale = INFINITY;
+    double factors[MOST_TERMS] = {0}, plain[PLAIN_TERMS], left, before, with_bowl, scale = INFINITY;
     for (int round = 0; round < FIT_ROUNDS; round++) {
         accumulate(r, samples, count, terms, factors, scale);
         TG_TRY(solve(factors, &left, r, terms));
         scale = CAUCHY_SDS * sqrt(fmax(left, 1e-12));
     }
     TG_TRY(solve(plain, &before, r, PLAIN_TERMS));
+    TG_TRY(solve(plain, &with_bowl, r, PLAIN_TERMS - QUADRATIC_TERMS));
     double noise = pow(m->edges[0]->noise.sd / (m->edges[0]->high - m->edges[0]->low), 2);
     /* Each term explains one sample's noise by chance. */
     double explained = before - left - 3 * base_count(m) * left / (double)count;
     bool is_worthwhile =
         explained > (m->is_pilot ? PILOT_SHARE : 1) * pow(LEAST_ARTEFACT, 2) &&
         explained > (m->is_pilot ? PILOT_SHARE : 1) * LEAST_EXPLAINED * (left - noise);
-    *strength = is_worthwhile ? sqrt(explained) : 0;
+    if (is_worthwhile)
+        *out = (tg__hardening){sqrt(fmax(with_bowl - before, 0)), sqrt(explained)};
     for (int base = 0; base < base_count(m); base++)
         m->weights[base] = (float)factors[PLAIN_TERMS + base];
     keep_grey_values(m, r);
@@ -551,10 +552,10 @@ static model model_around(const tg__scan *scan, const tg__scan *shapes,
     return m;
 }
 
-tg_status tg__hardening_strength(double *out, const tg__scan *scan, const tg__edge_survey *edges,
-                                 const tg__edge_survey *insert)
+tg_status tg__estimate_hardening(tg__hardening *out, const tg__scan *scan,
+                                 const tg__edge_survey *edges, const tg__edge_survey *insert)
 {
-    *out = 0;
+    *out = (tg__hardening){0};
     g_auto(model) m = model_around(scan, scan, edges, insert, PILOT_WIDTH);
     if (!m.binning)
         return TG_OK;
@@ -570,11 +571,11 @@ tg_status tg__correct_hardening(tg_volume **out, const tg__scan *scan, const tg_
     g_auto(model) m = model_around(scan, shapes, edges, insert, MOST_WIDTH);
     if (!m.binning)
         return TG_OK;
-    double strength;
+    tg__hardening found;
     m.binning *= roughly ? 2 : 1;
     TG_TRY(project(&m));
-    TG_TRY(fit(&strength, &m));
-    if (strength == 0)
+    TG_TRY(fit(&found, &m));
+    if (found.strength == 0)
         return TG_OK;
     TG_TRY(tg__parallel("correcting", m.stacks, reconstruct_artefact, &m));
     TG_TRY(tg__scan_copy_voxels(&m.corrected, scan));

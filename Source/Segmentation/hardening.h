@@ -14,11 +14,15 @@
 
 #include "Segmentation/edges.h"
 
-/* A quick estimate of the artefact's RMS, as a share of the contrast; 0 if the scan is flat, or the
- * model does not explain it. `insert` is the edge of a denser material within the first, or NULL.
- */
-tg_status tg__hardening_strength(double *out, const tg__scan *scan, const tg__edge_survey *edges,
-                                 const tg__edge_survey *insert);
+/* The artefact's RMS, as a share of the contrast, in two parts: the bowl that a quadratic
+ * describes, and the rest. Both are 0 if the scan is flat, or the model does not explain it. */
+typedef struct tg__hardening {
+    double bowl, strength;
+} tg__hardening;
+
+/* A quick estimate. `insert` is the edge of a denser material within the first, or NULL. */
+tg_status tg__estimate_hardening(tg__hardening *out, const tg__scan *scan,
+                                 const tg__edge_survey *edges, const tg__edge_survey *insert);
 
 /* The materials are found in `shapes`: the scan itself, or an earlier correction of it, and the
  * edges are of that. `roughly` halves the resolution. `out` stays NULL if a closer look finds

@@ -181,10 +181,14 @@ static void average_cells(cells *c, const sorting *s, const tg__primitive *about
         double area = 0, distance = 0;
         for (size_t k = (uint32_t)c->firsts[cell]; k < (uint32_t)c->firsts[cell + 1]; k++) {
             size_t i = s->members[(uint32_t)c->keyed[k]];
-            double weight = specimen->areas_mm2[i];
             tg__vec at = tg__extracted_point(s->extraction, i);
+            double height = tg__primitive_distance(&normal, about, at);
+            /* By the area that it covers, or a rough face's flanks would outweigh its floor. */
+            double weight =
+                specimen->areas_mm2[i] *
+                MAX(fabs(tg__dot(normal, tg__extracted_normal(s->extraction, i))), 1e-3);
             sum = tg__step(sum, at, weight);
-            distance += weight * tg__primitive_distance(&normal, about, at);
+            distance += weight * height;
             area += weight;
             c->uncertainty_mm += weight * specimen->uncertainties_mm[i];
             c->systematic_mm += weight * specimen->systematic_mm[i];

@@ -59,7 +59,7 @@ TG.widgets.evaluate = (element, data) => {
     chosen = item;
     // A patch is shown on the map that holds its value.
     if (item.scene !== undefined && view.scene !== data.scenes[item.scene]) view.choose(item.scene);
-    isCut = view.turnTo(item);
+    isCut = view.turnTo({ ...item, hollow: item.group === "findings" && item.title === "Pore" });
     describe(item);
     update();
   }

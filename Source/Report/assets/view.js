@@ -70,6 +70,9 @@ TG.View = class {
     this.camera.add(lamp, lamp.target);
     this.content = new THREE.Group();
     this.world = new THREE.Scene().add(this.camera, this.content, new THREE.AmbientLight(0xffffff, 0.5));
+    this.hollow = new THREE.Mesh(new THREE.SphereBufferGeometry(1, 24, 16), new THREE.MeshLambertMaterial({ side: THREE.BackSide }));
+    this.hollow.visible = false;
+    this.world.add(this.hollow);
     this.resize();
     this.steer();
     this.listen();
@@ -209,7 +212,7 @@ TG.View = class {
     if (ball) return `Point ${ball.label}`;
     if (hit.value === undefined || !this.scale) return this.scene.meshes[hit.mesh].name || "";
     const value = Number.isFinite(hit.value) ? `${TG.format(hit.value)} ${this.scale.unit || ""}` : "not measured";
-    return `${value} at ${hit.point.map((mm) => mm.toFixed(1)).join(", ")}`;
+    return `${value} at ${hit.point.map((mm) => (Math.round(10 * mm) / 10 + 0).toFixed(1)).join(", ")}`;
   }
 
   // The camera stays where it is from one scene to the next, unless `refit`.
@@ -287,6 +290,7 @@ TG.View = class {
   // The inside of the surface then stands for the cut face.
   cutAway(plane) {
     this.renderer.clippingPlanes = plane ? [plane] : [];
+    if (!plane) this.hollow.visible = false;
     for (const object of this.objects.filter((each) => !each.userData.isFaint)) {
       if (plane && !object.children.length)
         object.add(new THREE.Mesh(object.geometry, new THREE.MeshBasicMaterial({ color: "#4f6d68", side: THREE.BackSide })));
@@ -298,10 +302,11 @@ TG.View = class {
     this.render();
   }
 
-  // Turns to {position, normal, size, within}, from near its normal. If the part hides it from there, what
-  // lies in front is cut away. Returns whether it was.
-  turnTo({ position, normal, size = 0, within = false }) {
+  // Turns to {position, normal, size, within, hollow}, from near its normal. If the part hides it from there,
+  // what lies in front is cut away; a `hollow` then shows as a ball of its size. Returns whether it was.
+  turnTo({ position, normal, size = 0, within = false, hollow = false }) {
     if (!this.works) return false;
+    this.readout.textContent = "";
     const target = new THREE.Vector3(...position);
     const out = new THREE.Vector3(...normal);
     if (!out.length()) out.copy(this.camera.position).sub(target).normalize();
@@ -319,6 +324,9 @@ TG.View = class {
       const hit = within ? null : obstacle(eye);
       const through = target.clone().addScaledVector(eye, hit && hit.face.normal.dot(eye) < 0 ? hit.distance / 2 : 0);
       this.cutAway(new THREE.Plane().setFromNormalAndCoplanarPoint(eye.clone().negate(), through));
+      this.hollow.visible = hollow;
+      this.hollow.position.copy(target);
+      this.hollow.scale.setScalar(size / 2 || 1);
     }
     const up = new THREE.Vector3(...(this.scene.up || [0, 0, 1]));
     this.camera.up.copy(Math.abs(up.dot(eye)) > 0.95 ? home.negate() : up);

@@ -44,6 +44,15 @@ build() {
     cmake --build --preset release --parallel "$(nproc)" "$@"
 }
 
+# Simulates a scan with the given faults and evaluates it into build/demo/NAME. Status 3 is a fail.
+demo() {
+    local scan=build/demo/$1-scan
+    printf '\n%s\n' "$2"
+    build/bin/tomogauge phantom bracket --material titanium --width 224 "${@:3}" --out "$scan" --quiet
+    build/bin/tomogauge evaluate "$scan/dicom" --reference "$scan/reference.stl" --tolerance 0.15 \
+        --title "$2" --out "build/demo/$1" || (($? == 3))
+}
+
 case ${1:-} in
 build)
     install_packages build
@@ -52,10 +61,8 @@ build)
 demo)
     install_packages build
     build --target tomogauge_program
-    echo "Simulating a scan of a thin-walled aneurysm, printed 20 µm too thick, and evaluating it."
-    build/bin/tomogauge phantom aneurysm --offset 0.02 --out build/demo/phantom
-    build/bin/tomogauge evaluate build/demo/phantom/dicom --reference build/demo/phantom/reference.stl \
-        --tolerance 0.1 --title "Simulated aneurysm" --out build/demo/result
+    demo sound "Simulated titanium bracket"
+    demo cracked "Simulated titanium bracket, cracked" --crack 0.12
     ;;
 test)
     install_packages build test

@@ -131,7 +131,9 @@ static GOptionEntry *library_entries(const command *chosen)
         GOptionEntry entry = OPTION(option->name, G_OPTION_ARG_CALLBACK, (void *)set_option,
                                     option->value, option->help);
         entry.flags = option->value ? G_OPTION_FLAG_FILENAME : G_OPTION_FLAG_NO_ARG;
-        if ((chosen->traits & needs) == needs && !has_option(chosen->options, option->name))
+        /* Here --memory is the whole process's, and no single job's. */
+        if ((chosen->traits & needs) == needs && !has_option(chosen->options, option->name) &&
+            strcmp(option->name, "memory") != 0)
             g_array_append_val(entries, entry);
     }
     return (GOptionEntry *)g_array_free(entries, false);
@@ -146,8 +148,8 @@ static int run_command(const command *chosen, int argc, char **argv)
         call.options[i] = tg_settings_add(settings, chosen->tables[i]());
     const tg_read_options *read = tg_settings_add(settings, tg_read_option_table());
     g_autofree GOptionEntry *of_library = library_entries(chosen);
-    bool takes_memory = chosen->traits & (READS_VOLUMES | READS_MESHES) &&
-                        !has_option(chosen->options, "memory") && !has_option(of_library, "memory");
+    bool takes_memory =
+        chosen->traits & (READS_VOLUMES | READS_MESHES) && !has_option(chosen->options, "memory");
     const GOptionEntry *tables[] = {
         chosen->traits & NEEDS_OUT
             ? (GOptionEntry[]){OPTION_TEXT("out", &out, "PATH", "Where the result goes"),

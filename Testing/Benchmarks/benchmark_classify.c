@@ -58,7 +58,7 @@ TEST(a_large_scan)
               "tomogauge classify train large.mha large-labels.mha --out model");
     time_line("512 x 512 x 427: apply", "tomogauge classify apply model large.mha --out found.mha");
     time_line("512 x 512 x 427: apply in 700 MB",
-              "tomogauge classify apply model large.mha --memory 700 --out less.mha");
+              "tomogauge classify apply model large.mha --memory 700M --out less.mha");
     assert_exits(0, "cmp found.mha less.mha");
 }
 

@@ -132,6 +132,10 @@ TEST(jobs_run_side_by_side_within_the_memory)
     options.memory_mb = 200;
     run_rows("a,part/dicom,sleep 0.1\nb,part/dicom,sleep 0.1\n", "narrow", &options);
     assert_contains(read_text("log"), "--threads=2 --quiet\nend\nstart");
+    assert_null(strstr(read_text("log"), "--memory"));
+    options.memory_mb = 100;
+    run_rows("a,part/dicom,true\n", "held", &options);
+    assert_contains(read_text("log"), "--memory=300M");
 }
 
 static bool until_started(const char *stage, double fraction G_GNUC_UNUSED,

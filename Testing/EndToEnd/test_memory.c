@@ -57,6 +57,28 @@ TEST(a_scan_larger_than_the_limit_is_converted_within_it)
     assert_contains(assert_exits(2, "tomogauge info large.nhdr --memory 20M").err, "needs 300 MB");
 }
 
+static json_t *methods_within(double limit_mb)
+{
+    tg_evaluation *evaluation;
+    assert_ok(tg_set_memory(limit_mb));
+    assert_ok(tg_evaluate_files(&evaluation, "p/dicom", "p/reference.stl", NULL, NULL));
+    g_autofree char *text = tg_evaluation_json(evaluation);
+    tg_evaluation_free(evaluation);
+    g_autoptr(json_t) results = json_loads(text, 0, NULL);
+    return json_incref(json_object_get(results, "methods"));
+}
+
+TEST(the_numbers_are_the_same_from_scratch_files)
+{
+    assert_exits(0, "tomogauge phantom aneurysm --width 160 --out p");
+    g_autofree char *ballast = g_malloc(LIMIT_MB * 1000000L);
+    g_autoptr(json_t) within = methods_within(LIMIT_MB);
+    assert_true(tg__should_spill(5 << 20));
+    g_autoptr(json_t) unlimited = methods_within(0);
+    assert_true(ballast && json_equal(within, unlimited));
+}
+
 RUN_TESTS(cmocka_unit_test(a_block_beyond_the_limit_is_a_file_of_zeros_until_it_is_freed),
           cmocka_unit_test(a_slurm_job_s_memory_is_the_default),
-          cmocka_unit_test(a_scan_larger_than_the_limit_is_converted_within_it))
+          cmocka_unit_test(a_scan_larger_than_the_limit_is_converted_within_it),
+          cmocka_unit_test(the_numbers_are_the_same_from_scratch_files))

@@ -1,6 +1,7 @@
 /* A batch's folder, and running its jobs on this machine. */
 #include "Jobs/Batch/batch.h"
 
+#include "Core/options.h"
 #include "Core/spill.h"
 #include "IO/input.h"
 
@@ -133,11 +134,8 @@ tg_status tg__run_program(char **out, const char *const *arguments)
 tg_status tg__batch_open(tg__batch **out, tg_batch_options *options, const char *table_path,
                          const char *folder, const tg_batch_options *given)
 {
-    tg_batch_options_init(options);
-    if (given) {
-        TG_TRY(tg__check_version(given->version, TG_BATCH_OPTIONS_VERSION, "tg_batch_options"));
-        *options = *given;
-    }
+    TG__TAKE_OPTIONS(tg_batch_options, given);
+    *options = *given;
     if (options->most_jobs < 0 || !(options->memory_mb >= 0) || !*folder)
         return tg__fail(TG_ERROR_ARGUMENT,
                         "--jobs and --memory cannot be negative, nor --out empty");

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/vfs.h>
@@ -192,8 +193,28 @@ static void *watch(void *own)
     }
 }
 
+static void before_fork(void)
+{
+    g_mutex_lock(&mutex);
+}
+
+static void after_fork(void)
+{
+    g_mutex_unlock(&mutex);
+}
+
+/* A host's child process has the blocks, and not the thread. */
+static void in_child(void)
+{
+    watcher = NULL;
+    after_fork();
+}
+
 void tg__spill_adopt(void *memory, size_t bytes)
 {
+    static atomic_flag knows_forks = ATOMIC_FLAG_INIT;
+    if (!atomic_flag_test_and_set(&knows_forks))
+        pthread_atfork(before_fork, after_fork, in_child);
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&mutex);
     if (!blocks) {
         blocks = g_hash_table_new(NULL, NULL);

@@ -2,6 +2,9 @@
 #include "Core/spill.h"
 #include "testing.h"
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 enum {
     LIMIT_MB = 300
 };
@@ -24,6 +27,12 @@ TEST(a_block_beyond_the_limit_is_a_file_of_zeros_until_it_is_freed)
     assert_true(tg__is_spilled(block));
     block[bytes - 1] = 7;
     assert_int_equal(block[bytes / 2] + block[bytes - 1], 7);
+    int child = fork(), status;
+    if (child == 0) {
+        alarm(10);
+        _exit(!tg__spill_free(block));
+    }
+    assert_true(waitpid(child, &status, 0) == child && status == 0);
     assert_ptr_equal(tg__shrunk(block, 10), block);
     g_bytes_unref(tg__bytes_take(block, 10));
     assert_false(tg__is_spilled(block));

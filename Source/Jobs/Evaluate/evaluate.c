@@ -62,8 +62,12 @@ static tg_status measure(tg_evaluation *e, size_t index)
             return TG_OK;
         }
     TG_TRY(tg__measurement_finish(m, &e->setup, options));
-    if (index > 0 && m->specimen)
+    /* Of a later method, only the part's deviations are still shown. */
+    if (index > 0 && m->specimen) {
         g_clear_pointer(&m->specimen->surface->search, tg__search_free);
+        g_clear_pointer(&m->comparison.part.deviation.triangles, g_free);
+        tg__deviation_clear(&m->comparison.nominal.deviation);
+    }
     tg__evaluation_lap(e, "distance");
     return TG_OK;
 }

@@ -2,7 +2,7 @@
 
 static char *tolerance, *methods, *reference, *plan, *memory, *task, **settings;
 static int most_jobs;
-static gboolean slurm;
+static gboolean slurm, analyses;
 
 static GStrv list_defaults(const invocation *call)
 {
@@ -14,6 +14,8 @@ static GStrv list_defaults(const invocation *call)
     for (size_t i = 0; i < G_N_ELEMENTS(plain); i++)
         if (plain[i][1])
             g_ptr_array_add(list, g_strconcat(plain[i][0], plain[i][1], NULL));
+    if (analyses)
+        g_ptr_array_add(list, g_strdup("analyse"));
     for (guint i = 0; i < call->given->len; i++)
         g_ptr_array_add(list, g_strdup(call->given->pdata[i]));
     for (char **setting = settings; setting && *setting; setting++)
@@ -93,6 +95,8 @@ const command batch_command = {
             OPTION_TEXT("plan", &plan, "FILE", "For rows that give none"),
             OPTION_TEXTS("set", &settings, "COLUMN=VALUE",
                          "The same for any other column; may be repeated"),
+            OPTION_FLAG("analyse", &analyses,
+                        "Run analyse, with no reference and its options as columns"),
             OPTION_INT("jobs", &most_jobs, "N", "Jobs at once (default: one for each thread)"),
             OPTION_TEXT("memory", &memory, "SIZE",
                         "For all running jobs, such as 16G (default: 80% of what is free)"),

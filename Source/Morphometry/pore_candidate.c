@@ -48,7 +48,7 @@ static double smoothed_blur(const tg__pore_search *search)
     return hypot(search->blur_voxels, (more[0] + more[1] + more[2]) / 3);
 }
 
-double tg__pore_detection_limit(const tg__pore_search *search)
+double tg__pore_detection_limit(const tg__pore_search *search, double least_peak)
 {
     /* The nearest voxel's centre lies off the pore's, which acts like more blur (SD 1 / sqrt 12).
      */
@@ -61,7 +61,9 @@ double tg__pore_detection_limit(const tg__pore_search *search)
             search->level * tg__ball_peak(diameter, hypot(smoothed_blur(search), off_centre));
         bool is_candidate = raw >= search->dark_screen + ONE_SIDED_95 * search->noise_sd ||
                             smooth >= search->level - 0.5 + margin;
-        if (is_candidate && smooth >= SIGNIFICANT_SDS * search->smoothed_noise_sd + margin)
+        if (is_candidate && smooth >= fmax(SIGNIFICANT_SDS * search->smoothed_noise_sd,
+                                           least_peak * search->level) +
+                                          margin)
             break;
         diameter += step;
     }

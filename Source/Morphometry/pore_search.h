@@ -55,8 +55,9 @@ tg_status tg__measure_candidate(tg__candidate *candidate, const tg__pore_search 
 /* The share of its full contrast that a ball shows at its centre after Gaussian blur. */
 double tg__ball_peak(double diameter, double sigma);
 
-/* The diameter in voxels of the smallest round pore that is found 19 times in 20. */
-double tg__pore_detection_limit(const tg__pore_search *search);
+/* The diameter in voxels of the smallest round pore that is found 19 times in 20, if its smoothed
+ * peak must be at least `least_peak`. */
+double tg__pore_detection_limit(const tg__pore_search *search, double least_peak);
 
 /* Sets all that follows from the two lists, and sorts them. */
 void tg__porosity_sum_up(tg__porosity *porosity);

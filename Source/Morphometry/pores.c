@@ -11,6 +11,9 @@ static const double BAND_SIGMAS = 2.5;
 static const double LEAST_SMOOTHING = 0.6, MOST_SMOOTHING = 3, SMOOTHED_NOISE = 1.0 / 16;
 /* A voxel's own width blurs by 0.29; no scan is sharper than about this. */
 static const double LEAST_BLUR_VOXELS = 0.4;
+/* An insert denser by this many contrasts, as steel in resin or aluminium, draws streaks across the
+ * whole part. Where they cross they look like pores of up to 0.35 of the contrast. */
+static const double STREAKING_EXCESS = 3, STREAK_CONTRAST = 0.5;
 enum {
     MARGIN_VOXELS = 8, /* kept around the part, for shells and smoothing */
     /* A pore with more voxels on its boundary is not taken to be convex. */
@@ -144,6 +147,17 @@ static tg_status measure(size_t i, void *payload)
     finding *f = payload;
     return tg__measure_candidate(&f->candidates[i], &f->search, f->runs + f->first_run[i],
                                  f->first_run[i + 1] - f->first_run[i]);
+}
+
+/* Returns the peak that a candidate needs among streaks, or 0 if there are none. */
+static double drop_streaks(finding *f)
+{
+    bool has_streaks = f->search.part->has_streaks;
+    for (const tg__candidate *c = f->candidates; c < f->candidates + f->count; c++)
+        has_streaks |= c->is_kept && c->is_bright && c->plateau > STREAKING_EXCESS;
+    for (tg__candidate *c = f->candidates; has_streaks && c < f->candidates + f->count; c++)
+        c->is_kept &= c->peak >= STREAK_CONTRAST;
+    return has_streaks ? STREAK_CONTRAST : 0;
 }
 
 /* Beam hardening and scatter lift a pore's floor above the background, alike for all pores. */
@@ -333,14 +347,16 @@ tg_status tg__find_pores(tg__porosity **out, tg__mask *mask, const tg__grey_part
         TG_TRY(tg__mask_crop(&air, mask, &search->box));
         tg__mask_invert(air);
         TG_TRY(find_cavities(search, air));
-        if (part->grey.fill) {
-            double voxel_mm = tg__voxel_size_mm(&mask->grid);
+        if (part->grey.fill)
             TG_TRY(screen(search, air));
-            f.result->detection_limit_mm = tg__pore_detection_limit(search) * voxel_mm;
-            f.result->skin_mm = search->band_voxels * voxel_mm;
-        }
         TG_TRY(list_candidates(&f));
         TG_TRY(tg__parallel("pores: testing", f.count, measure, &f));
+        if (part->grey.fill) {
+            double voxel_mm = tg__voxel_size_mm(&mask->grid);
+            f.result->detection_limit_mm =
+                tg__pore_detection_limit(search, drop_streaks(&f)) * voxel_mm;
+            f.result->skin_mm = search->band_voxels * voxel_mm;
+        }
         tg__mask_insert(mask, search->cavities, search->box.low);
         TG_TRY(list_findings(&f, mask));
     }

@@ -50,6 +50,7 @@ typedef struct tg__grey_part {
     /* A cavity that lies mostly within this mask is there by design, and is left alone. May be
      * NULL. */
     const tg__mask *designed_cavities;
+    bool has_streaks; /* of a dense insert; also taken as so if one is found among the inclusions */
 } tg__grey_part;
 
 /* Also fills the cavities of `mask`, all but the designed ones. */

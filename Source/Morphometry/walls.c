@@ -5,13 +5,36 @@
 enum {
     MOST_SHRINKINGS = 6 /* each step more than halves what is left to gain */
 };
-static const double OPPOSED_COSINE = -0.5;
+static const double OPPOSED_COSINE = -0.7;
 static const double LEAST_GAIN = 0.002; /* of the radius: a smaller one ends the search */
 
 typedef struct ball {
-    float contact[3], inward[3];
+    float contact[3], inward[3], diameter;
+    uint32_t triangle; /* of the contact */
     size_t place;
 } ball;
+
+/* A scan's small triangles tilt by tens of degrees, so at the scale of a much larger sphere their
+ * corners' normals stand in. */
+static tg__vec normal_at_scale(const tg_mesh *mesh, float (*normals)[3], size_t triangle,
+                               double diameter)
+{
+    tg__vec sum = {0};
+    double perimeter = 0;
+    for (int corner = 0; corner < 3; corner++) {
+        sum = tg__add(sum, tg__load(normals[mesh->triangles[triangle][corner]]));
+        perimeter += tg__distance(tg__corner(mesh, triangle, corner),
+                                  tg__corner(mesh, triangle, (corner + 1) % 3));
+    }
+    return tg__unit(perimeter < diameter ? sum : tg__area_normal(mesh, triangle));
+}
+
+static bool is_opposed(const tg_mesh *mesh, float (*normals)[3], const ball *b, size_t triangle,
+                       double diameter)
+{
+    return tg__dot(normal_at_scale(mesh, normals, b->triangle, diameter),
+                   normal_at_scale(mesh, normals, triangle, diameter)) <= OPPOSED_COSINE;
+}
 
 tg_status tg__thickness_of_walls(float *out, float (*places)[3], size_t count,
                                  const tg__search *surface)
@@ -23,7 +46,9 @@ tg_status tg__thickness_of_walls(float *out, float (*places)[3], size_t count,
         return TG_OK;
     g_autofree tg__hit *hits = NULL;
     g_autofree ball *balls = NULL;
-    g_autofree float(*points)[3] = NULL, (*inwards)[3] = NULL;
+    g_autofree float(*points)[3] = NULL, (*inwards)[3] = NULL, (*normals)[3] = NULL;
+    TG_ALLOCATE(normals, mesh->vertex_count);
+    tg__vertex_measures(NULL, normals, mesh);
     TG_ALLOCATE(hits, count);
     TG_ALLOCATE(balls, count);
     TG_ALLOCATE(points, count);
@@ -41,6 +66,7 @@ tg_status tg__thickness_of_walls(float *out, float (*places)[3], size_t count,
         tg__vec start = tg__closest_on_triangle(NULL, mesh, t, tg__load(places[i]));
         start = tg__step(start, tg__sub(tg__triangle_centre(mesh, t), start), off_edges);
         balls[i].place = i;
+        balls[i].triangle = t;
         tg__store(balls[i].contact, start);
         tg__store(balls[i].inward, inward);
         tg__store(inwards[i], inward);
@@ -50,7 +76,9 @@ tg_status tg__thickness_of_walls(float *out, float (*places)[3], size_t count,
     size_t open = 0;
     for (size_t i = 0; i < count; i++)
         if (hits[i].distance < 0) {
-            out[i] = (float)head_start - hits[i].distance;
+            balls[i].diameter = (float)head_start - hits[i].distance;
+            if (is_opposed(mesh, normals, &balls[i], hits[i].triangle, balls[i].diameter))
+                out[i] = balls[i].diameter;
             balls[open++] = balls[i];
         }
 
@@ -58,7 +86,7 @@ tg_status tg__thickness_of_walls(float *out, float (*places)[3], size_t count,
         for (size_t i = 0; i < open; i++) {
             const ball *b = &balls[i];
             tg__store(points[i],
-                      tg__step(tg__load(b->contact), tg__load(b->inward), out[b->place] / 2));
+                      tg__step(tg__load(b->contact), tg__load(b->inward), b->diameter / 2));
             memcpy(inwards[i], b->inward, sizeof *inwards);
         }
         TG_TRY(tg__search_closest(hits, surface, points, inwards, open, INFINITY));
@@ -66,8 +94,7 @@ tg_status tg__thickness_of_walls(float *out, float (*places)[3], size_t count,
         for (size_t i = 0; i < open; i++) {
             ball b = balls[i];
             size_t t = hits[i].triangle;
-            if (t == TG__NO_TRIANGLE ||
-                fabsf(hits[i].distance) > (1 - LEAST_GAIN) * out[b.place] / 2)
+            if (t == TG__NO_TRIANGLE || fabsf(hits[i].distance) > (1 - LEAST_GAIN) * b.diameter / 2)
                 continue;
             tg__vec inward = tg__load(b.inward);
             tg__vec chord = tg__sub(tg__closest_on_triangle(NULL, mesh, t, tg__load(points[i])),
@@ -75,10 +102,9 @@ tg_status tg__thickness_of_walls(float *out, float (*places)[3], size_t count,
             double depth = tg__dot(chord, inward), square = tg__dot(chord, chord);
             /* The angle at the new centre, between the two contacts. */
             double cosine = 1 - 2 * depth * depth / square;
-            if (-tg__dot(tg__unit(tg__area_normal(mesh, t)), inward) > OPPOSED_COSINE ||
-                !(cosine <= OPPOSED_COSINE))
+            if (!(cosine <= OPPOSED_COSINE) || !is_opposed(mesh, normals, &b, t, square / depth))
                 continue;
-            out[b.place] = (float)(square / depth);
+            out[b.place] = b.diameter = (float)(square / depth);
             balls[still_open++] = b;
         }
         open = still_open;

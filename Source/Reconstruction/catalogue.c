@@ -28,21 +28,21 @@ const tg__method *tg__method_at(size_t index)
     return &methods[index];
 }
 
-tg_status tg__method_run(float (*out)[3], const tg__method *method, tg__sitting *sitting)
+tg_status tg__method_run(float (*out)[3], const tg__method *method, tg__fit_request *request)
 {
-    const tg__cohort *cohort = sitting->cohort;
-    const tg__digitised *digitised = sitting->digitised;
+    const tg__cohort *cohort = request->cohort;
+    const tg__digitised *digitised = request->digitised;
     if (method->kind == TG__POSTERIOR)
-        return tg__fit_posterior(out, sitting->sd_mm, sitting->next, cohort, digitised);
+        return tg__fit_posterior(out, request->sd_mm, request->next, cohort, digitised);
     if (method->kind == TG__DEFORMATION_MODEL)
-        return tg__fit_deformation_model(out, cohort, digitised, sitting->alpha);
+        return tg__fit_deformation_model(out, cohort, digitised, request->alpha);
     if (method->kind == TG__SELECTED_MODEL) {
-        if (!sitting->selection.outer)
-            TG_TRY(tg__select_models(&sitting->selection, cohort, digitised, sitting->alpha));
-        return tg__fit_selected(out, &sitting->selection, digitised, method->organs,
-                                sitting->alpha);
+        if (!request->selection.outer)
+            TG_TRY(tg__select_models(&request->selection, cohort, digitised, request->alpha));
+        return tg__fit_selected(out, &request->selection, digitised, method->organs,
+                                request->alpha);
     }
     const tg__member *model =
-        method->kind == TG__AVERAGE_MODEL ? &cohort->average : cohort->members[sitting->model];
-    return tg__fit_model(out, model, digitised, method->parameters, method->grid, sitting->alpha);
+        method->kind == TG__AVERAGE_MODEL ? &cohort->average : cohort->members[request->model];
+    return tg__fit_model(out, model, digitised, method->parameters, method->grid, request->alpha);
 }

@@ -25,7 +25,7 @@ typedef struct tg__method {
 const tg__method *tg__method_at(size_t index);
 
 /* One patient and one cohort, with what several methods share. */
-typedef struct tg__sitting {
+typedef struct tg__fit_request {
     const tg__cohort *cohort;
     const tg__digitised *digitised;
     double alpha;
@@ -33,8 +33,8 @@ typedef struct tg__sitting {
     tg__selection selection; /* found when first needed */
     float *sd_mm;            /* where the posterior writes; one a point */
     tg__suggestion *next;    /* likewise; may be NULL */
-} tg__sitting;
+} tg__fit_request;
 
-tg_status tg__method_run(float (*out)[3], const tg__method *method, tg__sitting *sitting);
+tg_status tg__method_run(float (*out)[3], const tg__method *method, tg__fit_request *request);
 
 #endif

@@ -11,7 +11,15 @@ enum {
     CONTAINING_ROUNDS = 8
 };
 
-static const double LOOSE_TURN_SD = 0.1, TEMPERATURE = 3;
+/* In radians, for the starts that may turn the body to meet the points. */
+static const double LOOSE_TURN_SD = 0.1;
+/* Divides the starts' log evidence: it takes the contacts as known, and so is too sure. */
+static const double TEMPERATURE = 3;
+/* In radii: organs stay about a millimetre under the skin, and the cuts of a scan lie this near the
+ * ends of the trunk. */
+static const double LEAST_ORGAN_DEPTH = 0.005, END_ZONE = 0.1;
+/* A cut's normal leans at least so far along the trunk, and the back's so far backwards. */
+static const double CUT_COSINE = 0.3, BACK_COSINE = 0.5;
 /* How far, in radii, a surface may stray from the plane that stands for it at a contact. */
 static const double FIRST_DOUBT = 0.03, LAST_DOUBT = 0.01;
 static const double LANDMARK_SD = 0.02; /* of the radius: finding one is harder than touching it */
@@ -81,7 +89,7 @@ static tg_status settle(start *s, const ensemble *e, const tg__member *from, boo
     const tg__cohort *cohort = e->prior->cohort;
     float(*mean)[3] = cohort->average.shape->points;
     size_t count = cohort->template->point_count;
-    TG_TRY(tg__fit_model(s->points, from, e->digitised, loose ? 7 : 3, 0, 0.5));
+    TG_TRY(tg__fit_model(s->points, from, e->digitised, loose ? 7 : 3, 0, TG__USUAL_ALPHA));
     for (int round = 1; round <= ROUNDS; round++) {
         double doubt = MAX(FIRST_DOUBT * (1 - (double)round / ROUNDS), LAST_DOUBT);
         g_autoptr(tg__process) process = NULL;
@@ -154,7 +162,7 @@ static tg_status keep_inside(float (*points)[3], const ensemble *e)
 {
     const tg__cohort *cohort = e->prior->cohort;
     size_t count = e->ends[2] - e->ends[1];
-    double margin_mm = 0.005 * cohort->radius_mm;
+    double margin_mm = LEAST_ORGAN_DEPTH * cohort->radius_mm;
     float(*organs)[3] = points + e->ends[1];
     tg_mesh skin = tg__part_at(cohort->template, 0, points);
     g_autoptr(tg__search) search = NULL;
@@ -212,12 +220,13 @@ static bool is_reachable(const tg__probe *probe, const ensemble *e, const tg__pr
     const tg__cohort *cohort = e->prior->cohort;
     tg__vec low, high;
     tg__points_bounds(&low, &high, cohort->average.shape->points, e->ends[1]);
-    bool at_end = MIN(probe->at[2] - low.z, high.z - probe->at[2]) < 0.1 * cohort->radius_mm;
-    bool cut = at_end && fabsf(probe->direction[2]) > 0.3, on_back = probe->direction[1] > 0.5;
+    bool at_end = MIN(probe->at[2] - low.z, high.z - probe->at[2]) < END_ZONE * cohort->radius_mm;
+    bool cut = at_end && fabsf(probe->direction[2]) > CUT_COSINE,
+         on_back = probe->direction[1] > BACK_COSINE;
     if (cut || !on_back || tg__length(e->digitised->bed_normal) > 0)
         return !cut && !on_back;
     for (size_t i = 0; i < e->digitised->count; i++)
-        if (observed->list[i].direction[1] > 0.5)
+        if (observed->list[i].direction[1] > BACK_COSINE)
             return true;
     return false;
 }

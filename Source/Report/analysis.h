@@ -15,10 +15,10 @@ typedef enum tg__input_kind {
 
 typedef struct tg__analysed {
     tg__input_kind kind;
-    char *name, *title; /* either may be NULL */
-    char **notes;       /* the reader's; borrowed */
-    tg_grid grid;       /* of the input, or of a closed mesh's voxels; else of size 0 */
-    tg_method method;   /* of a scan, with the next */
+    char *name, *title, *back_link; /* each may be NULL */
+    char **notes;                   /* the reader's; borrowed */
+    tg_grid grid;                   /* of the input, or of a closed mesh's voxels; else of size 0 */
+    tg_method method;               /* of a scan, with the next */
     double level;
 
     double volume_mm3; /* of the material; NaN for an open mesh */

@@ -189,6 +189,8 @@ tg_status tg__write_analysis_page(tg__output *output, const tg__analysed *f,
     const char *name =
         json_string_value(json_object_get(json_object_get(results, "provenance"), "input"));
     g_autoptr(tg__page) page = tg__page_new(f->title ? f->title : "Analysis", name);
+    if (f->back_link)
+        tg__page_parent(page, "← All parts", f->back_link);
     if (f->kind == TG__INPUT_MESH)
         add_printing(page, f);
     add_size(page, f);

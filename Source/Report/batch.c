@@ -92,13 +92,16 @@ static void add_trend(tg__page *page, const json_t *rows, json_t *links, const c
     tg__page_widget(page, "plot", plot, NULL);
 }
 
-static void begin_row(tg__table *table, const json_t *row, json_t *link)
+static json_t *linked_name(const json_t *row, json_t *link)
 {
     json_t *name = json_object_get(row, "name");
-    tg__table_row(table, "os",
-                  json_is_string(link) ? json_pack("{sO sO}", "text", name, "link", link)
-                                       : json_incref(name),
-                  outcome_of(row));
+    return json_is_string(link) ? json_pack("{sO sO}", "text", name, "link", link)
+                                : json_incref(name);
+}
+
+static void begin_row(tg__table *table, const json_t *row, json_t *link)
+{
+    tg__table_row(table, "os", linked_name(row, link), outcome_of(row));
 }
 
 static void fill_tables(tg__table *urgent, tg__table *parts, const json_t *rows, json_t *links)
@@ -154,6 +157,56 @@ tg_status tg__write_batch_report(tg__output *output, const json_t *results, json
     tg__page_section(page, "Parts");
     tg__page_table(page, parts);
     tg__page_capability(page, results, links);
+    TG_TRY(write_table(output, rows));
+    return tg__page_write(output, page, results);
+}
+
+tg_status tg__write_analyses_report(tg__output *output, const json_t *results, json_t *links,
+                                    const tg_batch_counts *counts)
+{
+    static const char *const COLUMNS[][2] = {{"volume_mm3", "Volume (mm³)"},
+                                             {"porosity_percent", "Porosity (%)"},
+                                             {"largest_pore_mm", "Largest pore (mm)"},
+                                             {"mean_thickness_mm", "Mean thickness (mm)"},
+                                             {"thinnest_wall_mm", "Thinnest wall (mm)"},
+                                             {"volume_fraction", "BV/TV"},
+                                             {"thickness_mm", "Tb.Th (mm)"},
+                                             {"separation_mm", "Tb.Sp (mm)"},
+                                             {"connectivity_density_per_mm3", "Conn.D (/mm³)"},
+                                             {"anisotropy", "DA"}};
+    json_t *rows = json_object_get(results, "jobs");
+    g_autoptr(tg__page) page =
+        tg__page_new("Batch", "Each part's name, and its point in a chart, leads to its report.");
+    g_autoptr(tg__table) urgent = tg__table_new("Part", "Why", NULL),
+                         parts = tg__table_new("Part", NULL);
+    bool is_shown[G_N_ELEMENTS(COLUMNS)];
+    for (size_t i = 0; i < G_N_ELEMENTS(COLUMNS); i++)
+        if ((is_shown[i] = has_numbers(rows, COLUMNS[i][0])))
+            tg__table_cells(parts, "s", COLUMNS[i][1]);
+    for (size_t job = 0; job < json_array_size(rows); job++) {
+        const json_t *row = json_array_get(rows, job);
+        json_t *link = json_array_get(links, job), *message = json_object_get(row, "message");
+        if (json_is_string(message))
+            tg__table_row(urgent, "oo", linked_name(row, link), json_incref(message));
+        if (!json_is_string(link))
+            continue;
+        tg__table_row(parts, "o", linked_name(row, link));
+        for (size_t i = 0; i < G_N_ELEMENTS(COLUMNS); i++)
+            if (is_shown[i])
+                tg__table_cells(parts, "o", json_incref(json_object_get(row, COLUMNS[i][0])));
+    }
+    g_autofree char *headline =
+        g_strdup_printf("%zu of %zu parts analysed", counts->jobs - counts->errors, counts->jobs);
+    tg__page_banner(page, json_array_size(urgent) > 1 ? "inconclusive" : "plain", headline, NULL);
+    if (json_array_size(urgent) > 1) {
+        tg__page_section(page, "Needs attention");
+        tg__page_table(page, urgent);
+    }
+    tg__page_section(page, "Parts");
+    tg__page_table(page, parts);
+    for (size_t i = 0; counts->jobs - counts->errors > 1 && i < G_N_ELEMENTS(COLUMNS); i++)
+        add_trend(page, rows, links, COLUMNS[i][1], COLUMNS[i][1],
+                  (const char *[]){COLUMNS[i][0], COLUMNS[i][1], NULL});
     TG_TRY(write_table(output, rows));
     return tg__page_write(output, page, results);
 }

@@ -10,4 +10,8 @@
 tg_status tg__write_batch_report(tg__output *output, const json_t *results, json_t *links,
                                  const tg_batch_counts *counts);
 
+/* The same for jobs of `analyse`. */
+tg_status tg__write_analyses_report(tg__output *output, const json_t *results, json_t *links,
+                                    const tg_batch_counts *counts);
+
 #endif

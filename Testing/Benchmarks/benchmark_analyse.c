@@ -55,7 +55,7 @@ static tg_status find_pores(void *payload)
     TG_TRY(tg__mask_copy(&mask, b->mask));
     TG_TRY(tg__find_pores(
         &found, mask,
-        &(tg__grey_part){tg__volume_field(b->scan), 1000, 0, {0.6, 0.6, 0.6}, {30, 0}, NULL}));
+        &(tg__grey_part){tg__volume_field(b->scan), 1000, 0, {0.6, 0.6, 0.6}, .noise = {30, 0}}));
     printf("%zu pores\r", found->pore_count);
     return TG_OK;
 }

@@ -94,6 +94,20 @@ static double porous_block(tg__vec at)
     return fmin(box_depth(at, tg__vec_of(7, 6, 5)), -ball_depth(at, tg__vec_of(2, 1, 0), 1.2));
 }
 
+static double sound_block(tg__vec at)
+{
+    return box_depth(at, tg__vec_of(7, 6, 5));
+}
+
+TEST(the_noisy_edges_of_a_block_are_no_thin_walls)
+{
+    g_auto(scanned) s = scan_solid(sound_block, small_phantom(1));
+    assert_ok(tg_volume_write(s.scan, "sound.nrrd"));
+    json_t *results = analysed("sound.nrrd --min-wall 9");
+    assert_near(number_at(results, "walls.thinnest_mm"), 10, 0.4);
+    assert_int_equal(number_at(results, "porosity.count"), 0);
+}
+
 TEST(a_scan_s_pore_is_listed_at_any_thread_count)
 {
     g_auto(scanned) s = scan_solid(porous_block, small_phantom(4));
@@ -156,8 +170,26 @@ TEST(a_mesh_is_told_why_it_will_not_print)
     assert_true(json_is_null(json_at(results, "volume_mm3")));
 }
 
-RUN_TESTS(cmocka_unit_test(plates_give_their_figures),
+TEST(a_batch_tabulates_analyses_and_keeps_them)
+{
+    write_mask("ring.nrrd", 48, 1, ring);
+    write_boxes("open.obj", (const double[][6]){{0, 0, 0, 9, 8, 6}}, 1, 1);
+    write_text("jobs.csv",
+               "name,scan,bone,min_wall\nring,ring.nrrd,yes,\nbox,open.obj,,1\nlost,x.nrrd,,\n");
+    assert_exits(1, "tomogauge batch jobs.csv --analyse --out batch");
+    json_t *jobs = json_at(read_json("batch/results.json"), "jobs");
+    assert_near(number_at(jobs, "0.thickness_mm"), 10, 0.6);
+    assert_near(number_at(jobs, "1.thinnest_wall_mm"), 6, 0.01);
+    assert_contains(read_text("batch/summary.csv"), ",no,Open edges: 3.");
+    assert_contains(read_text("batch/report.html"), "2 of 3 parts analysed");
+    assert_contains(assert_exits(1, "tomogauge batch jobs.csv --analyse --out batch").out,
+                    "2 by an earlier run");
+}
+
+RUN_TESTS(cmocka_unit_test(a_batch_tabulates_analyses_and_keeps_them),
+          cmocka_unit_test(plates_give_their_figures),
           cmocka_unit_test(a_lattice_gives_the_same_in_every_region),
+          cmocka_unit_test(the_noisy_edges_of_a_block_are_no_thin_walls),
           cmocka_unit_test(a_ring_has_one_loop_and_its_size),
           cmocka_unit_test(a_scan_s_pore_is_listed_at_any_thread_count),
           cmocka_unit_test(a_mesh_is_told_why_it_will_not_print))

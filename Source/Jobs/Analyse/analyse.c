@@ -126,6 +126,7 @@ tg_status tg__analysis_run(tg_analysis *a, const tg_analyse_options *options)
         return tg__fail(TG_ERROR_ARGUMENT, "--bone needs a scan or a mask, not a mesh");
     a->saves_volumes = options->save_volumes;
     f->title = g_strdup(options->title);
+    f->back_link = g_strdup(options->back_link);
     f->min_wall_mm = options->min_wall_mm;
     f->thickness = (tg__thickness_summary){NAN, NAN, NAN, NAN, {0}};
     TG_TRY(tg__find_material(a, options));
@@ -159,6 +160,7 @@ void tg_analysis_free(tg_analysis *a)
     tg__analysed *f = &a->found;
     g_free(f->name);
     g_free(f->title);
+    g_free(f->back_link);
     g_clear_pointer(&f->bodies, g_array_unref);
     tg__porosity_free(f->porosity);
     tg_mesh_free(f->walls.thin.mesh);

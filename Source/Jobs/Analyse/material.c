@@ -2,6 +2,7 @@
 #include "Jobs/Analyse/analysis.h"
 
 #include "Geometry/repair.h"
+#include "Morphometry/scan_pores.h"
 #include "Segmentation/methods.h"
 
 /* A mesh gets about this many voxels in its box: 250 along each side of a cube. */
@@ -46,17 +47,6 @@ static tg_status find_pores(tg_analysis *a, const tg__grey_part *part)
     return tg__find_pores(&a->found.porosity, filled, part);
 }
 
-static tg__grey_part grey_part_of(tg__subject subject)
-{
-    const tg__edge_survey *edges = subject.edges;
-    tg__grey_part part = {
-        tg__scan_values(subject.correction ? tg__corrected_scan(subject.correction) : subject.scan),
-        subject.dark ? edges->low : edges->high, subject.dark ? edges->high : edges->low,
-        .noise = edges->noise};
-    memcpy(part.blur_voxels, edges->blur_voxels, sizeof part.blur_voxels);
-    return part;
-}
-
 /* Sets the mask; for a scan also all that needs its grey values. */
 static tg_status segment(tg_analysis *a, const tg_volume *volume, const tg_segment_options *options)
 {
@@ -90,7 +80,8 @@ static tg_status segment(tg_analysis *a, const tg_volume *volume, const tg_segme
     f->level = segmented->level;
     TG_TRY(tg__segmented_surface(&a->surface, segmented));
     f->volume_mm3 = tg__mesh_volume(a->surface);
-    tg__grey_part part = edges ? grey_part_of(segmented->subject) : (tg__grey_part){0};
+    tg__grey_part part =
+        edges ? tg__grey_part_of(scan, edges, correction, options->dark) : (tg__grey_part){0};
     return find_pores(a, &part);
 }
 

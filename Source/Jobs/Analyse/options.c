@@ -50,6 +50,7 @@ static const tg__option_row ROWS[] = {
     {"method", "NAME", "refined (default), otsu, gmm, region-growing or threshold", FIELD(method)},
     {"save-volumes", NULL, "Also write the mask and the maps of thickness", FIELD(save_volumes)},
     {"title", "TEXT", "The report's title", FIELD(title)},
+    {"back-link", "PAGE", "Link the report to this page, such as ../index.html", FIELD(back_link)},
     {FIELD(segment), .nested = tg_segment_option_table},
     {FIELD(read), .nested = tg_read_option_table},
     {0}};

@@ -9,7 +9,9 @@
 #define TG__BATCH_STATE ".batch"
 #define TG__BATCH_FORMAT 1
 
-/* A cell of the table, as an argument for `evaluate`. */
+/* A cell of the table, as an argument for `evaluate`; or for `analyse`, in a job with the flag
+ * TG__ANALYSES. */
+#define TG__ANALYSES "analyse"
 typedef struct tg__setting {
     char *column;
     char *value; /* NULL for a flag; a path is absolute */
@@ -52,6 +54,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__batch, tg__batch_free)
 tg_status tg__batch_open(tg__batch **out, tg_batch_options *options, const char *table_path,
                          const char *folder, const tg_batch_options *given);
 tg_status tg__batch_read_table(tg__batch *batch, const char *path, const char *const *defaults);
+
+bool tg__job_analyses(const tg__job *job);
 
 tg__job *tg__batch_add_job(tg__batch *batch, const char *name);
 void tg__job_add_setting(tg__job *job, const char *column, const char *value, bool is_path);

@@ -17,6 +17,8 @@
 
 /* Peak memory of `evaluate`, with room to spare. */
 static const double BASE_MB = 150, BYTES_PER_VOXEL = 3, BYTES_PER_TRIANGLE = 600;
+/* Two maps of thickness, and the surface of a trabecular bone. */
+static const double ANALYSIS_BYTES_PER_VOXEL = 24;
 
 static const tg__setting *setting_at(const tg__job *job, guint index)
 {
@@ -29,6 +31,16 @@ static const char *value_of(const tg__job *job, const char *column, const char *
         if (strcmp(setting_at(job, i)->column, column) == 0)
             return setting_at(job, i)->value;
     return fallback;
+}
+
+bool tg__job_analyses(const tg__job *job)
+{
+    return !value_of(job, TG__ANALYSES, "");
+}
+
+static const char *command_of(const tg__job *job)
+{
+    return tg__job_analyses(job) ? "analyse" : "evaluate";
 }
 
 static char *state_path(const tg__job *job, const tg__batch *batch, const char *extension)
@@ -66,8 +78,9 @@ json_t *tg__job_results(const tg__job *job, const tg__batch *batch)
     g_autofree char *folder = g_build_filename(batch->folder, job->name, NULL);
     g_autofree char *path = g_build_filename(folder, "results.json", NULL);
     g_autoptr(json_t) results = json_load_file(path, 0, NULL);
-    bool whole = json_object_size(json_object_get(results, "methods")) > 0 &&
-                 tg__output_is_whole(folder, "evaluate");
+    bool whole = json_object_size(json_object_get(
+                     results, tg__job_analyses(job) ? "thickness" : "methods")) > 0 &&
+                 tg__output_is_whole(folder, command_of(job));
     return whole ? g_steal_pointer(&results) : NULL;
 }
 
@@ -84,7 +97,8 @@ static tg_status list_inputs(GPtrArray *paths, tg__job *job)
             TG_TRY(tg__volume_survey(&survey, setting->value,
                                      is_scan ? MAX(atoi(value_of(job, "series", "0")), 0) : 0));
             bool has_copy = value_of(job, "denoise", NULL) || !value_of(job, "budget", "");
-            bytes += survey.voxels * (survey.voxel_bytes + BYTES_PER_VOXEL + (has_copy ? 4 : 0));
+            bytes += survey.voxels * (survey.voxel_bytes + BYTES_PER_VOXEL + (has_copy ? 4 : 0) +
+                                      (tg__job_analyses(job) ? ANALYSIS_BYTES_PER_VOXEL : 0));
         } else if (setting->is_path) {
             TG_TRY(tg__blame(tg__file_size(&size, setting->value), setting->value));
             g_ptr_array_add(paths, g_strdup(setting->value));
@@ -164,19 +178,21 @@ static GStrv arguments_for(const tg__job *job, const tg__batch *batch, const cha
 {
     GPtrArray *words = g_ptr_array_new();
     g_ptr_array_add(words, g_strdup(batch->program));
-    g_ptr_array_add(words, g_strdup("evaluate"));
+    g_ptr_array_add(words, g_strdup(command_of(job)));
     for (guint i = 0; i < job->settings->len; i++) {
         const tg__setting *setting = setting_at(job, i);
+        if (strcmp(setting->column, TG__ANALYSES) == 0)
+            continue;
         g_ptr_array_add(words, strcmp(setting->column, "scan") == 0
                                    ? g_strdup(setting->value)
                                    : g_strconcat("--", setting->column, setting->value ? "=" : NULL,
                                                  setting->value, NULL));
     }
     /* Each report bears its job's name, so that the wrong part is not signed for. */
-    const char *free_field = !value_of(job, "part", NULL)    ? "part"
-                             : !value_of(job, "job", NULL)   ? "job"
-                             : !value_of(job, "title", NULL) ? "title"
-                                                             : NULL;
+    const char *free_field = !tg__job_analyses(job) && !value_of(job, "part", NULL)  ? "part"
+                             : !tg__job_analyses(job) && !value_of(job, "job", NULL) ? "job"
+                             : !value_of(job, "title", NULL)                         ? "title"
+                                                                                     : NULL;
     if (free_field)
         g_ptr_array_add(words, g_strdup_printf("--%s=%s", free_field, job->name));
     if (!value_of(job, "back-link", NULL))
@@ -245,6 +261,7 @@ static tg_status run(tg__job *job, tg__batch *batch, int threads, int messages)
     g_auto(GStrv) arguments = arguments_for(job, batch, folder, threads);
     int outcome = 0;
     tg__output_discard(folder, "evaluate");
+    tg__output_discard(folder, "analyse");
     TG_TRY(write_record(job, batch));
     TG_TRY(run_worker(&outcome, messages, arguments, job, batch));
     g_autoptr(json_t) results = tg__job_results(job, batch);

@@ -4,19 +4,39 @@
 #include "Report/batch.h"
 
 /* Where each figure is in a job's results; "*" is its first method. */
-static const struct {
+typedef struct figure {
     const char *key, *path;
-} FIGURES[] = {{"tolerance_mm", "provenance.settings.tolerance_mm"},
-               {"uncertainty_mm", "uncertainty.total_mm"},
-               {"signed_mean_mm", "*.surface.signed_mean_mm"},
-               {"mean_distance_mm", "*.surface.mean_distance_mm"},
-               {"hausdorff95_mm", "*.surface.hausdorff95_mm"},
-               {"dice", "*.voxel.dice"},
-               {"rmse_mm", "*.surface.rmse_mm"},
-               {"hausdorff_mm", "*.surface.hausdorff_mm"},
-               {"volume_mm3", "*.volume_mm3"},
-               {"reference_volume_mm3", "reference.volume_mm3"},
-               {"foreign_volume_mm3", "*.foreign_volume_mm3"}};
+} figure;
+
+static const figure FIGURES[] = {{"tolerance_mm", "provenance.settings.tolerance_mm"},
+                                 {"uncertainty_mm", "uncertainty.total_mm"},
+                                 {"signed_mean_mm", "*.surface.signed_mean_mm"},
+                                 {"mean_distance_mm", "*.surface.mean_distance_mm"},
+                                 {"hausdorff95_mm", "*.surface.hausdorff95_mm"},
+                                 {"dice", "*.voxel.dice"},
+                                 {"rmse_mm", "*.surface.rmse_mm"},
+                                 {"hausdorff_mm", "*.surface.hausdorff_mm"},
+                                 {"volume_mm3", "*.volume_mm3"},
+                                 {"reference_volume_mm3", "reference.volume_mm3"},
+                                 {"foreign_volume_mm3", "*.foreign_volume_mm3"}};
+
+static const figure ANALYSIS_FIGURES[] = {
+    {"volume_mm3", "volume_mm3"},
+    {"area_mm2", "area_mm2"},
+    {"bodies", "bodies"},
+    {"porosity_percent", "porosity.percent"},
+    {"pores", "porosity.count"},
+    {"largest_pore_mm", "porosity.largest.diameter_mm"},
+    {"detection_limit_mm", "porosity.detection_limit_mm"},
+    {"mean_thickness_mm", "thickness.mean_mm"},
+    {"thinnest_wall_mm", "walls.thinnest_mm"},
+    {"volume_fraction", "morphometry.volume_fraction"},
+    {"thickness_mm", "morphometry.thickness_mm"},
+    {"separation_mm", "morphometry.separation_mm"},
+    {"number_per_mm", "morphometry.number_per_mm"},
+    {"surface_density_per_mm", "morphometry.surface_density_per_mm"},
+    {"connectivity_density_per_mm3", "morphometry.connectivity_density_per_mm3"},
+    {"anisotropy", "morphometry.anisotropy"}};
 
 static void *first_method(json_t *results)
 {
@@ -33,15 +53,40 @@ static json_t *value_at(json_t *results, const char *path)
     return value ? json_incref(value) : json_null();
 }
 
-static json_t *reasons_of(json_t *results)
+static json_t *joined(json_t *sentences)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    json_t *reason, *reasons = json_object_get(results, "verdict_reasons");
+    json_t *reason;
     size_t index;
-    json_array_foreach(reasons, index, reason) if (json_is_string(reason))
+    json_array_foreach(sentences, index, reason) if (json_is_string(reason))
         g_string_append_printf(text, index ? " %s" : "%s", json_string_value(reason));
-    return json_is_string(json_object_get(results, "verdict")) ? json_string(text->str)
-                                                               : json_null();
+    return json_string(text->str);
+}
+
+static json_t *reasons_of(json_t *results)
+{
+    return json_is_string(json_object_get(results, "verdict"))
+               ? joined(json_object_get(results, "verdict_reasons"))
+               : json_null();
+}
+
+/* Its message is why a mesh will not print. */
+static json_t *analysis_row(const tg__job *job, json_t *results, const char *error)
+{
+    json_t *row = json_pack("{so ss}", "name", tg__json_text(job->name), "status",
+                            results ? "done" : "error");
+    for (size_t i = 0; i < G_N_ELEMENTS(ANALYSIS_FIGURES); i++)
+        json_object_set_new(row, ANALYSIS_FIGURES[i].key,
+                            value_at(results, ANALYSIS_FIGURES[i].path));
+    json_t *obstacles = json_object_get(json_object_get(results, "printing"), "obstacles");
+    json_object_set_new(row, "printable",
+                        tg__json_text(!obstacles                   ? NULL
+                                      : json_array_size(obstacles) ? "no"
+                                                                   : "yes"));
+    json_object_set_new(row, "message",
+                        json_array_size(obstacles) ? joined(obstacles)
+                                                   : tg__json_text(results ? NULL : error));
+    return row;
 }
 
 static json_t *row_of(json_t *characteristics, const tg__job *job, const tg__batch *batch)
@@ -49,6 +94,8 @@ static json_t *row_of(json_t *characteristics, const tg__job *job, const tg__bat
     g_autoptr(json_t) results = job->is_done ? tg__job_results(job, batch) : NULL;
     g_autofree char *error =
         job->error ? tg__job_plain_error(job, batch) : g_strdup("its results were removed");
+    if (tg__job_analyses(job))
+        return analysis_row(job, results, error);
     json_t *row = json_pack("{so ss so so}", "name", tg__json_text(job->name), "status",
                             results ? "done" : "error", "verdict", value_at(results, "verdict"),
                             "method", tg__json_text(json_object_iter_key(first_method(results))));
@@ -90,7 +137,9 @@ tg_status tg__batch_summarise(tg_batch_counts *out, const tg__batch *batch)
                         tg__batch_characteristics(rows, characteristics));
     g_autoptr(tg__output) output = NULL;
     TG_TRY(tg__output_folder(&output, batch->folder, "batch"));
-    TG_TRY(tg__write_batch_report(output, results, links, out));
+    TG_TRY(batch->jobs->len && tg__job_analyses(batch->jobs->pdata[0])
+               ? tg__write_analyses_report(output, results, links, out)
+               : tg__write_batch_report(output, results, links, out));
     TG_TRY(tg__results_write(output, results));
     return tg__output_commit(output);
 }

@@ -1,7 +1,8 @@
-/* The table of jobs. Its columns are `evaluate`'s options. */
+/* The table of jobs. Its columns are `evaluate`'s options, or `analyse`'s. */
 #include "Core/options.h"
 #include "IO/Tables/csv.h"
 #include "Jobs/Batch/batch.h"
+#include "tomogauge/analyse.h"
 #include "tomogauge/evaluate.h"
 
 enum {
@@ -10,14 +11,15 @@ enum {
 };
 
 /* The columns by name, each a tg_option that `settings` holds. */
-static GHashTable *list_columns(tg_settings *settings)
+static GHashTable *list_columns(tg_settings *settings, bool analyses)
 {
-    static const tg_option INPUTS[] = {{"scan", .kind = TG_OPTION_PATH},
-                                       {"reference", .kind = TG_OPTION_PATH}};
+    static const tg_option INPUTS[][2] = {
+        {{"scan", .kind = TG_OPTION_PATH}, {"reference", .kind = TG_OPTION_PATH}},
+        {{"scan", .kind = TG_OPTION_PATH}, {TG__ANALYSES, .kind = TG_OPTION_FLAG}}};
     GHashTable *columns = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < G_N_ELEMENTS(INPUTS); i++)
-        g_hash_table_insert(columns, (void *)INPUTS[i].name, (void *)&INPUTS[i]);
-    tg_settings_add(settings, tg_evaluate_option_table());
+    for (const tg_option *input = INPUTS[analyses]; input < INPUTS[analyses] + 2; input++)
+        g_hash_table_insert(columns, (void *)input->name, (void *)input);
+    tg_settings_add(settings, analyses ? tg_analyse_option_table() : tg_evaluate_option_table());
     const tg_option *option;
     for (size_t i = 0; (option = tg_settings_option(settings, i)); i++)
         g_hash_table_insert(columns, (void *)option->name, (void *)option);
@@ -149,12 +151,13 @@ static tg_status read_row(tg__job *job, const reading *in, size_t row)
         const char *equals = strchrnul(*entry, '=');
         char *option = g_strndup(*entry, equals - *entry);
         g_hash_table_add(supplied, option);
-        if (!g_hash_table_contains(given, option))
+        if (!g_hash_table_contains(given, option) && strcmp(option, TG__ANALYSES) != 0)
             TG_TRY(add_cell(job, in, option, *equals ? equals + 1 : "yes", in->working_folder));
     }
     const char *needed[] = {"scan", "reference"};
     for (size_t i = 0; i < G_N_ELEMENTS(needed); i++)
-        if (!g_hash_table_contains(given, needed[i]) && !g_hash_table_contains(supplied, needed[i]))
+        if (column_named(in, needed[i]) && !g_hash_table_contains(given, needed[i]) &&
+            !g_hash_table_contains(supplied, needed[i]))
             return tg__fail(TG_ERROR_INPUT, "there is no %s; fill it in", needed[i]);
     return TG_OK;
 }
@@ -163,8 +166,8 @@ static tg_status read_header(reading *in)
 {
     const tg__csv *table = in->table;
     if (tg__csv_column(table, "name") < 0 || tg__csv_column(table, "scan") < 0)
-        return tg__fail(TG_ERROR_INPUT,
-                        "the table needs a header with the columns name, scan and reference");
+        return tg__fail(TG_ERROR_INPUT, "the table needs a header with the columns name%s",
+                        column_named(in, "reference") ? ", scan and reference" : " and scan");
     if (table->rows->len == 0 || table->rows->len > MOST_JOBS)
         return tg__fail(TG_ERROR_INPUT, "the table has %u jobs; give it 1 to %d", table->rows->len,
                         MOST_JOBS);
@@ -188,6 +191,8 @@ static tg_status read_rows(tg__batch *batch, reading *in)
             return tg__fail(TG_ERROR_INPUT, "row %zu repeats the name '%s'; give each job its own",
                             line, name);
         tg__job *job = tg__batch_add_job(batch, name);
+        if (column_named(in, TG__ANALYSES))
+            tg__job_add_setting(job, TG__ANALYSES, NULL, false);
         if (read_row(job, in, row) != TG_OK)
             job->error = g_strdup_printf("row %zu: %s", line, tg_last_error());
     }
@@ -198,13 +203,14 @@ tg_status tg__batch_read_table(tg__batch *batch, const char *path, const char *c
 {
     g_autoptr(tg__csv) table = NULL;
     g_autoptr(tg_settings) settings = tg_settings_new();
-    g_autoptr(GHashTable) columns = list_columns(settings);
+    bool analyses = defaults && g_strv_contains(defaults, TG__ANALYSES);
+    g_autoptr(GHashTable) columns = list_columns(settings, analyses);
     TG_TRY(tg__csv_read(&table, path, (const char *[]){"scan", NULL}));
     for (const char *const *entry = defaults; entry && *entry; entry++) {
         g_autofree char *option = g_strndup(*entry, strcspn(*entry, "="));
         if (!g_hash_table_contains(columns, option))
-            return tg__fail(TG_ERROR_ARGUMENT, "'%s' is no option of a job; give one of evaluate's",
-                            option);
+            return tg__fail(TG_ERROR_ARGUMENT, "'%s' is no option of a job; give one of %s's",
+                            option, analyses ? "analyse" : "evaluate");
     }
     g_autofree char *folder = g_path_get_dirname(path), *working = g_get_current_dir();
     g_autofree char *base = realpath(folder, NULL);

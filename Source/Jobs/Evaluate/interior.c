@@ -1,6 +1,7 @@
 /* What only voxels show of the first method's part: cracks, whiskers and pores. */
 #include "Jobs/Evaluate/evaluation.h"
 
+#include "Morphometry/scan_pores.h"
 #include "Segmentation/thin.h"
 
 /* The refined method's grey values are searched, whichever method is judged. */
@@ -31,37 +32,19 @@ static tg_status find_designed(tg__mask **out, const tg__mask *part, const tg__f
     return TG_OK;
 }
 
-/* The corrected scan, with plain material where streaks hide the part. */
-static tg_status fill_unstreaked(float *values, const tg__box *box, const void *payload)
-{
-    const tg__correction *c = payload;
-    tg__field grey = tg__scan_values(tg__corrected_scan(c));
-    TG_TRY(grey.fill(values, box, grey.payload));
-    for (int64_t z = box->low[2]; z < box->high[2]; z++)
-        for (int64_t y = box->low[1]; y < box->high[1]; y++)
-            for (int64_t x = box->low[0]; x < box->high[0]; x++, values++)
-                if (tg__mask_get(c->streaked, x, y, z))
-                    *values = (float)c->edges->high;
-    return TG_OK;
-}
-
 static tg_status find_pores(tg__measurement *m, const tg__setup *setup, bool is_excerpt)
 {
     const tg__ct *ct = setup->located.ct;
-    const tg__scan *scan = ct->correction ? tg__corrected_scan(ct->correction) : ct->scan;
-    const tg__edge_survey *edges = ct->correction ? ct->correction->edges : ct->edges;
     tg__mask *mask = m->part.segmented->mask;
     g_autoptr(tg__mask) designed = NULL, within = NULL;
     TG_TRY(find_designed(&designed, mask, &setup->footprint));
-    tg__grey_part grey = {ct->binary ? (tg__field){0} : tg__scan_values(scan),
-                          ct->dark ? edges->low : edges->high, ct->dark ? edges->high : edges->low,
-                          .noise = edges->noise, .designed_cavities = designed};
-    memcpy(grey.blur_voxels, edges->blur_voxels, sizeof grey.blur_voxels);
-    if (ct->correction && ct->correction->streaked) {
-        grey.grey = (tg__field){fill_unstreaked, ct->correction};
+    tg__grey_part grey = tg__grey_part_of(ct->scan, ct->edges, ct->correction, ct->dark);
+    grey.designed_cavities = designed;
+    if (ct->binary)
+        grey.grey = (tg__field){0};
+    if (ct->correction && ct->correction->streaked)
         m->streaked_share = (double)tg__mask_count_both(mask, ct->correction->streaked) /
                             (double)tg__mask_count(mask);
-    }
     if (!is_excerpt)
         return tg__find_pores(&m->porosity, mask, &grey);
     TG_TRY(tg__mask_copy(&within, mask));

@@ -218,10 +218,10 @@ tg_status tg_reconstruct(tg_reconstruction **out, const tg_database *database,
         TG_ALLOCATE(sd_mm, count);
     tg__random random = tg__random_stream(options->seed, 0);
     tg__suggestion next = {tg__vec_of(NAN, NAN, NAN), .gain = NAN};
-    tg__sitting sitting = {cohort,         &placed,
-                           options->alpha, tg__random_below(&random, cohort->count),
-                           .sd_mm = sd_mm, .next = &next};
-    TG_TRY(tg__method_run(fitted, tg__method_at(method), &sitting));
+    tg__fit_request request = {cohort,         &placed,
+                               options->alpha, tg__random_below(&random, cohort->count),
+                               .sd_mm = sd_mm, .next = &next};
+    TG_TRY(tg__method_run(fitted, tg__method_at(method), &request));
     tg__move_points(fitted, &back, fitted, count);
 
     g_autoptr(tg_reconstruction) result = g_new0(tg_reconstruction, 1);

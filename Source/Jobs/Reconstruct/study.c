@@ -68,9 +68,10 @@ static tg_status digitise(trial *t, int layout, int extras)
     return TG_OK;
 }
 
-static tg_status score(tg__errors *out, trial *t, const tg__method *method, tg__sitting *sitting)
+static tg_status score(tg__errors *out, trial *t, const tg__method *method,
+                       tg__fit_request *request)
 {
-    TG_TRY(tg__method_run(t->fitted->points, method, sitting));
+    TG_TRY(tg__method_run(t->fitted->points, method, request));
     tg__move_points(t->fitted->points, &t->to_truth, t->fitted->points, t->fitted->point_count);
     return tg__anatomy_errors(out, t->truth, t->truth->point_count / MEASURED_VERTICES + 1,
                               t->fitted, method->kind == TG__POSTERIOR ? t->sd_mm : NULL);
@@ -78,7 +79,7 @@ static tg_status score(tg__errors *out, trial *t, const tg__method *method, tg__
 
 /* As in the paper, every member stands in turn for the random model. */
 static tg_status score_random_models(tg__errors *out, trial *t, const tg__method *method,
-                                     tg__sitting *sitting, size_t most)
+                                     tg__fit_request *request, size_t most)
 {
     size_t members = t->cohort->count, count = MIN(members, most);
     tg__random random = t->random;
@@ -86,8 +87,8 @@ static tg_status score_random_models(tg__errors *out, trial *t, const tg__method
     *out = (tg__errors){.covered = {NAN, NAN}};
     for (size_t n = 0; n < count; n++) {
         tg__errors errors;
-        sitting->model = (first + n * members / count) % members;
-        TG_TRY(score(&errors, t, method, sitting));
+        request->model = (first + n * members / count) % members;
+        TG_TRY(score(&errors, t, method, request));
         for (int inner = 0; inner < 2; inner++)
             out->mean_mm[inner] += errors.mean_mm[inner] / (double)count;
     }
@@ -99,7 +100,7 @@ static tg_status compare_methods(tg__fold *fold, trial *t, const study *job)
     TG_TRY(digitise(t, 0, TG__ON_BACK | TG__ON_SHOULDERS));
     fold->digitised = t->digitised;
     tg__digitised_move(&fold->digitised, &t->to_truth);
-    tg__sitting all = {t->cohort, &t->digitised, ALPHA, .sd_mm = t->sd_mm}, grouped = all;
+    tg__fit_request all = {t->cohort, &t->digitised, ALPHA, .sd_mm = t->sd_mm}, grouped = all;
     grouped.cohort = t->group;
     for (size_t m = 0; m < TG_RECONSTRUCT_METHOD_COUNT; m++) {
         const tg__method *method = tg__method_at(m);
@@ -121,12 +122,12 @@ static tg_status try_point_set(tg__errors *out, trial *t, int set)
 {
     const tg__method affine = {.kind = TG__AVERAGE_MODEL, .parameters = 7};
     TG_TRY(digitise(t, set / TG__EXTRA_CHOICES, set % TG__EXTRA_CHOICES));
-    tg__sitting sitting = {t->cohort, &t->digitised, .sd_mm = t->sd_mm};
+    tg__fit_request request = {t->cohort, &t->digitised, .sd_mm = t->sd_mm};
     for (int a = 0; a < (t->truth->landmark_count ? TG__ALPHAS : 1); a++) {
-        sitting.alpha = TG__STUDY_ALPHAS[a];
-        TG_TRY(score(&out[a], t, &affine, &sitting));
+        request.alpha = TG__STUDY_ALPHAS[a];
+        TG_TRY(score(&out[a], t, &affine, &request));
     }
-    return score(&out[TG__SET_POSTERIOR], t, &(tg__method){.kind = TG__POSTERIOR}, &sitting);
+    return score(&out[TG__SET_POSTERIOR], t, &(tg__method){.kind = TG__POSTERIOR}, &request);
 }
 
 static tg_status run_fold(size_t subject, void *payload)

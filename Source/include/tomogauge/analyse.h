@@ -28,6 +28,7 @@ typedef struct tg_analyse_options {
     double envelope_mm;         /* that ball's radius; 0 (default): five times the mean thickness */
     bool save_volumes;          /* also write the mask and the maps */
     const char *title;
+    const char *back_link; /* from the report to the page that lists it; default NULL */
     const tg_segment_options *segment;
     const tg_read_options *read;
 } tg_analyse_options;

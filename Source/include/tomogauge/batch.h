@@ -13,7 +13,8 @@ TG_BEGIN_DECLS
 typedef struct tg_batch_options {
     unsigned version;
     const char *program; /* default "tomogauge", found on the PATH */
-    /* NULL, or a NULL-ended list of "column=value" for cells that are empty or absent. */
+    /* NULL, or a NULL-ended list of "column=value" for cells that are empty or absent. The entry
+     * "analyse" makes every job one of `analyse`. */
     const char *const *defaults;
     int most_jobs;    /* at once; 0 (default): one for each thread, or Slurm's choice */
     double memory_mb; /* for all running jobs; 0 (default): four fifths of what is free */

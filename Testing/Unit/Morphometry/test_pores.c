@@ -47,8 +47,9 @@ static tg__porosity *pores_of(tg__mask **filled, const flaw *flaws, size_t count
         if (share > 0.5)
             tg__row_fill(tg__mask_row(mask, y, z), x, x + 1);
     }
-    tg__grey_part part = {tg__volume_field(scan), 1100,    100, {BLUR, BLUR, BLUR},
-                          {1000 * noise, 0},      designed};
+    tg__grey_part part = {
+        tg__volume_field(scan),       1100, 100, {BLUR, BLUR, BLUR}, {1000 * noise, 0},
+        .designed_cavities = designed};
     tg__porosity *found;
     assert_ok(tg__find_pores(&found, mask, &part));
     if (filled)

@@ -130,6 +130,19 @@ TEST(a_wall_is_as_thick_at_its_edges_as_in_its_middle)
         assert_near(found[v], 8, 0.1);
 }
 
+TEST(a_blunt_wedge_is_no_thin_wall)
+{
+    g_autoptr(tg_mesh) wedge = box_mesh(tg__vec_of(0, 0, 0), tg__vec_of(10, 10, 10));
+    tg_transform shear = tg_transform_identity();
+    shear.m[0][2] = 0.4;
+    tg_mesh_transform(wedge, &shear);
+    g_autoptr(tg__search) search = NULL;
+    assert_ok(tg__search_new(&search, wedge));
+    float found;
+    assert_ok(tg__thickness_of_walls(&found, (float[][3]){{0.2F, 5, 0}}, 1, search));
+    assert_false(found < 9);
+}
+
 /* A ray from the flat side passes the dent by; a sphere does not. */
 static double dented_slab(tg__vec at)
 {
@@ -141,11 +154,11 @@ TEST(a_dent_nearby_limits_the_sphere)
     g_autoptr(tg_mesh) slab = solid_mesh(dented_slab);
     g_autoptr(tg__search) search = NULL;
     assert_ok(tg__search_new(&search, slab));
-    float places[][3] = {{0, 0, -3}, {3.2F, 0, -3}}, found[2];
+    float places[][3] = {{0, 0, -3}, {2.6F, 0, -3}}, found[2];
     assert_ok(tg__thickness_of_walls(found, places, 2, search));
     assert_near(found[0], 2, 0.05);
-    /* (r + 3)^2 = 3.2^2 + (5 - r)^2 */
-    assert_near(found[1], 2 * (3.2 * 3.2 + 16) / 16, 0.08);
+    /* (r + 3)^2 = 2.6^2 + (5 - r)^2 */
+    assert_near(found[1], 2 * (2.6 * 2.6 + 16) / 16, 0.08);
 }
 
 static bool slotted_tube(tg__vec at)
@@ -165,5 +178,6 @@ TEST(an_envelope_closes_narrow_openings_and_holds_a_cut_canal)
 RUN_TESTS(cmocka_unit_test(plates_and_rods_read_their_thickness_up_to_the_edge_of_the_grid),
           cmocka_unit_test(the_map_is_that_of_the_definition),
           cmocka_unit_test(a_wall_is_as_thick_at_its_edges_as_in_its_middle),
+          cmocka_unit_test(a_blunt_wedge_is_no_thin_wall),
           cmocka_unit_test(a_dent_nearby_limits_the_sphere),
           cmocka_unit_test(an_envelope_closes_narrow_openings_and_holds_a_cut_canal))

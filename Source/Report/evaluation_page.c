@@ -180,7 +180,9 @@ static void add_conditions(tg__page *page, const tg__findings *f, json_t *result
                   tg__json_numbers((double[]){f->reference.area_mm2, f->reference.volume_mm3}, 2));
     tg__table_row(table, "so", "Size against the reference along its x, y, z (%; not applied)",
                   tg__json_numbers(shrinkage, 3));
-    tg__table_row(table, "so", "Reference to scan", tg__json_transform(&a->reference_to_scan));
+    for (int row = 0; row < 3; row++)
+        tg__table_row(table, "oo", json_sprintf("Reference to scan, row %d", row + 1),
+                      tg__json_numbers(a->reference_to_scan.m[row], 4));
     tg__table_row(table, "si", "Free rotations", a->free_rotations);
     for (char **note = f->scan ? f->scan->notes : NULL; note && *note; note++)
         tg__table_row(table, "ss", "On reading the scan", *note);

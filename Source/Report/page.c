@@ -139,7 +139,9 @@ static bool column_is_numeric(const tg__table *table, size_t column)
     for (size_t r = 1; r < json_array_size(table); r++) {
         const json_t *cell = json_array_get(json_array_get(table, r), column);
         bool is_number =
-            number_of(cell) || (json_is_string(cell) && strstr(json_string_value(cell), " ± "));
+            number_of(cell) ||
+            (json_is_string(cell) &&
+             g_regex_match_simple("^\\S+ ± ", json_string_value(cell), G_REGEX_RAW, 0));
         numbers += is_number || json_is_null(cell);
         texts += !is_number && (json_is_string(cell) || json_is_object(cell));
     }

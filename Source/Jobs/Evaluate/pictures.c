@@ -149,7 +149,8 @@ static tg_status cut_close_up(tg__illustrator *job, size_t index)
     tg__spot *spot = &g_array_index(job->shown.spots, tg__spot, index);
     double least_mm = specimen ? CLOSE_UP_VOXELS * specimen->resolution_mm : 0;
     return tg__close_up_make(
-        &spot->close_up, &job->source, off_planes(spot->slice_centre, features, step_mm),
+        &spot->close_up, &job->source,
+        off_planes(spot->slice_centre, spot->is_within ? NULL : features, step_mm),
         fmin(fmax(0.7 * spot->size_mm, fmax(least_mm, whole_mm / 50)), whole_mm));
 }
 

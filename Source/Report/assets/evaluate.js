@@ -10,10 +10,13 @@ TG.widgets.evaluate = (element, data) => {
   findings.forEach((finding, index) => (finding.label = `${index + 1}${finding.tone === "inconclusive" ? "?" : ""}`));
   for (const [group, items] of Object.entries(groups)) for (const item of items) item.group = group;
 
-  // The opening view faces the first finding.
-  const faces = (item, eye) => item.normal.reduce((sum, part, axis) => sum + part * eye[axis], 0) >= 0;
-  for (const scene of data.scenes)
-    if (findings.length && !faces(findings[0], scene.eye)) scene.eye = scene.eye.map((part) => -part);
+  // The opening view faces the first flaw of the surface, or else the first dimension.
+  const outer = findings.filter((finding) => !finding.within);
+  const { normal } = outer.find((finding) => finding.characteristic < 0) || outer[0] || {};
+  for (const scene of normal ? data.scenes : []) {
+    const side = Math.sign(normal.reduce((sum, part, axis) => sum + part * scene.eye[axis], 0)) || 1;
+    scene.eye = scene.eye.map((part, axis) => side * part + 0.5 * normal[axis]);
+  }
 
   const main = TG.el("div", { class: "main" }, ...element.querySelectorAll(":scope > img"));
   const list = TG.el("ol", { class: "finding-list" });

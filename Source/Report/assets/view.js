@@ -65,11 +65,11 @@ TG.View = class {
     this.renderer = new THREE.WebGLRenderer({ canvas, context });
     this.renderer.setClearColor(0xffffff);
     this.camera = new THREE.PerspectiveCamera(25, aspect);
-    const lamp = new THREE.DirectionalLight(0xffffff, 0.55);
-    lamp.position.set(0.35, 0.5, 1);
+    const lamp = new THREE.DirectionalLight(0xffffff, 0.45);
+    lamp.position.set(0.25, 0.3, 1);
     this.camera.add(lamp, lamp.target);
     this.content = new THREE.Group();
-    this.world = new THREE.Scene().add(this.camera, this.content, new THREE.AmbientLight(0xffffff, 0.5));
+    this.world = new THREE.Scene().add(this.camera, this.content, new THREE.AmbientLight(0xffffff, 0.6));
     this.hollow = new THREE.Mesh(new THREE.SphereBufferGeometry(1, 24, 16), new THREE.MeshLambertMaterial({ side: THREE.BackSide }));
     this.hollow.visible = false;
     this.world.add(this.hollow);

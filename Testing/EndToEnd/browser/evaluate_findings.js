@@ -61,4 +61,14 @@ module.exports = async (page, assert) => {
   await press("Home");
   (await eye()).forEach((mm, axis) => assert.ok(Math.abs(mm - home[axis]) < 1e-6));
   assert.ok(await wheelIsTaken());
+
+  // On a telephone a tap chooses the view and reads a value, and a finger then turns it.
+  await page.assertFitsTelephone();
+  await page.set("select[name=labels]", "none");
+  await page.click(".view-tools .reset");
+  const before = await eye();
+  await page.tap("canvas");
+  assert.match(await page.text(".readout"), /mm at /);
+  await page.swipe("canvas", 60, 0);
+  assert.notDeepEqual(await eye(), before);
 };

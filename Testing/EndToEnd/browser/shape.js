@@ -27,4 +27,22 @@ module.exports = async (page, assert) => {
   assert.match(printed, /θ, longitude/);
   assert.deepEqual((await page.texts("th")).filter((heading) => heading.includes("_")), []);
   await page.assertFitsTelephone();
+
+  // The wheel scrolls the page until a view is chosen. Keys and a finger turn it, and it resets.
+  const view = `${subjects} canvas`;
+  const top = () => page.run((s) => document.querySelector(s).getBoundingClientRect().top, view);
+  await page.click(`${subjects} .reset`);
+  const home = await page.pixels(view);
+  await page.place(view);
+  const before = await top();
+  await page.wheel(view, 60);
+  await page.until(async () => (await top()) < before);
+  assert.equal(await page.pixels(view), home);
+  await page.press(view, "ArrowLeft");
+  assert.notEqual(await page.pixels(view), home);
+  await page.press(view, "Home", "Escape");
+  assert.equal(await page.pixels(view), home);
+  await page.tap(view, 0.05, 0.5);
+  await page.swipe(view, 80, 0, 0.05, 0.5);
+  assert.notEqual(await page.pixels(view), home);
 };

@@ -1,41 +1,18 @@
-#include "Jobs/Reconstruct/study.h"
-
-#include "Core/order.h"
-#include "Statistics/statistics.h"
+#include "Report/reconstruction_study.h"
 
 typedef struct writing {
     tg__output *output;
     tg__page *page;
     json_t *results;
-    const tg__fold *folds;
-    const tg_database *database;
+    const tg__reconstruction_study *study;
 } writing;
-
-static double total_mm(const tg__errors *errors)
-{
-    return (errors->mean_mm[0] + errors->mean_mm[1]) / 2;
-}
-
-/* The mean over the folds of the errors that `first` is in the first fold. */
-static tg__errors mean_errors(const writing *w, const tg__errors *first)
-{
-    tg__errors mean = {0};
-    for (size_t s = 0; s < w->database->count; s++) {
-        const tg__errors *own = (const tg__errors *)((const char *)first + s * sizeof *w->folds);
-        for (int inner = 0; inner < 2; inner++) {
-            mean.mean_mm[inner] += own->mean_mm[inner] / (double)w->database->count;
-            mean.covered[inner] += own->covered[inner] / (double)w->database->count;
-        }
-    }
-    return mean;
-}
 
 static json_t *json_of_errors(const tg__errors *errors)
 {
     json_t *entry = json_object();
     tg__json_set_number(entry, "outer_mm", errors->mean_mm[0]);
     tg__json_set_number(entry, "inner_mm", errors->mean_mm[1]);
-    tg__json_set_number(entry, "total_mm", total_mm(errors));
+    tg__json_set_number(entry, "total_mm", tg__total_mm(errors));
     if (!isnan(errors->covered[0])) {
         tg__json_set_number(entry, "outer_coverage", errors->covered[0]);
         tg__json_set_number(entry, "inner_coverage", errors->covered[1]);
@@ -46,10 +23,10 @@ static json_t *json_of_errors(const tg__errors *errors)
 
 static void add_error_cells(tg__table *table, const tg__errors *errors)
 {
-    tg__table_cells(table, "fff", errors->mean_mm[0], errors->mean_mm[1], total_mm(errors));
+    tg__table_cells(table, "fff", errors->mean_mm[0], errors->mean_mm[1], tg__total_mm(errors));
 }
 
-static tg_status write_methods(tg_reconstruct_scores *out, const writing *w)
+static tg_status write_methods(const writing *w)
 {
     const char *no_groups = "needs a database with groups of at least 4 subjects";
     g_autoptr(tg__table) table =
@@ -60,10 +37,8 @@ static tg_status write_methods(tg_reconstruct_scores *out, const writing *w)
     json_object_set_new(w->results, "methods", methods);
     for (size_t m = 0; m < TG_RECONSTRUCT_METHOD_COUNT; m++) {
         const char *name = tg_reconstruct_methods()[m];
-        tg__errors mean = mean_errors(w, &w->folds->methods[m]);
-        out->outer_mm[m] = mean.mean_mm[0];
-        out->inner_mm[m] = mean.mean_mm[1];
-        bool ran = !isnan(total_mm(&mean));
+        tg__errors mean = w->study->mean.methods[m];
+        bool ran = !isnan(tg__total_mm(&mean));
         json_object_set_new(methods, name, json_of_errors(&mean));
         tg__table_row(table, "ss", name, ran ? tg__method_at(m)->summary : no_groups);
         add_error_cells(table, &mean);
@@ -75,9 +50,9 @@ static tg_status write_methods(tg_reconstruct_scores *out, const writing *w)
         json_array_append_new(names, json_string(name));
         for (int inner = 0; inner < 2; inner++)
             json_array_append_new(bars[inner], tg__json_number(mean.mean_mm[inner]));
-        for (size_t s = 0; s < w->database->count; s++) {
-            tg__table_row(each, "ss", w->database->names->pdata[s], name);
-            add_error_cells(each, &w->folds[s].methods[m]);
+        for (size_t s = 0; s < w->study->count; s++) {
+            tg__table_row(each, "ss", w->study->names->pdata[s], name);
+            add_error_cells(each, &w->study->folds[s].methods[m]);
         }
     }
     tg__page_section(w->page, "Methods");
@@ -102,18 +77,13 @@ static void plot_uncertainty(const writing *w)
                                 "Expected mean error (mm)", "Mean error (mm)");
     for (int inner = 0; inner < 2; inner++) {
         json_t *expected = json_array(), *found = json_array();
-        for (const tg__fold *fold = w->folds; fold < w->folds + w->database->count; fold++) {
-            const tg__anatomy *fitted = fold->fitted;
-            size_t ends[] = {0, fitted->parts[0].vertex_count,
-                             fitted->point_count - fitted->landmark_count};
-            double sum = 0;
-            for (size_t v = ends[inner]; v < ends[inner + 1]; v++)
-                sum += fold->sd_mm[v] / (double)(ends[inner + 1] - ends[inner]);
-            json_array_append_new(expected, tg__json_number(sum * sqrt(2 / G_PI)));
-            json_array_append_new(found, tg__json_number(fold->methods[0].mean_mm[inner]));
+        for (size_t s = 0; s < w->study->count; s++) {
+            json_array_append_new(expected, tg__json_number(w->study->expected_mm[s][inner]));
+            json_array_append_new(found,
+                                  tg__json_number(w->study->folds[s].methods[0].mean_mm[inner]));
         }
         tg__plot_add(plot, inner ? "organs" : "skin", "points", expected, found);
-        tg__plot_name_points(plot, tg__json_names(w->database->names), NULL);
+        tg__plot_name_points(plot, tg__json_names(w->study->names), NULL);
     }
     tg__page_widget(w->page, "plot", plot, NULL);
 }
@@ -123,7 +93,7 @@ static tg_status write_point_sets(const writing *w)
     g_autoptr(tg__table) table = tg__table_new("point_set", "method", "alpha", "outer_mm",
                                                "inner_mm", "total_mm", "coverage", NULL);
     g_autoptr(tg__table) shown = tg__table_new("Set", "Layout", NULL);
-    int alphas = w->database->landmark_names->len ? TG__ALPHAS : 1;
+    int alphas = w->study->has_landmarks ? TG__ALPHAS : 1;
     for (int a = 0; a < alphas; a++)
         tg__table_cells(shown, "o", json_sprintf("7AA, alpha %g (mm)", TG__STUDY_ALPHAS[a]));
     tg__table_cells(shown, "ss", "Posterior (mm)", "Its coverage");
@@ -135,14 +105,13 @@ static tg_status write_point_sets(const writing *w)
         tg__table_row(shown, "ss", name, tg__layout_summary(set / TG__EXTRA_CHOICES));
         for (int a = 0; a <= alphas; a++) {
             bool posterior = a == alphas;
-            tg__errors mean =
-                mean_errors(w, &w->folds->point_sets[set][posterior ? TG__SET_POSTERIOR : a]);
+            tg__errors mean = w->study->mean.point_sets[set][posterior ? TG__SET_POSTERIOR : a];
             double alpha = posterior ? NAN : TG__STUDY_ALPHAS[a];
             double coverage = (mean.covered[0] + mean.covered[1]) / 2;
             tg__table_row(table, "ssf", name, posterior ? "posterior" : "7AA", alpha);
             add_error_cells(table, &mean);
             tg__table_cells(table, "f", coverage);
-            tg__table_cells(shown, posterior ? "ff" : "f", total_mm(&mean), coverage);
+            tg__table_cells(shown, posterior ? "ff" : "f", tg__total_mm(&mean), coverage);
             json_t *entry = json_of_errors(&mean);
             if (posterior) {
                 json_object_set_new(sets, name,
@@ -162,46 +131,22 @@ static tg_status write_point_sets(const writing *w)
     return tg__table_write(w->output, "point_sets.csv", table);
 }
 
-/* Positive where the fit lies outside the truth. */
-static tg_status signed_errors(float *out, const tg__anatomy *fitted, const tg__anatomy *truth)
-{
-    g_autofree tg__hit *hits = NULL;
-    TG_ALLOCATE(hits, fitted->point_count);
-    for (size_t p = 0; p < fitted->part_count; p++) {
-        const tg_mesh *part = &fitted->parts[p];
-        g_autoptr(tg__search) search = NULL;
-        TG_TRY(tg__search_new(&search, &truth->parts[p]));
-        TG_TRY(
-            tg__search_closest(hits, search, part->vertices, NULL, part->vertex_count, INFINITY));
-        for (size_t v = 0; v < part->vertex_count; v++)
-            out[tg__part_start(fitted, p) + v] = hits[v].distance;
-    }
-    return TG_OK;
-}
-
 static tg_status show_extremes(const writing *w)
 {
-    size_t extremes[2] = {0, 0};
-    for (size_t s = 0; s < w->database->count; s++)
-        for (int worst = 0; worst < 2; worst++)
-            if ((total_mm(w->folds[s].methods) > total_mm(w->folds[extremes[worst]].methods)) ==
-                worst)
-                extremes[worst] = s;
-    double reach_mm = ceil(2 * total_mm(w->folds[extremes[1]].methods));
+    const size_t *extremes = w->study->extremes;
+    double reach_mm = ceil(2 * tg__total_mm(w->study->folds[extremes[1]].methods));
     g_autoptr(json_t) scenes = json_array();
     for (int worst = 0; worst < 2; worst++) {
-        const tg__fold *fold = &w->folds[extremes[worst]];
-        g_autofree float *errors = NULL;
-        TG_ALLOCATE_ZEROS(errors, fold->fitted->point_count);
-        TG_TRY(signed_errors(errors, fold->fitted, w->database->subjects[extremes[worst]]));
+        const tg__fold *fold = &w->study->folds[extremes[worst]];
+        const float *errors = w->study->errors_mm[worst];
         g_autoptr(json_t) balls = json_array();
         tg__add_balls(balls, (float(*)[3])fold->digitised.points, fold->digitised.count,
                       "digitised", "#1b2430");
         for (int sd = 0; sd < 2; sd++) {
             g_autofree char *title =
                 g_strdup_printf("%s (%s, %.3g mm), %s", worst ? "Worst" : "Best",
-                                (char *)w->database->names->pdata[extremes[worst]],
-                                total_mm(fold->methods), sd ? "uncertainty" : "error");
+                                (char *)w->study->names->pdata[extremes[worst]],
+                                tg__total_mm(fold->methods), sd ? "uncertainty" : "error");
             tg__colour_scale scale = {sd ? TG__SEQUENTIAL : TG__DIVERGING, sd ? 0 : -reach_mm,
                                       reach_mm};
             tg__add_anatomy_scenes(scenes, title,
@@ -216,49 +161,39 @@ static tg_status show_extremes(const writing *w)
 
 static void add_answer(const writing *w, const tg__errors *posterior)
 {
-    size_t other = 1, wins = 0, count = w->database->count;
-    double other_mm = INFINITY;
-    for (size_t m = 1; m < TG_RECONSTRUCT_METHOD_COUNT; m++) {
-        tg__errors mean = mean_errors(w, &w->folds->methods[m]);
-        other = total_mm(&mean) < other_mm ? m : other;
-        other_mm = fmin(other_mm, total_mm(&mean));
-    }
-    for (const tg__fold *fold = w->folds; fold < w->folds + count; fold++)
-        wins += total_mm(fold->methods) < total_mm(&fold->methods[other]);
-    bool is_clear = tg__sign_test(wins, count - wins) < TG__SIGNIFICANCE;
+    size_t other = w->study->best_other, wins = w->study->wins, count = w->study->count;
+    double other_mm = tg__total_mm(&w->study->mean.methods[other]);
+    bool is_clear = w->study->is_clear;
     g_autofree char *headline = g_strdup_printf(
         "The posterior finds a new subject's skin to %.1f mm, and its organs to %.1f mm",
         posterior->mean_mm[0], posterior->mean_mm[1]);
     g_autoptr(json_t) lines = json_pack(
         "[o]", json_sprintf("Its total error is %.2f mm, against %.2f mm for %s, the best of the "
                             "others. It is the closer in %zu of %zu subjects%s.",
-                            total_mm(posterior), other_mm, tg_reconstruct_methods()[other], wins,
-                            count, is_clear ? "" : ", which could be chance"));
+                            tg__total_mm(posterior), other_mm, tg_reconstruct_methods()[other],
+                            wins, count, is_clear ? "" : ", which could be chance"));
     tg__page_banner(w->page, is_clear ? "plain" : "inconclusive", headline, lines);
 }
 
-tg_status tg__study_write(tg_reconstruct_scores *out, tg__output *output, const tg__fold *folds,
-                          const tg_database *database, double seconds)
+tg_status tg__write_reconstruction_study(tg__output *output, const tg__reconstruction_study *study)
 {
     g_autoptr(json_t) results = tg__results_new("reconstruct study");
     g_autoptr(tg__page) page =
         tg__page_new("Reconstruction study", "Each subject reconstructed from the others");
-    writing w = {output, page, results, folds, database};
-    tg__errors posterior = mean_errors(&w, folds->methods);
-    out->outer_coverage = posterior.covered[0];
-    out->inner_coverage = posterior.covered[1];
-    json_object_set_new(results, "subjects", json_integer((json_int_t)database->count));
+    writing w = {output, page, results, study};
+    tg__errors posterior = study->mean.methods[0];
+    json_object_set_new(results, "subjects", json_integer((json_int_t)study->count));
     add_answer(&w, &posterior);
-    tg__page_figure(page, "Subjects", "%zu", database->count);
-    tg__page_figure(page, "Posterior's total error", "%.3g mm", total_mm(&posterior));
+    tg__page_figure(page, "Subjects", "%zu", study->count);
+    tg__page_figure(page, "Posterior's total error", "%.3g mm", tg__total_mm(&posterior));
     tg__page_figure(page, "Skin within its 95% interval", "%.1f%%", 100 * posterior.covered[0]);
     tg__page_figure(page, "Organs within theirs", "%.1f%%", 100 * posterior.covered[1]);
-    TG_TRY(write_methods(out, &w));
+    TG_TRY(write_methods(&w));
     plot_uncertainty(&w);
     TG_TRY(show_extremes(&w));
-    if (!isnan(total_mm(folds->point_sets[0])))
+    if (!isnan(tg__total_mm(study->folds->point_sets[0])))
         TG_TRY(write_point_sets(&w));
-    json_object_set_new(results, "seconds", json_pack("{sf}", "total", seconds));
+    json_object_set_new(results, "seconds", json_pack("{sf}", "total", study->seconds));
     TG_TRY(tg__results_write(output, results));
     return tg__page_write(output, page, results);
 }

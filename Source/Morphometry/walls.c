@@ -7,6 +7,9 @@ enum {
 };
 static const double OPPOSED_COSINE = -0.7;
 static const double LEAST_GAIN = 0.002; /* of the radius: a smaller one ends the search */
+/* In sides of a mean triangle. A sphere costs as many steps as it has triangles near its rim, so a
+ * thicker wall keeps the ray's length. */
+static const double MOST_SHRUNK_SIDES = 20;
 
 typedef struct ball {
     float contact[3], inward[3], diameter;
@@ -74,12 +77,14 @@ tg_status tg__thickness_of_walls(float *out, float (*places)[3], size_t count,
     }
     TG_TRY(tg__search_rays(hits, surface, points, inwards, count));
     size_t open = 0;
+    double most = MOST_SHRUNK_SIDES * sqrt(2 * tg__mesh_area(mesh) / (double)mesh->triangle_count);
     for (size_t i = 0; i < count; i++)
         if (hits[i].distance < 0) {
             balls[i].diameter = (float)head_start - hits[i].distance;
             if (is_opposed(mesh, normals, &balls[i], hits[i].triangle, balls[i].diameter))
                 out[i] = balls[i].diameter;
-            balls[open++] = balls[i];
+            if (balls[i].diameter < most)
+                balls[open++] = balls[i];
         }
 
     for (int step = 0; step < MOST_SHRINKINGS && open; step++) {

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/auxv.h>
+#include <unistd.h>
 
 #define COMMAND(name) extern const command name;
 #include "command_list.inc"
@@ -242,8 +244,20 @@ static int run_program(int argc, char **argv)
     return EXIT_ERROR;
 }
 
+/* An idle OpenMP thread spins for milliseconds, which on a busy host doubles a job's time. The
+ * runtime reads its settings before main(), so the program starts anew with a spin of some tens of
+ * microseconds. If that fails, it goes on as it is. */
+static void restart_with_short_spins(char **argv)
+{
+    if (getenv("GOMP_SPINCOUNT") || getenv("OMP_WAIT_POLICY"))
+        return;
+    g_setenv("GOMP_SPINCOUNT", "2000", true);
+    execv((const char *)getauxval(AT_EXECFN), argv); /* NOLINT(performance-no-int-to-ptr) */
+}
+
 int main(int argc, char **argv)
 {
+    restart_with_short_spins(argv);
     int status = run_program(argc, argv);
 #ifndef __SANITIZE_ADDRESS__
     /* Every file is closed, and the libraries' exit handlers only spend time freeing memory. */

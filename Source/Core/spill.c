@@ -109,9 +109,12 @@ double tg__memory_limit_bytes(void)
 {
     if (given_bytes > 0)
         return given_bytes;
+    static _Atomic double granted; /* slow to read, and fixed for the life of a job */
+    if (granted == 0)
+        granted = fmin(cgroup_bytes(), slurm_bytes());
     usage now = usage_now();
     double available = 1024 * number_in("/proc", "meminfo", "MemAvailable:");
-    return fmin(available + now.resident - now.of_files, fmin(cgroup_bytes(), slurm_bytes()));
+    return fmin(available + now.resident - now.of_files, granted);
 }
 
 /* A folder in memory, as /tmp often is, would gain nothing. */

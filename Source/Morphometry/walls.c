@@ -6,7 +6,7 @@ enum {
     MOST_SHRINKINGS = 6 /* each step more than halves what is left to gain */
 };
 static const double OPPOSED_COSINE = -0.7;
-static const double LEAST_GAIN = 0.002; /* of the radius: a smaller one ends the search */
+static const double LEAST_GAIN = 0.01; /* of the radius: a smaller one ends the search */
 /* In sides of a mean triangle. A sphere costs as many steps as it has triangles near its rim, so a
  * thicker wall keeps the ray's length. */
 static const double MOST_SHRUNK_SIDES = 20;

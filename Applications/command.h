@@ -109,6 +109,8 @@ int limit_memory(double megabytes);
 void console_begin(bool quiet);
 /* Wipes the progress line; printing results with g_print does so too. */
 void console_clear(void);
+/* Says on standard error what is wrong with the reference, if anything is. */
+void print_diagnosis(const tg_alignment *alignment);
 
 /* The short table of metrics, on standard output. */
 void print_metrics_heading(const char *first_column);

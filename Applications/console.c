@@ -59,6 +59,14 @@ void console_begin(bool quiet)
         tg_set_progress(show_progress, NULL);
 }
 
+void print_diagnosis(const tg_alignment *alignment)
+{
+    char *diagnosis = tg_alignment_diagnosis(alignment);
+    if (diagnosis)
+        print_message("", diagnosis);
+    tg_text_free(diagnosis);
+}
+
 int exit_for(tg_status status)
 {
     return exit_for_input(NULL, status);

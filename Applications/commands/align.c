@@ -1,4 +1,4 @@
-#include "stage_options.h"
+#include "command.h"
 
 static char *reference_path, *moved_path, **carried_paths, *carried_folder;
 static int ffd_grid;

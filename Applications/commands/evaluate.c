@@ -1,4 +1,4 @@
-#include "stage_options.h"
+#include "command.h"
 
 static char *reference;
 

@@ -1,4 +1,4 @@
-#include "stage_options.h"
+#include "command.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg_renderer, tg_renderer_free)
 
@@ -71,8 +71,11 @@ static int run(const invocation *call)
     g_autoptr(GArray) materials = g_array_new(false, false, sizeof(tg_material));
     g_autoptr(tg_volume) volume = NULL;
     g_autoptr(tg_renderer) renderer = NULL;
-    PARSE(parse_materials(materials));
-    PARSE(parse_planes());
+    int parsed = parse_materials(materials);
+    if (parsed == EXIT_DONE)
+        parsed = parse_planes();
+    if (parsed != EXIT_DONE)
+        return parsed;
     options.classes = classes;
     options.cut = cut;
     options.shading = !flat;

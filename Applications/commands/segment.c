@@ -1,6 +1,8 @@
-#include "stage_options.h"
+#include "command.h"
 
 static char *method_name;
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg_segmentation, tg_segmentation_free)
 
 static int write_classes(const invocation *call, const tg_volume *scan, tg_method method,
                          const tg_segment_options *options)

@@ -8,6 +8,9 @@ enum {
 };
 /* The normal quantile of 1 - CONFIDENCE, and by how many errors a simpler tree may be worse. */
 static const double CONFIDENCE = 0.25, Z = 0.6744897501960817, ALLOWANCE = 0.1;
+/* As in Quinlan's C4.5: each side of a split keeps this share of an average class, within these
+ * counts of samples, and its gain may be this many bits a sample below the average. */
+static const double SIDE_SHARE = 0.1, LEAST_SIDE = 2, MOST_SIDE = 25, GAIN_SLACK_BITS = 1e-3;
 
 typedef struct coding {
     const tg__samples *samples;
@@ -53,7 +56,9 @@ static void place_threshold(tg__branch *branch, const coding *c, const tg__split
 
 static void choose_by_gain_ratio(tg__branch *branch, tg__grower *grower, const tg__crowd *crowd)
 {
-    double least = CLAMP(0.1 * crowd->count / (double)grower->data->classes, 2, 25), total = 0;
+    double least =
+        CLAMP(SIDE_SHARE * crowd->count / (double)grower->data->classes, LEAST_SIDE, MOST_SIDE);
+    double total = 0;
     tg__split splits[TG__MOST_FEATURES];
     int count = 0;
     for (size_t f = 0; crowd->count >= 2 * least && f < grower->data->features; f++) {
@@ -68,7 +73,7 @@ static void choose_by_gain_ratio(tg__branch *branch, tg__grower *grower, const t
     for (const tg__split *s = splits; s < splits + count; s++) {
         double ratio =
             s->gain / (x_log_x[crowd->count] - x_log_x[s->left] - x_log_x[crowd->count - s->left]);
-        if (s->gain >= total / count - 1e-3 * crowd->count && ratio > best) {
+        if (s->gain >= total / count - GAIN_SLACK_BITS * crowd->count && ratio > best) {
             best = ratio;
             place_threshold(branch, grower->payload, s);
         }

@@ -9,12 +9,12 @@
 #endif
 
 enum {
-    LEVELS = 256,
-    LEAST_LEAF = 3,
-    MOST_SAMPLES_A_TREE = 60000,
+    LEVELS = 256,                /* of a feature, so that its code is a byte */
+    LEAST_LEAF = 3,              /* samples, so that one wrong label makes no leaf */
+    MOST_SAMPLES_A_TREE = 60000, /* bounds the time to grow one */
     /* Voxels on which the first trees all but agree are not shown to the others. */
     FIRST_TREES = 8,
-    SETTLED_SHARE = 250
+    SETTLED_SHARE = 250 /* of 255 */
 };
 /* Each tree learns from this share of the samples in its folds. */
 static const double TREE_SHARE = 0.5;

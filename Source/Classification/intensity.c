@@ -7,7 +7,12 @@ enum {
     SAMPLES = 8192,
     SIDE = 2 /* of the cubes that are averaged, so that noise counts for less */
 };
+/* The share of samples left out at each end, against outliers; the share of the range added at each
+ * end of the histogram; and the least gain in overlap that is worth changing the grey scale for. */
 static const double TAIL = 0.005, MARGIN = 0.25, LEAST_BENEFIT = 0.01;
+/* A scan of one material overlaps best when its noise is stretched over all of them. So a fit that
+ * stretches by more than this ratio must overlap well, unless the one before was no fit at all. */
+static const double MOST_STRETCH = 1.5, GOOD_OVERLAP = 0.95, NO_OVERLAP = 0.3;
 
 typedef struct sample {
     float values[SAMPLES];
@@ -121,12 +126,12 @@ tg_status tg__grey_map_for(tg__grey_map *out, const tg__grey_profile *profile,
         sample s;
         TG_TRY(take_sample(&s, scan));
         best = fit_at(profile, &s, profile->low, profile->high);
-        /* A scan of one material overlaps best when its noise is stretched over all of them. */
         fit starts[] = {best, fit_at(profile, &s, s.low, s.high)};
         for (int i = 0; i < 2 && best.overlap + LEAST_BENEFIT < 1; i++) {
             fit f = climb(profile, &s, starts[i]);
-            double shrinkage = (best.ends[1] - best.ends[0]) / (f.ends[1] - f.ends[0]);
-            bool doubtful = shrinkage > 1.5 && best.overlap > 0.3 && f.overlap < 0.95;
+            double stretch = (best.ends[1] - best.ends[0]) / (f.ends[1] - f.ends[0]);
+            bool doubtful =
+                stretch > MOST_STRETCH && best.overlap > NO_OVERLAP && f.overlap < GOOD_OVERLAP;
             best = f.overlap > best.overlap + LEAST_BENEFIT && !doubtful ? f : best;
         }
     }

@@ -1,6 +1,8 @@
 /* Naive Bayes and SimpleLogistic. Both score a class by a sum of one term a feature. */
 #include "Classification/classifier.h"
 
+/* SimpleLogistic's defaults (Landwehr, Hall and Frank 2005): rounds of boosting are chosen by
+ * cross-validation, which stops after PATIENCE rounds without a gain. */
 enum {
     FOLDS = 5,
     MOST_ROUNDS = 500,

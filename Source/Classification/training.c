@@ -417,7 +417,7 @@ static tg_status validate(training *c)
  * The first width is the one that is then used. */
 static void offer_smoothing(training *c)
 {
-    static const double widths[] = {1, 0, 0.6, 1.7, 2.8};
+    static const double widths[] = {1, 0, 0.6, 1.7, 2.8}; /* in units of the scale */
     bool is_free = c->options->learner == TG_LEARNER_FOREST && isnan(c->options->smoothing_mm);
     c->validation.widths = is_free && c->counts.borders >= DENSE_BORDERS ? G_N_ELEMENTS(widths) : 1;
     for (size_t i = 0; i < c->validation.widths; i++)

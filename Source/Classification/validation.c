@@ -45,6 +45,7 @@ static void score(candidate *v, const tg__validation_votes *validation, size_t c
 
 static void tune_weights(candidate *best, const tg__validation_votes *validation, size_t classes)
 {
+    /* Each about the square root of the last: a search from coarse to fine. */
     static const double factors[] = {2, 1.4, 1.18};
     for (size_t i = 0; i < G_N_ELEMENTS(factors) * classes * 2; i++)
         for (bool gained = true; gained;) {

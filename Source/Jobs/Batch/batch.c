@@ -12,6 +12,9 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+/* Of the machine's memory, what the jobs may take unless told; the rest is for the system. */
+static const double USUAL_MEMORY_SHARE = 0.8;
+
 void tg_batch_options_init(tg_batch_options *options)
 {
     *options = (tg_batch_options){.version = TG_BATCH_OPTIONS_VERSION, .program = "tomogauge"};
@@ -265,7 +268,7 @@ tg_status tg_batch_run(tg_batch_counts *out, const char *table_path, const char 
     shared.slots = options.most_jobs ? MIN(options.most_jobs, shared.threads) : shared.threads;
     shared.free_threads = shared.threads;
     shared.free_mb = shared.memory_mb =
-        options.memory_mb > 0 ? options.memory_mb : 0.8 * tg__memory_bytes() / 1e6;
+        options.memory_mb > 0 ? options.memory_mb : USUAL_MEMORY_SHARE * tg__memory_bytes() / 1e6;
 
     g_autofree GThread **workers = g_new0(GThread *, shared.slots);
     for (int i = 0; i < shared.slots; i++)

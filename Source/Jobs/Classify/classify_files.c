@@ -6,6 +6,10 @@
 #include "IO/guard.h"
 #include "IO/input.h"
 
+/* The shares of the labelled volume that must survive resampling: all but rounding if the grids
+ * have one shape, and otherwise most, as thin strokes gain or lose on other voxels. */
+static const double KEPT_OF_SAME_SHAPE = 0.999, KEPT_OF_OTHER_SHAPE = 0.8;
+
 /* Editors save labels cropped to what was painted, or with the axes in another order. */
 static tg_status resample_labels(tg_volume **out, const tg_volume *labels, const tg_grid *grid)
 {
@@ -29,7 +33,7 @@ static tg_status resample_labels(tg_volume **out, const tg_volume *labels, const
     }
     /* The same voxels in another place have lost their header; moving them would mislabel all. */
     bool same_shape = memcmp(grid->size, labels->grid.size, sizeof grid->size) == 0;
-    if (kept_mm3 < (same_shape ? 0.999 : 0.8) * given_mm3)
+    if (kept_mm3 < (same_shape ? KEPT_OF_SAME_SHAPE : KEPT_OF_OTHER_SHAPE) * given_mm3)
         return tg__fail(
             TG_ERROR_INPUT,
             "the labels do not lie on the scan (%.0f%% of them fall outside it); save them "

@@ -7,6 +7,9 @@ static const double MUTUAL_RATIO = 1.5;
 static const double LEAST_FACING = -0.2;
 /* A nominal that moved by fewer voxels than this was made from this scan. */
 static const double SAME_FRAME_VOXELS = 0.5;
+/* A smaller cavity or island in the nominal is the noise of a segmentation, and no scan could
+ * confirm it. */
+static const double SPECK_VOXELS = 4;
 
 double tg__measured_area_mm2(const tg__side *side)
 {
@@ -119,7 +122,16 @@ static void leave_out_unseen_faces(tg__comparison *c, const tg__specimen *specim
     }
 }
 
-static tg_status exempt_cavities(tg__side *side)
+static bool reaches(const tg__deviation *deviation, double size_mm)
+{
+    bool found = false;
+    for (size_t i = 0; i < deviation->count; i++)
+        found |= fabsf(deviation->distances_mm[i]) > size_mm;
+    return found;
+}
+
+/* Those whose volume lies between the two; a cavity's is negative. */
+static tg_status exempt_pieces(tg__side *side, double least_mm3, double most_mm3)
 {
     g_autofree uint32_t *piece_of_vertex = NULL;
     g_autofree double *volumes = NULL;
@@ -128,9 +140,10 @@ static tg_status exempt_cavities(tg__side *side)
     for (size_t t = 0; t < side->mesh->triangle_count; t++)
         volumes[piece_of_vertex[side->mesh->triangles[t][0]]] +=
             tg__dot(tg__area_normal(side->mesh, t),
-                    tg__sub(tg__corner(side->mesh, t, 0), tg__load(side->points[0])));
+                    tg__sub(tg__corner(side->mesh, t, 0), tg__load(side->points[0]))) /
+            3;
     for (size_t i = 0; i < side->deviation.count; i++)
-        if (volumes[piece_of_vertex[i]] < 0)
+        if (volumes[piece_of_vertex[i]] > least_mm3 && volumes[piece_of_vertex[i]] < most_mm3)
             tg__side_exempt(side, i);
     return TG_OK;
 }
@@ -176,10 +189,14 @@ tg_status tg__compare(tg__comparison *c, const tg__specimen *specimen, const tg_
 {
     *c = (tg__comparison){0};
     TG_TRY(measure_sides(c, specimen, nominal));
+    double speck_mm3 = SPECK_VOXELS * pow(specimen->resolution_mm, 3);
+    if (!nominal->nominal->on_border && specimen->view.grid &&
+        reaches(&c->nominal.deviation, specimen->resolution_mm))
+        TG_TRY(exempt_pieces(&c->nominal, -speck_mm3, speck_mm3));
     if (scope.outer && !nominal->nominal->on_border)
-        TG_TRY(exempt_cavities(&c->nominal));
+        TG_TRY(exempt_pieces(&c->nominal, -INFINITY, 0));
     if (scope.outer && !specimen->on_border)
-        TG_TRY(exempt_cavities(&c->part));
+        TG_TRY(exempt_pieces(&c->part, -INFINITY, 0));
     if (scope.ignored)
         TG_TRY(exempt_ignored(c, scope.ignored, nominal, specimen->resolution_mm));
     const tg__deviation *of_part = &c->part.deviation;

@@ -61,6 +61,15 @@ static double mean_agreement(const tg__plane *plane, const tg__cloud *samples, c
     return sum / area;
 }
 
+/* No bite has such a plane, however rough a face the voxels have left on it. */
+static bool bounds_model(const tg__plane *plane, const tg__cloud *samples, double slack_mm)
+{
+    for (size_t i = 0; i < samples->count; i++)
+        if (tg__height_above(plane, tg__load(samples->points[i])) > slack_mm)
+            return false;
+    return true;
+}
+
 static tg_status list_cuts(tg__comparison *c, const tg__cloud *samples, double side_mm)
 {
     const double least_agreement = 0.95; /* the cosine of 18 degrees */
@@ -83,7 +92,8 @@ static tg_status list_cuts(tg__comparison *c, const tg__cloud *samples, double s
         }
         TG_TRY(find_sag(&sag_mm, &plane, samples, on_plane));
         if (sag_mm < MOST_SAG * side_mm &&
-            mean_agreement(&plane, samples, on_plane) > least_agreement)
+            (mean_agreement(&plane, samples, on_plane) > least_agreement ||
+             bounds_model(&plane, samples, side_mm)))
             g_array_append_vals(c->cuts, &(tg__cut){plane.centre, plane.normal, plane.area_mm2}, 1);
     }
     return TG_OK;

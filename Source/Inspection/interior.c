@@ -132,9 +132,8 @@ void tg__judge_pores(tg__reasons *reasons, const tg__porosity *porosity,
     if (porosity->doubtful_count && !isnan(limit_mm))
         tg__reason(
             reasons, TG_VERDICT_INCONCLUSIVE,
-            "%zu cavities cannot be told from streaks or rings; a scan in another pose would "
-            "decide.",
-            porosity->doubtful_count);
+            "%zu %s cannot be told from streaks or rings; a scan in another pose would decide.",
+            porosity->doubtful_count, porosity->doubtful_count == 1 ? "cavity" : "cavities");
     if (porosity->detection_limit_mm > rule.max_pore_mm)
         tg__reason(
             reasons, TG_VERDICT_INCONCLUSIVE,

@@ -12,6 +12,8 @@ static const double REACH = 2, ROUNDING_SHARE = 0.5, DEBLURRED_SHARE = 0.25;
 static const double VANISHING_WIDTH = 1.6;
 /* A part with a greater share beyond the tolerance is not merely blurred. */
 static const double MOST_BLURRED_SHARE = 0.3;
+/* From this many times the typical U, a place was not really seen. */
+static const double UNSEEN_RATIO = 2;
 /* The median size of a normal deviate, in SD. */
 static const double MEDIAN_SIZE = 0.6745;
 
@@ -164,4 +166,17 @@ tg_status tg__find_uncertainty(tg_verdict *verdict, tg__comparison *c, const tg_
         return TG_OK;
     TG_TRY(add_blur(&c->part, false, specimen, nominal, tolerance_mm));
     return add_blur(&c->nominal, true, specimen, nominal, tolerance_mm);
+}
+
+void tg__leave_out_unseen(tg__comparison *c, double typical_mm, double tolerance_mm)
+{
+    for (int n = 0; n < 2; n++) {
+        tg__side *side = n ? &c->nominal : &c->part;
+        for (size_t i = 0; i < side->deviation.count; i++) {
+            double size = fabsf(side->deviation.distances_mm[i]), u = side->uncertainty_mm[i];
+            if (u > UNSEEN_RATIO * typical_mm && size <= fmax(tolerance_mm, u) &&
+                size + u > tolerance_mm)
+                side->deviation.areas_mm2[i] = 0;
+        }
+    }
 }

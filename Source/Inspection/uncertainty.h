@@ -15,4 +15,8 @@ tg_status tg__find_uncertainty(tg_verdict *verdict, tg__comparison *comparison,
                                const tg__specimen *specimen, const tg__placed *nominal,
                                double pose_mm, double tolerance_mm);
 
+/* For a partial verdict: what reads as within the tolerance or its own U, but is far less certain
+ * than the rest, becomes unmeasured. */
+void tg__leave_out_unseen(tg__comparison *c, double typical_mm, double tolerance_mm);
+
 #endif

@@ -96,11 +96,11 @@ static tg_status total_misses(double *totals, trials *job)
 }
 
 /* By more than two standard errors: among few members, some setting always wins by chance. */
-static bool is_clearly_less(const double *misses, const double *rivals, size_t count)
+static bool is_clearly_less(const double *misses, const double *others, size_t count)
 {
     double sum = 0, squares = 0, n = (double)count;
     for (size_t i = 0; i < count; i++) {
-        double gain = rivals[i] - misses[i];
+        double gain = others[i] - misses[i];
         sum += gain;
         squares += gain * gain;
     }

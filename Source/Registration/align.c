@@ -15,6 +15,10 @@ enum {
 static const double SHARED_ERROR_VOXELS = 10;
 /* Prints shrink and warp by up to this share of their diagonal, and are still the same part. */
 static const double LIKENESS_SHARE = 0.015;
+/* Of the diagonal: with more slack, a small part would fit anything. */
+static const double MOST_SLACK_SHARE = 0.02;
+/* A perfect fit must still match points that lie this far off. */
+static const double LEAST_SPREAD_VOXELS = 0.1;
 
 static bool is_rigid(const tg_transform *t)
 {
@@ -69,7 +73,8 @@ tg_status tg__judge_fit(tg__placement *placement, const tg__target *target, tg__
     g_autoptr(tg__cloud) some = NULL;
     tg__pose as_it_lies = {placement->pose.to_reference, .offset_mm = 0};
     TG_TRY(tg__cloud_sample(&some, source.cloud, NULL, JUDGED_POINTS));
-    double slack = MIN(tg__likeness_mm(target, source.voxel_mm) / 2, target->diagonal_mm / 50);
+    double slack =
+        MIN(tg__likeness_mm(target, source.voxel_mm) / 2, MOST_SLACK_SHARE * target->diagonal_mm);
     TG_TRY(tg__explained_area(&placement->fit, &as_it_lies, target, some, slack));
     placement->fit = MIN(placement->fit / target->area_mm2, 1);
     return TG_OK;
@@ -151,7 +156,7 @@ static tg_status describe(tg_alignment *out, const tg__placement *placement,
     /* Each landmark is picked by itself, and has three coordinates. */
     independent = placement->rough_count ? independent : 3 * (double)pose.matched;
     out->pose_error_mm = 2 * pose.spread_mm * sqrt(6 / fmax(independent, 6));
-    pose.spread_mm = fmax(pose.spread_mm, source.voxel_mm / 10);
+    pose.spread_mm = fmax(pose.spread_mm, LEAST_SPREAD_VOXELS * source.voxel_mm);
     g_autoptr(tg__cloud) some = NULL;
     TG_TRY(tg__cloud_sample(&some, source.cloud, NULL, 2 * JUDGED_POINTS));
     TG_TRY(tg__estimate_scale(out->scale, &pose, target, (tg__source){some, source.voxel_mm}));

@@ -29,6 +29,13 @@ static const double MOST_REACH_SHARE = 1.0 / 12;
 /* Blur rounds an edge over this many voxels. A surface that falls away from its tangent plane by
  * more than this share of that distance has an edge there. */
 static const double ROUNDED_VOXELS = 2.5, EDGE_FALL = 0.25;
+/* Points are matched this many times as far as they get weight, as the pose moves between
+ * matchings. */
+static const double REACH_MARGIN = 1.3;
+/* The fit has settled once a round keeps this share of the spread. */
+static const double SETTLED_RATIO = 0.7;
+/* Of the diagonal: how far a usual shrinkage moves a face. */
+static const double WIDE_SHARE = 0.01;
 
 /* The cloud at a pose, and the reference's plane under each point. */
 typedef struct matches {
@@ -141,7 +148,7 @@ static tg_status refit(tg__pose *pose, double *travel_mm, matches *m, const tg__
 
 static double reach_of(const tg__pose *pose, const tg__target *target, double voxel_mm)
 {
-    return MAX(MIN(1.3 * CUTOFF * pose->spread_mm, MOST_REACH_SHARE * target->diagonal_mm),
+    return MAX(MIN(REACH_MARGIN * CUTOFF * pose->spread_mm, MOST_REACH_SHARE * target->diagonal_mm),
                2 * voxel_mm);
 }
 
@@ -153,7 +160,8 @@ tg_status tg__refine_pose(tg__pose *pose, const tg__target *target, tg__source s
         TG_TRY(match(&m, pose, target, source.cloud, reach_of(pose, target, source.voxel_mm)));
         for (int n = 0; n < REFITS; n++)
             TG_TRY(refit(pose, &travel_mm, &m, target, source.voxel_mm));
-        if (travel_mm < PLANE_VOXELS * source.voxel_mm && pose->spread_mm > 0.7 * spread_before)
+        if (travel_mm < PLANE_VOXELS * source.voxel_mm &&
+            pose->spread_mm > SETTLED_RATIO * spread_before)
             break;
     }
     return TG_OK;
@@ -226,8 +234,9 @@ tg_status tg__estimate_scale(double scale[3], const tg__pose *pose, const tg__ta
                              tg__source source)
 {
     /* Faces that a stretch has moved are the point here, so the weights start wide. */
-    tg__pose wide = {pose->to_reference, .spread_mm = MAX(pose->spread_mm + fabs(pose->offset_mm),
-                                                          target->diagonal_mm / 100 / CUTOFF)};
+    tg__pose wide = {pose->to_reference,
+                     .spread_mm = MAX(pose->spread_mm + fabs(pose->offset_mm),
+                                      WIDE_SHARE * target->diagonal_mm / CUTOFF)};
     g_auto(matches) m = {0};
     TG_TRY(match(&m, &wide, target, source.cloud, reach_of(&wide, target, source.voxel_mm)));
     TG_TRY(drop_edges(&m, target, ROUNDED_VOXELS * source.voxel_mm + fabs(pose->offset_mm)));

@@ -8,6 +8,8 @@ enum {
     MOST_NEIGHBOURS = 255
 };
 static const double RADIUS_CELLS = 3, LEAST_CELL_SHARE = 0.12;
+/* As a cosine: the far side of a wall, which a scan may lack, is no neighbour. */
+static const double LEAST_FACING = -0.3;
 
 tg_status tg__keypoints(tg__cloud **out, const tg__cloud *cloud, double cell_mm)
 {
@@ -58,7 +60,7 @@ static void find_neighbours(neighbours *out, const tg__cloud *points, size_t i, 
             if (fabs(offset.z) > radius + cell_mm)
                 break;
             if (tg__dot(offset, offset) < radius * radius &&
-                tg__dot(normal, tg__load(points->normals[j])) > -0.3)
+                tg__dot(normal, tg__load(points->normals[j])) > LEAST_FACING)
                 out->members[out->count++] = j;
         }
 }

@@ -17,6 +17,10 @@ static const struct {
     const char *name, *option;
 } units[] = {{25.4, "inches", "inches"},  {1000, "metres", "m"},  {10, "centimetres", "cm"},
              {1e-3, "micrometres", "um"}, {1 / 25.4, NULL, NULL}, {0.1, NULL, NULL}};
+/* Another unit must explain this many times the area. */
+static const double CLEARLY_BETTER = 1.5;
+/* Shares of the reference: a fit that leaves nothing to explain, and how far sampling moves one. */
+static const double CLOSE_FIT = 0.9, FIT_SCATTER = 0.05;
 
 static tg_status place_changed(tg__placement *out, tg__cloud **changed, const tg__target *target,
                                tg__source source, tg__vec factors, double score_to_match)
@@ -41,7 +45,8 @@ static tg_status try_units(tg_alignment *alignment, double fit, const tg__target
         g_autoptr(tg__cloud) cloud = NULL;
         TG_TRY(place_changed(&scaled, &cloud, target, source,
                              tg__scale(tg__vec_of(1, 1, 1), 1 / units[i].mm), 0));
-        if (scaled.fit > GOOD_FIT && scaled.fit * share > 1.5 * fit * target->area_mm2 / area) {
+        if (scaled.fit > GOOD_FIT &&
+            scaled.fit * share > CLEARLY_BETTER * fit * target->area_mm2 / area) {
             alignment->mismatch = TG_MISMATCH_UNITS;
             alignment->reference_unit_mm = units[i].mm;
             break;
@@ -58,7 +63,7 @@ static tg_status try_mirror(tg_alignment *alignment, const tg__placement *placem
     g_autoptr(tg__cloud) cloud = NULL;
     TG_TRY(place_changed(&mirrored, &cloud, target, source, tg__vec_of(-1, 1, 1),
                          placement->rough[0].score));
-    if (mirrored.fit < GOOD_FIT || mirrored.fit < placement->fit - 0.05)
+    if (mirrored.fit < GOOD_FIT || mirrored.fit < placement->fit - FIT_SCATTER)
         return TG_OK;
     TG_TRY(tg__final_pose(&mirrored, target, (tg__source){cloud, source.voxel_mm}));
     double slack = MAX(0.6 * source.voxel_mm, 2 * mirrored.pose.spread_mm), as_given, as_mirrored;
@@ -74,7 +79,7 @@ static tg_status try_mirror(tg_alignment *alignment, const tg__placement *placem
 tg_status tg__find_mismatch(tg_alignment *alignment, const tg__placement *placement,
                             const tg__target *target, tg__source source)
 {
-    bool is_close = tg__is_tight(&placement->pose, source) && placement->fit > 0.9;
+    bool is_close = tg__is_tight(&placement->pose, source) && placement->fit > CLOSE_FIT;
     if (!is_close ||
         placement->fit * target->area_mm2 < LEAST_AREA_SHARE * tg__cloud_area(source.cloud))
         TG_TRY(try_units(alignment, placement->fit, target, source));

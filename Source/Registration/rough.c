@@ -33,6 +33,11 @@ static const double MOST_OFFSET = 0.75;
 /* Normals of keypoints scatter by about 20 degrees: its sine, a little less, and its cosine. */
 static const double LEAST_SINE = 0.35, MOST_TILT = 0.25, LEAST_AGREEMENT = 0.93;
 static const double DAMPING = 1e-4; /* holds still what the keypoints leave free */
+/* In cells: the step of the lookup, finer so that few keypoints share one; and the usual miss of a
+ * rough pose. */
+static const double LOOKUP_STEP_CELLS = 0.7, SPREAD_CELLS = 0.125;
+/* While there are too many keypoints; each step drops a third of them. */
+static const double CELL_GROWTH = 1.25;
 
 /* For each small box of space and each facing, the nearest keypoint of the scan, from 1. */
 typedef struct lookup {
@@ -69,7 +74,8 @@ static tg_status build_lookup(rough *r)
     tg__points_bounds(&l->low, &high, r->scan->points, r->scan->count);
     l->low = tg__sub(l->low, margin);
     tg__vec extent = tg__sub(tg__add(high, margin), l->low);
-    l->step = MAX(0.7 * r->cell_mm, cbrt(extent.x * extent.y * extent.z / MOST_LOOKUP_CELLS));
+    l->step = MAX(LOOKUP_STEP_CELLS * r->cell_mm,
+                  cbrt(extent.x * extent.y * extent.z / MOST_LOOKUP_CELLS));
     for (int axis = 0; axis < 3; axis++)
         l->size[axis] = (int)(extent.at[axis] / l->step) + 1;
     g_autofree float(*squares)[6] = NULL;
@@ -308,7 +314,7 @@ static tg_status find_keypoints(rough *r, tg__source source)
     r->cell_mm = MIN(sqrt(r->target->area_mm2 / REFERENCE_CELLS),
                      r->target->diagonal_mm / LEAST_CELLS_ACROSS);
     r->cell_mm = MAX(r->cell_mm, MAX(source.voxel_mm, tg__distance(low, high) / MOST_CELLS_ACROSS));
-    for (;; r->cell_mm *= 1.25) {
+    for (;; r->cell_mm *= CELL_GROWTH) {
         g_clear_pointer(&r->scan, tg__cloud_free);
         TG_TRY(tg__keypoints(&r->scan, source.cloud, r->cell_mm));
         if (r->scan->count <= MOST_KEYPOINTS)
@@ -340,7 +346,7 @@ tg_status tg__rough_poses(GArray **out, const tg__target *target, tg__source sou
     for (guint i = 0; i < r.poses->len; i++) {
         tg__pose *pose = &g_array_index(r.poses, tg__pose, i);
         pose->to_reference = tg__inverse(pose->to_reference);
-        pose->spread_mm = r.cell_mm / 8;
+        pose->spread_mm = SPREAD_CELLS * r.cell_mm;
     }
     *out = g_array_ref(r.poses);
     return TG_OK;

@@ -17,6 +17,11 @@ enum {
 /* No whole number of these makes a turn, so no polygon is mistaken for a circle. */
 static const double GOLDEN_ANGLE = 2.399963;
 static const double ROUND_RESISTANCE = 0.02;
+/* A turn is a near symmetry if it keeps this share of the settled points within this many slacks.
+ */
+static const double SETTLED_SLACKS = 1.5, SETTLED_SHARE = 0.7;
+/* The cosine of 11 degrees: nearer bumps on a ball are one. */
+static const double SAME_DIRECTION = 0.98;
 
 tg_status tg__target_new(tg__target **out, const tg__search *search)
 {
@@ -129,7 +134,7 @@ static tg_status sweep_about(const sweep *s, tg__pose start, tg__vec direction, 
             tg__then(start.to_reference,
                      tg__rotation(tg__scale(direction, 2 * G_PI * step / s->steps), point));
     }
-    TG_TRY(score_turns(turned, s, s->settled, 1.5 * s->slack_mm, 0.7));
+    TG_TRY(score_turns(turned, s, s->settled, SETTLED_SLACKS * s->slack_mm, SETTLED_SHARE));
     TG_TRY(score_turns(turned, s, s->strays, s->slack_mm, 0));
     g_autoptr(GArray) peaks = g_array_new(false, false, sizeof(tg__pose));
     for (int step = 0; step < s->steps; step++)
@@ -153,7 +158,7 @@ static int find_features(tg__vec *directions, int most, const tg__cloud *cloud,
             tg__vec arm = tg__sub(tg__apply(move, tg__load(cloud->points[i])), centre);
             double height = side * (tg__length(arm) - radius);
             for (int other = 0; height > greatest && other < found; other++)
-                height *= tg__dot(tg__unit(arm), directions[other]) < 0.98;
+                height *= tg__dot(tg__unit(arm), directions[other]) < SAME_DIRECTION;
             if (height > greatest) {
                 greatest = height;
                 directions[found] = tg__unit(arm);

@@ -7,6 +7,8 @@ enum {
 
 /* Otsu cuts plain noise into classes 1.6 SD apart. */
 static const double LEAST_CONTRAST_TO_NOISE = 4;
+/* Of the room for probes: a random choice of this share seldom overflows it. */
+static const double FILLED_SHARE = 0.97;
 
 static tg__boundary boundary_at(const tg__histogram *histogram, double level)
 {
@@ -123,7 +125,7 @@ tg_status tg__place_probes(tg__cloud **out, const tg__scan *scan, double level, 
     above field = {tg__volume_field(scan->overview), (float)level};
     TG_TRY(tg__field_mask(&mask, &(tg__field){fill_above, &field}, &scan->overview->grid));
     TG_TRY(tg__cloud_new(out, most));
-    double share = 0.97 * (double)most / (double)tg__mask_count_faces(mask);
+    double share = FILLED_SHARE * (double)most / (double)tg__mask_count_faces(mask);
     pick_faces(*out, mask, MIN(share, 1), most);
 #pragma omp parallel for
     for (size_t i = 0; i < (*out)->count; i++)

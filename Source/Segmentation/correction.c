@@ -12,6 +12,16 @@ static const double STRONG = 0.015, STREAK_SMOOTHING = 0.7;
  * bone. */
 static const double DISTINCT_INSERT = 2.8;
 
+/* The material is embedded if this share of the scan is darker than what surrounds it, by this
+ * share of the contrast and two SD of the noise. Streaks and foam are less. */
+static const double DARKER_SHARE = 0.1, DARKER_BY = 0.25;
+
+static bool is_embedded(const tg__scan *scan, const tg__edge_survey *edges)
+{
+    return tg__histogram_quantile(&scan->histogram, DARKER_SHARE) <
+           edges->low - DARKER_BY * (edges->high - edges->low) - 2 * edges->noise.sd;
+}
+
 static void smooth_streaks(tg__edge_survey *edges, const tg_grid *grid)
 {
     for (int axis = 0; axis < 3; axis++)
@@ -73,10 +83,11 @@ tg_status tg__correct(tg__correction **out, const tg__scan *scan, const tg__edge
 {
     *out = NULL;
     g_autoptr(tg__correction) c = g_new(tg__correction, 1);
-    *c = (tg__correction){scan, .edges = edges};
+    *c = (tg__correction){scan, .edges = edges, .is_embedded = is_embedded(scan, edges)};
     TG_TRY(tg__survey_inserts(&c->inserts, scan, edges));
     g_autoptr(tg_volume) corrected = NULL;
-    TG_TRY(tg__estimate_hardening(&c->hardening, scan, edges, c->inserts));
+    if (!c->is_embedded)
+        TG_TRY(tg__estimate_hardening(&c->hardening, scan, edges, c->inserts));
     double strength = c->hardening.strength;
     if (strength > STRONG)
         TG_TRY(tg__correct_hardening(&corrected, scan, scan, edges, c->inserts, !c->inserts));
@@ -85,7 +96,8 @@ tg_status tg__correct(tg__correction **out, const tg__scan *scan, const tg__edge
     if (strength > 0)
         TG_TRY(tg__correct_hardening(&corrected, scan, c->scan, c->edges, c->inserts, false));
     c->was_hardened = corrected || c->scan != scan;
-    TG_TRY(tg__remove_rings(&corrected, &c->had_rings, c->scan, c->edges));
+    if (!c->is_embedded)
+        TG_TRY(tg__remove_rings(&corrected, &c->had_rings, c->scan, c->edges));
     if (corrected)
         TG_TRY(adopt(c, g_steal_pointer(&corrected), options, strength > STRONG));
     if (c->inserts && c->scan != scan)

@@ -8,6 +8,7 @@
 typedef struct tg__correction {
     const tg__scan *scan; /* the corrected one, or the original */
     const tg__edge_survey *edges;
+    bool is_embedded; /* in something denser than air, as bone is; no model of the beam then fits */
     bool was_hardened, had_rings;
     tg__hardening hardening;
     tg__edge_survey *inserts; /* the edge of a denser material, or NULL */

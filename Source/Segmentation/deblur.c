@@ -33,6 +33,8 @@ static const float RESTORED_RIDGE = 0.2F, RESTORED_MARGIN = 1.6F;
 static const double STREAK_SHARE = 0.9;
 /* The doubt: of a sharp feature's correction, and the least, which the level's own error brings. */
 static const float CORRECTION_DOUBT = 0.7F, LEAST_DOUBT = 0.042F;
+/* A voxel is clear of the edge from this value on. A local contrast below the second is noise. */
+static const float CLEAR_OF_EDGE = 0.4F, LEAST_CONTRAST = 0.25F;
 
 /* The core of a cube. */
 typedef struct block {
@@ -126,7 +128,8 @@ TG_VECTORISED static void find_ridges(float highest[2], cubes *restrict c, const
 #pragma omp simd reduction(max : real, unreal)
     for (int i = 0; i < VOXELS; i++) {
         /* At the surface a residual is a rounded edge. */
-        float clear = fabsf(c->predicted[i]) > 0.4F ? 1 : 0, inwards = c->predicted[i] > 0 ? 1 : -1;
+        float clear = fabsf(c->predicted[i]) > CLEAR_OF_EDGE ? 1 : 0,
+              inwards = c->predicted[i] > 0 ? 1 : -1;
         c->residual[i] *= clear;
         real = MAX(real, -inwards * c->residual[i]);
         unreal = MAX(unreal, inwards * c->residual[i]);
@@ -194,7 +197,7 @@ TG_VECTORISED static tg_status note_doubts(block *b, cubes *restrict c, const wo
         float moved = CORRECTION_DOUBT * (c->field[i] - c->grey[i]);
         c->first[i] =
             sqrtf(4 * MAX(c->second[i], noise) + moved * moved + LEAST_DOUBT * LEAST_DOUBT) /
-            MAX(c->contrast[i], 0.25F);
+            MAX(c->contrast[i], LEAST_CONTRAST);
     }
     TG_ALLOCATE(b->doubts, (size_t)d->core * d->core * d->core);
     STORE_CORE(b->doubts, d, (uint8_t)MIN(c->first[i] * FINE_STEPS + 0.5F, UINT8_MAX));

@@ -28,6 +28,22 @@ static const double SURFACE_NOISE_VOXELS = 0.028, LIGHT_SMOOTHING = 0.9,
 /* In sigma: how deep a profile's plateau lies on average, and the material that its edge feels. */
 static const double MEASURED_DEPTH = 2.9, FELT_DEPTH = 0.8;
 static const double BEND_REACH = 3, SHARP_DROP = 0.45; /* of the contrast */
+/* Between the samples of a profile: in sigma of the blur, plus in blocks of the overview, by which
+ * a probe may miss its edge. */
+static const double SPACING_SIGMAS = 0.65, SPACING_BLOCKS = 0.05;
+/* Factors on the blur in one step, within which the linearised fit holds. */
+static const double LEAST_BLUR_CHANGE = 0.7, MOST_BLUR_CHANGE = 1.5;
+/* In voxels: the blur that sampling alone gives, and one past which nothing is an edge. */
+static const double LEAST_BLUR = 0.4, MOST_BLUR = 12;
+/* A blur of more samples than this overflows its profile, which is then read more widely. */
+static const double MOST_BLUR_SAMPLES = 1.7;
+/* As shares of the contrast: how far shading takes the background, and the material. */
+static const double MOST_LOW_SHADING = 0.45, MOST_HIGH_SHADING = 0.8;
+/* As shares of the contrast: the least that is left locally, and how far a level keeps from both
+ * materials, whose noise would cross it. */
+static const double LEAST_LOCAL_CONTRAST = 0.1, LEVEL_MARGIN = 0.15;
+/* Of all voxels: no noise puts so many in the lowest bin. */
+static const double CLIPPED_SHARE = 0.1;
 
 typedef struct probing {
     const tg__scan *scan;
@@ -125,7 +141,8 @@ static tg_status start_probing(probing *p, const tg__cloud *probes)
     *p = (probing){p->scan, p->boundary, probes, (probes->count + LANES - 1) / LANES,
                    .blur = {p->blur[0], p->blur[1]}};
     /* Wide enough to see any other edge whose blur reaches the samples that count. */
-    p->spacing = (float)(0.65 * MAX(p->blur[0], p->blur[1]) + 0.05 * p->scan->binning[0]);
+    p->spacing = (float)(SPACING_SIGMAS * MAX(p->blur[0], p->blur[1]) +
+                         SPACING_BLOCKS * p->scan->binning[0]);
     TG_ALLOCATE(p->profiles, p->blocks);
     TG_ALLOCATE(p->found, p->blocks * LANES);
     TG_ALLOCATE(p->bends, p->blocks * LANES);
@@ -198,8 +215,9 @@ static void pool_blur(probing *p, int settled)
             p->values[i] /= OF_PROBE(p, model[TG__BLUR], i);
         }
         double change = take_median(p);
-        p->blur[direction] *= isnan(change) ? 1 : CLAMP(change, 0.7, 1.5);
-        p->blur[direction] = CLAMP(p->blur[direction], 0.4, 12);
+        p->blur[direction] *=
+            isnan(change) ? 1 : CLAMP(change, LEAST_BLUR_CHANGE, MOST_BLUR_CHANGE);
+        p->blur[direction] = CLAMP(p->blur[direction], LEAST_BLUR, MOST_BLUR);
     }
 #pragma omp parallel for if (p->probes->count > PILOT_PROBES)
     for (size_t i = 0; i < p->probes->count; i++)
@@ -209,7 +227,8 @@ static void pool_blur(probing *p, int settled)
 static tg_status find_blur(probing *p, const tg__cloud *pilot)
 {
     p->blur[0] = p->blur[1] = 1;
-    for (int tries = 0; tries < 4 && (!tries || MAX(p->blur[0], p->blur[1]) > 1.7 * p->spacing);
+    for (int tries = 0;
+         tries < 4 && (!tries || MAX(p->blur[0], p->blur[1]) > MOST_BLUR_SAMPLES * p->spacing);
          tries++) {
         TG_TRY(start_probing(p, pilot));
         for (int round = 0; round < BLUR_ROUNDS; round++)
@@ -241,7 +260,8 @@ static tg_status pool_grey(probing *p, tg__edge_survey *survey, tg__parameter si
 #pragma omp parallel for
     for (size_t i = 0; i < count; i++) {
         /* Much further out than shading goes lies a third material. */
-        if (fabs(p->values[i] - usual) > (side == TG__LOW ? 0.45 : 0.8) * contrast)
+        if (fabs(p->values[i] - usual) >
+            (side == TG__LOW ? MOST_LOW_SHADING : MOST_HIGH_SHADING) * contrast)
             p->weights[i] = 0;
         double blur = OF_PROBE(p, model[TG__BLUR], i), edge = OF_PROBE(p, model[TG__EDGE], i);
         double room =
@@ -255,9 +275,9 @@ static tg_status pool_grey(probing *p, tg__edge_survey *survey, tg__parameter si
 #pragma omp parallel for
     for (size_t i = 0; i < count; i++)
         OF_PROBE(p, model[side], i) =
-            side == TG__LOW
-                ? p->values[i]
-                : MAX(p->values[i], OF_PROBE(p, model[TG__LOW], i) + (float)contrast / 10);
+            side == TG__LOW ? p->values[i]
+                            : MAX(p->values[i], OF_PROBE(p, model[TG__LOW], i) +
+                                                    (float)(LEAST_LOCAL_CONTRAST * contrast));
     return TG_OK;
 }
 
@@ -288,9 +308,10 @@ static tg_status pool_levels(tg__edge_survey *survey, probing *p)
         place_behind(places[i], p, i, 0);
         double level = (OF_PROBE(p, model[TG__LOW], i) + OF_PROBE(p, model[TG__HIGH], i)) / 2;
         p->weights[i] = p->found[i] && isfinite(level);
-        p->values[i] = p->weights[i] > 0 ? (float)CLAMP(level, survey->low + 0.15 * contrast,
-                                                        survey->high - 0.15 * contrast)
-                                         : 0;
+        p->values[i] = p->weights[i] > 0
+                           ? (float)CLAMP(level, survey->low + LEVEL_MARGIN * contrast,
+                                          survey->high - LEVEL_MARGIN * contrast)
+                           : 0;
     }
     g_autoptr(tg_volume) levels = NULL;
     TG_TRY(tg__pool_locally(&levels,
@@ -351,7 +372,7 @@ static tg_status fit_profiles(tg__edge_survey *survey, probing *p)
             sqrt(MAX(pow(p->blur[axis / 2], 2) - SAMPLING_VARIANCE, 1.0 / 12));
     /* A background clipped to one value hides its noise; the profiles still show the material's. */
     const tg__histogram *histogram = &p->scan->histogram;
-    if (histogram->counts[0] > histogram->total / 10)
+    if ((double)histogram->counts[0] > CLIPPED_SHARE * (double)histogram->total)
         survey->noise.sd =
             MAX(survey->noise.sd, sqrt(misfit) * (survey->high - survey->low) / SAMPLED_NOISE);
     choose_denoising(survey, fine);

@@ -41,6 +41,10 @@ static const double LEAST_EXPLAINED = 0.7;
 static const double CAUCHY_SDS = 4;
 /* The pilot misses thin streaks, and sees at least this share of the variance. */
 static const double PILOT_SHARE = 0.25;
+/* A pixel with less than this share of another material is pure. */
+static const float PURE_MARGIN = 0.05F;
+/* With fewer, the fit follows the noise. */
+static const size_t LEAST_SAMPLES_A_TERM = 100;
 
 /* The scan around its material, in cubes of `binning` voxels. Slice z is lane z / stacks of stack
  * z % stacks, so a slice's neighbours lie in the same lane, and any stack spans the whole scan. */
@@ -313,7 +317,7 @@ static int clear_class(const model *m, int x, int y, int z)
         }
         for (int n = 0; !m->is_pilot && n < m->materials; n++) {
             float share = *filled_at(m, n, at[0], at[1], at[2]);
-            if (share > 0.05F && share < 0.95F)
+            if (share > PURE_MARGIN && share < 1 - PURE_MARGIN)
                 return -1;
             own += share > 0.5F;
         }
@@ -442,7 +446,7 @@ static tg_status fit(tg__hardening *out, model *m)
     size_t count = list_samples(samples, m);
     int terms = PLAIN_TERMS + base_count(m);
     *out = (tg__hardening){0};
-    if (count < 100 * (size_t)terms)
+    if (count < LEAST_SAMPLES_A_TERM * (size_t)terms)
         return TG_OK;
     double factors[MOST_TERMS] = {0}, plain[PLAIN_TERMS], left, before, with_bowl, scale = INFINITY;
     for (int round = 0; round < FIT_ROUNDS; round++) {

@@ -16,6 +16,8 @@ static const double LEFT_OVER = 0.03;
 
 /* In units of the contrast. */
 static const double LEAST_STREAK = 1.1;
+/* An insert lies this many SD above the material; less is the tail of its noise. */
+static const double LEAST_STEP_SDS = 6;
 
 static double median_above(const tg__histogram *histogram, double level, double *share)
 {
@@ -37,7 +39,7 @@ tg_status tg__survey_inserts(tg__edge_survey **out, const tg__scan *scan,
         high = median_above(&scan->histogram, fmax(level, least), &share);
     }
     if (share * (double)scan->scanned_voxels < LEAST_VOXELS ||
-        high - edges->high < 6 * edges->noise.sd)
+        high - edges->high < LEAST_STEP_SDS * edges->noise.sd)
         return TG_OK;
     g_autoptr(tg__edge_survey) found = NULL;
     TG_TRY(tg__survey_edges(&found, scan, (tg__boundary){level, edges->high, high}, true));

@@ -11,6 +11,11 @@ enum {
     MOST_FOUND_CLASSES = 4,
     MOST_MORPHOLOGY_VOXELS = 100
 };
+/* As a share of the contrast: a level this near the middle of the edge parts the right classes, so
+ * no more are tried. */
+static const double CENTRAL_ENOUGH = 0.4;
+/* A level further than this from the middle of the edge lies in the noise, and counts as there. */
+static const double MOST_LEVEL_SIGMAS = 1.8;
 
 tg_status tg__check_segment_options(const tg_segment_options *o, tg_method method)
 {
@@ -82,7 +87,7 @@ static tg_status find_classes(tg__segmented *s)
     int least = options->classes ? options->classes : MAX(options->material + 1, 2);
     int most = options->classes || options->material ? least : MOST_FOUND_CLASSES;
     double best = INFINITY, off_centre;
-    for (int count = least; count <= most && best > 0.4; count++) {
+    for (int count = least; count <= most && best > CENTRAL_ENOUGH; count++) {
         tg__classes classes;
         TG_TRY(tg__otsu(&classes, histogram, count));
         choose_level(&off_centre, &classes, s->subject);
@@ -348,7 +353,7 @@ void tg__surface_sensitivity(double *noise_mm, double *per_contrast_mm, const tg
         s->method == TG_METHOD_REFINED ? edges->denoise_voxels : (double[3]){0};
     /* The edge is steepest half way up. */
     double height = fabs((s->level - edges->low) / contrast_of(s->subject) - 0.5), z = 0;
-    while (z < 1.8 && erf(z / sqrt(2)) / 2 < height)
+    while (z < MOST_LEVEL_SIGMAS && erf(z / sqrt(2)) / 2 < height)
         z += 0.01;
     *per_contrast_mm = tg__surface_blur_mm(s) * sqrt(2 * G_PI) * exp(z * z / 2);
     *noise_mm =

@@ -11,6 +11,8 @@ static const float REACH = 5;
 static const float THINNEST_WALL = 1.2F;
 
 #define EACH_LANE _Pragma("GCC unroll 1") for (int lane = 0; lane < LANES; lane++)
+/* The longest steps of the fit, within which it is about linear: of the contrast, and in sigma. */
+static const float MOST_GREY_STEP = 0.45F, MOST_SHIFT_STEP = 0.8F;
 
 static float crossing(const float *values, int before, float level, float spacing)
 {
@@ -151,7 +153,7 @@ TG_VECTORISED void tg__profiles_step(tg__profiles *profiles, float spacing, int 
         EACH_LANE
         {
             float change = sums[parameter][free][lane], unit = is_grey ? contrast[lane] : 1;
-            float limit = is_grey ? 0.45F : 0.8F * model[TG__BLUR][lane];
+            float limit = is_grey ? MOST_GREY_STEP : MOST_SHIFT_STEP * model[TG__BLUR][lane];
             profiles->estimate[parameter][lane] = model[parameter][lane] + change * unit;
             profiles->weight[parameter][lane] = 1 / sums[parameter][parameter][lane];
             model[parameter][lane] += parameter < moved ? CLAMP(change, -limit, limit) * unit : 0;

@@ -12,6 +12,13 @@ enum {
     MOST_BINNING = 4
 };
 static const double CLEAR_CONTRAST_TO_NOISE = 12;
+/* Differences of over this many times their 60% quantile, or 2.95 SD, are edges. A normal
+ * distribution that is cut there keeps the last share of its SD. */
+static const double NOISE_CUT = 3.5, NOISE_QUANTILE = 0.6, CUT_SD = 0.985;
+/* Of the voxels, at each end of the histogram: a part is more, and stray values are fewer. */
+static const double TAIL_SHARE = 1e-4;
+/* Even a well-filled field has this share of background. */
+static const double BACKGROUND_QUANTILE = 0.1;
 
 static tg_status fill_values(float *values, const tg__box *box, const void *payload)
 {
@@ -51,14 +58,13 @@ static tg_status difference_sd(size_t is_far, void *payload)
     TG_ALLOCATE(sizes, NOISE_SAMPLES);
     for (size_t i = lag; i < count; i += stride)
         sizes[used++] = fabsf(values[i] - values[i - lag]);
-    double limit = 3.5 * tg__quantile(sizes, NULL, used, 0.6), sum = 0;
+    double limit = NOISE_CUT * tg__quantile(sizes, NULL, used, NOISE_QUANTILE), sum = 0;
     for (size_t i = 0; i < used; i++)
         if (sizes[i] <= limit) {
             sum += (double)sizes[i] * sizes[i];
             kept++;
         }
-    /* A normal distribution cut at 2.95 SD keeps 0.985 of its SD. */
-    d->sds[is_far] = kept ? sqrt(sum / (double)kept / 2) / 0.985 : 0;
+    d->sds[is_far] = kept ? sqrt(sum / (double)kept / 2) / CUT_SD : 0;
     return TG_OK;
 }
 
@@ -182,8 +188,8 @@ static tg_status make_overview(tg__scan *scan, int binning)
 static bool overview_is_clear(const tg__scan *scan)
 {
     const tg__histogram *histogram = &scan->overview_histogram;
-    double span =
-        tg__histogram_quantile(histogram, 0.9999) - tg__histogram_quantile(histogram, 0.0001);
+    double span = tg__histogram_quantile(histogram, 1 - TAIL_SHARE) -
+                  tg__histogram_quantile(histogram, TAIL_SHARE);
     double noise_tails = 6;
     return span >= (CLEAR_CONTRAST_TO_NOISE + noise_tails) * scan->overview_noise_sd;
 }
@@ -236,7 +242,7 @@ tg_status tg__scan_new(tg__scan **out, const tg_volume *volume, const tg_segment
     scan->grid = &volume->grid;
     TG_TRY(tg__scan_find_field(scan, options));
     TG_TRY(survey(&scan->histogram, &scan->noise, scan, volume, (int[]){1, 1, 1}));
-    scan->filler = (float)tg__histogram_quantile(&scan->histogram, 0.1);
+    scan->filler = (float)tg__histogram_quantile(&scan->histogram, BACKGROUND_QUANTILE);
     TG_TRY(tg__scan_mend_voxels(scan));
     if (options->denoise_mm > 0)
         TG_TRY(denoise(scan, options->denoise_mm));

@@ -17,6 +17,8 @@ static const double CERTAIN = 1.4, CERTAIN_WITH_INSERTS = 2.5;
 static const double LEAST_SHEET_VARIANCE = 1.5, SHEET_FLATNESS = 2.5;
 /* What stands off by fewer voxels is a bump. */
 static const double LEAST_SPUR_VOXELS = 4;
+/* A defect is certain if this share of its voxels is, as its rim always fades. */
+static const double CERTAIN_SHARE = 0.2;
 
 typedef struct finder {
     const tg__segmented *refined;
@@ -148,7 +150,8 @@ static tg_status add_defect(GArray *defects, const finder *f, float (*voxels)[3]
     tg__defect defect = {f->is_crack ? TG__CRACK
                          : is_sheet  ? TG__FILM
                                      : TG__WHISKER,
-                         certain >= MAX(count / 5, LEAST_VOXELS), tg__load(voxels[best]),
+                         certain >= MAX((size_t)(CERTAIN_SHARE * (double)count), LEAST_VOXELS),
+                         tg__load(voxels[best]),
                          f->is_crack ? tg__distance(low, high) : hits[best].distance};
     if (defect.size_mm >= LEAST_SPUR_VOXELS * tg__voxel_size_mm(&f->found->grid))
         g_array_append_val(defects, defect);

@@ -5,6 +5,8 @@
 enum {
     NOISE_VALUES = 1 << 16
 };
+/* Between neighbours. Less needs a Gaussian that is narrower than voxels can show. */
+static const double LEAST_CORRELATION = 0.1;
 
 typedef struct filling {
     const tg__search *search;
@@ -144,8 +146,9 @@ tg_status tg__simulate_scan(tg_volume **out, const tg_volume *occupancy, const t
         squares += 2.0 * normals[i] * normals[i];
     }
     /* Smoothing white noise by sigma correlates neighbours by exp(-1 / (4 sigma^2)). */
-    double grain =
-        scanner->noise_correlation > 0.1 ? sqrt(-0.25 / log(scanner->noise_correlation)) : 0;
+    double grain = scanner->noise_correlation > LEAST_CORRELATION
+                       ? sqrt(-0.25 / log(scanner->noise_correlation))
+                       : 0;
     imaging job = {scanner, occupancy, normals, {grain, grain, grain}, 0};
     job.noise_gain =
         scanner->noise_sd /

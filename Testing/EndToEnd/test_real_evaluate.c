@@ -27,6 +27,40 @@ TEST(a_head_ct_finds_another_programs_skull_with_no_options)
         0.1);
 }
 
+TEST(a_model_made_from_a_head_ct_passes_against_it_whole_or_cut)
+{
+    const char *scan =
+        text_of("'%s/cranium.nrrd' --threshold 226", real_data("volumes/ct-cranium-with-mesh"));
+    assert_exits(0, "tomogauge mesh %s --out whole.ply", scan);
+    assert_exits(
+        0, "tomogauge evaluate %s --reference whole.ply --methods threshold --tolerance 1 --out r",
+        scan);
+    json_t *results = read_json("r/results.json");
+    assert_true(json_is_false(json_at(results, "scan.corrected.beam_hardening")));
+    assert_true(json_is_false(json_at(results, "scan.corrected.rings")));
+    assert_exits(0, "tomogauge mesh %s --region 70,-215,56,190,-102,126 --smooth 10 --out cut.ply",
+                 scan);
+    assert_exits(0,
+                 "tomogauge evaluate %s --reference cut.ply --methods threshold --excerpt "
+                 "--tolerance 2 --out r",
+                 scan);
+}
+
+TEST(two_scans_of_one_phantom_agree)
+{
+    const char *folder = real_data("volumes/cbct-catphan-twice");
+    for (int n = 0; n < 2; n++) {
+        const char *name = n ? "pelvis" : "thorax";
+        assert_exits(0, "mkdir %s", name);
+        assert_exits(0, "cmake -E chdir %s cmake -E tar xf '%s/%s.zip'", name, folder, name);
+    }
+    assert_exits(0, "tomogauge evaluate thorax --reference pelvis --methods refined --tolerance "
+                    "0.5 --partial --out r");
+    json_t *results = read_json("r/results.json");
+    assert_between(number_at(results, "methods.refined.surface.mean_distance_mm"), 0, 0.07);
+    assert_between(number_at(results, "coverage"), 0.95, 1);
+}
+
 TEST(slabs_at_opposite_tilts_agree_where_they_cross)
 {
     const char *folder = real_data("volumes/ct-philips-tilt-pair");
@@ -58,5 +92,7 @@ TEST(a_folder_named_after_the_patient_stays_out_of_the_results)
 }
 
 RUN_TESTS(cmocka_unit_test(a_head_ct_finds_another_programs_skull_with_no_options),
+          cmocka_unit_test(a_model_made_from_a_head_ct_passes_against_it_whole_or_cut),
+          cmocka_unit_test(two_scans_of_one_phantom_agree),
           cmocka_unit_test(slabs_at_opposite_tilts_agree_where_they_cross),
           cmocka_unit_test(a_folder_named_after_the_patient_stays_out_of_the_results))

@@ -44,14 +44,14 @@ typedef struct sorting {
     tg__fitted *fitted;
     size_t *starts;
     uint32_t *members;
-    float (*feet)[3], *clearances_mm; /* each member's foot on the nominal shape */
+    float (*nearest)[3], *clearances_mm; /* each member's nearest point on the nominal shape */
 } sorting;
 
 static void sorting_clear(sorting *s)
 {
     g_free(s->starts);
     g_free(s->members);
-    g_free(s->feet);
+    g_free(s->nearest);
     g_free(s->clearances_mm);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(sorting, sorting_clear)
@@ -74,17 +74,18 @@ static tg_status sort_points(sorting *s)
         s->starts[f] += s->starts[f - 1];
     size_t count = s->starts[features + 1];
     TG_ALLOCATE(s->members, count);
-    TG_ALLOCATE(s->feet, count);
+    TG_ALLOCATE(s->nearest, count);
     TG_ALLOCATE(s->clearances_mm, count);
     for (size_t i = 0; i < e->specimen->count; i++)
         if (feature_under(e, i) != TG__NO_FEATURE)
             s->members[s->starts[feature_under(e, i) + 1]++] = (uint32_t)i;
 #pragma omp parallel for if (count > TG__THREADED)
     for (size_t k = 0; k < count; k++)
-        tg__store(s->feet[k],
+        tg__store(s->nearest[k],
                   tg__primitive_project(&e->features->each[feature_under(e, s->members[k])].shape,
                                         tg__extracted_point(e, s->members[k])));
-    return tg__edge_distances(s->clearances_mm, e, s->feet, count, BORDER_MARGINS * e->margin_mm);
+    return tg__edge_distances(s->clearances_mm, e, s->nearest, count,
+                              BORDER_MARGINS * e->margin_mm);
 }
 
 /* One feature's points in order of cell, and the cells' averages. */
@@ -123,18 +124,18 @@ static double cell_width_for(const tg__feature *feature, const tg__extraction *e
 }
 
 /* A cone's tip is rounded too. */
-static bool is_clear(const tg__feature *feature, tg__vec foot, double clearance_mm,
+static bool is_clear(const tg__feature *feature, tg__vec nearest, double clearance_mm,
                      double margin_mm)
 {
     return clearance_mm > margin_mm &&
            (feature->shape.kind != TG_FIT_CONE ||
-            tg__primitive_centred(feature->shape, foot).radius_mm > margin_mm);
+            tg__primitive_centred(feature->shape, nearest).radius_mm > margin_mm);
 }
 
 static double facing(const sorting *s, const tg__feature *feature, size_t place)
 {
     tg__vec normal;
-    tg__primitive_distance(&normal, &feature->shape, tg__load(s->feet[place]));
+    tg__primitive_distance(&normal, &feature->shape, tg__load(s->nearest[place]));
     return tg__dot(normal, tg__extracted_normal(s->extraction, s->members[place])) *
            (feature->is_hollow ? -1 : 1);
 }
@@ -145,8 +146,9 @@ static tg_status gather_cells(cells *c, const sorting *s, size_t number, double 
     TG_ALLOCATE(c->keyed, s->starts[number + 1] - s->starts[number]);
     size_t count = 0;
     for (size_t k = s->starts[number]; k < s->starts[number + 1]; k++)
-        if (is_clear(feature, tg__load(s->feet[k]), s->clearances_mm[k], s->extraction->margin_mm))
-            c->keyed[count++] = tg__keyed(tg__cell_key(tg__load(s->feet[k]), width_mm), k);
+        if (is_clear(feature, tg__load(s->nearest[k]), s->clearances_mm[k],
+                     s->extraction->margin_mm))
+            c->keyed[count++] = tg__keyed(tg__cell_key(tg__load(s->nearest[k]), width_mm), k);
     TG_TRY(tg__sort_keyed(c->keyed, count));
     TG_ALLOCATE(c->firsts, count + 1);
     for (size_t i = 0; i < count;) {

@@ -8,6 +8,9 @@
 
 /* Another part has less than this share of each surface near the other. */
 static const double SAME_PART_SHARE = 0.7;
+/* In voxels: a reference that moved by less than the first lies in the scan's frame, and one that
+ * deviates by less than the second on average shares the scan's very noise. */
+static const double SAME_FRAME = 0.5, SAME_SURFACE = 0.005;
 
 /* Only a pose that was searched for can show that no pose fits. */
 static bool is_another_part(const tg__part *part, const tg__measurement *m,
@@ -21,14 +24,28 @@ static bool is_another_part(const tg__part *part, const tg__measurement *m,
                tg__share_within(&m->comparison.part.deviation, near_mm)) < SAME_PART_SHARE;
 }
 
-static tg_status judge_interior(tg__reasons *reasons, tg__part *part, const tg__measurement *m,
-                                const tg__placed *placed, const tg_evaluate_options *o)
+/* Whether the reference shows the scanned object itself, whose cracks and pores are no faults. */
+static bool is_own_likeness(const tg__part *part, const tg__measurement *m, const tg__setup *setup)
 {
+    const tg__ct *ct = setup->located.ct;
+    double voxel_mm = m->specimen->resolution_mm;
+    bool lies_as_scanned =
+        tg__distance(part->centre, setup->placed->nominal->target->centre) < SAME_FRAME * voxel_mm;
+    return setup->placed->nominal->is_scanned ||
+           (ct && lies_as_scanned &&
+            ((ct->correction && ct->correction->is_embedded) ||
+             part->surface.mean_distance_mm < SAME_SURFACE * voxel_mm));
+}
+
+static tg_status judge_interior(tg__reasons *reasons, tg__part *part, const tg__measurement *m,
+                                const tg__setup *setup, const tg_evaluate_options *o)
+{
+    const tg__placed *placed = setup->placed;
     tg__interior_rule rule = {o->tolerance_mm,
                               o->max_pore_mm,
                               o->max_porosity_percent,
                               o->min_wall_mm,
-                              o->excerpt || placed->nominal->is_scanned,
+                              o->excerpt || is_own_likeness(part, m, setup),
                               m->streaked_share > 0,
                               o->outer};
     /* With only a plan, a crack must still fail the part. */
@@ -66,12 +83,15 @@ static tg_status find_reasons(tg__reasons *reasons, tg__part *part, tg__measurem
             TG_TRY(tg__ct_add_uncertainty(m->specimen, ct, &m->part,
                                           (options->excerpt || placed->nominal->is_scanned) &&
                                               !isnan(ct->options->threshold)));
-        part->coverage = tg__coverage(&m->comparison);
         TG_TRY(tg__find_uncertainty(&part->verdict, &m->comparison, m->specimen, placed,
                                     part->alignment.pose_error_mm, options->tolerance_mm));
+        if (options->partial)
+            tg__leave_out_unseen(&m->comparison, part->verdict.uncertainty_mm,
+                                 options->tolerance_mm);
+        part->coverage = tg__coverage(&m->comparison);
         if (!part->alignment.mismatch && is_another_part(part, m, placed))
             part->alignment.mismatch = TG_MISMATCH_OTHER_PART;
-        TG_TRY(judge_interior(reasons, part, m, placed, options));
+        TG_TRY(judge_interior(reasons, part, m, setup, options));
     }
     TG_TRY(tg__judge_dimensions(part, reasons, m, placed, options));
     if (isnan(options->tolerance_mm))

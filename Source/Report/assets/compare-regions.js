@@ -118,8 +118,8 @@ TG.RegionView = class {
           vec3 claims = vec3(dot(owned(owners.x), shares), dot(owned(owners.y), shares), dot(owned(owners.z), shares));
           float top = max(claims.x, max(claims.y, claims.z));
           float region = floor((top == claims.x ? owners.x : top == claims.y ? owners.y : owners.z) + 0.5);
-          vec3 rivals = claims * (1.0 - owned(region));
-          float lead = top - max(rivals.x, max(rivals.y, rivals.z));
+          vec3 others = claims * (1.0 - owned(region));
+          float lead = top - max(others.x, max(others.y, others.z));
           float row = (region + 0.5) / size.y;
           float count = floor(255.0 * texture2D(colours, vec2(0.5 / size.x, row)).a + 0.5);
           vec2 tile = floor(gl_FragCoord.xy / 6.0);

@@ -216,9 +216,10 @@ static bool screen_by_neighbours(region *regions, size_t count, const tg__facets
  * designed. An organic part's plateaus and stray facets are not; its drilled holes and cuts are. */
 static void screen_islands(region *regions, size_t count, const tg__facets *facets)
 {
+    const double widest_terrace = 8; /* in sides of the free-form triangles around it */
     const double designed_share = 0.2, least_island = 0.01, least_organic_area = 5e-4;
     const tg__adjacency *a = facets->adjacency;
-    double area = 0, kept = 0;
+    double area = facets->free_form_mm2, kept = 0;
     for (size_t i = 0; i < count; i++) {
         area += regions[i].area_mm2;
         kept += regions[i].is_out ? 0 : regions[i].area_mm2;
@@ -227,18 +228,25 @@ static void screen_islands(region *regions, size_t count, const tg__facets *face
     /* The terraces of a segmentation end at 45 or 55 degrees. */
     double smooth_cosine = is_organic ? 0.5 : TG__SHARP_COSINE;
     for (size_t t = 0; t < a->mesh->triangle_count; t++) {
-        region *r = &regions[region_of(facets, t)];
+        uint32_t own = region_of(facets, t);
+        region *r = &regions[own];
+        bool is_plane = own < facets->count, is_lone = is_plane && facets->each[own].count == 1;
+        bool is_terrace = is_plane && width_of(r) < widest_terrace * facets->free_form_side_mm;
         for (size_t side = 3 * t; !r->is_out && side < 3 * t + 3; side++) {
             size_t next = a->across[side] / 3;
-            if (a->across[side] != TG__NO_FACE && regions[region_of(facets, next)].is_out &&
-                tg__dot(tg__load(a->normals[t]), tg__load(a->normals[next])) > smooth_cosine)
+            if (a->across[side] == TG__NO_FACE
+                    ? is_terrace
+                    : (is_lone || regions[region_of(facets, next)].is_out) &&
+                          tg__dot(tg__load(a->normals[t]), tg__load(a->normals[next])) >
+                              smooth_cosine)
                 r->doubtful_mm += tg__side_length(a->mesh, side);
         }
     }
     for (size_t i = 0; i < count; i++) {
         region *r = &regions[i];
-        bool is_island = r->doubtful_mm > r->perimeter_mm * (i < facets->count ? 0.4 : 0.7);
-        r->is_out |= is_island && (is_organic || width_of(r) < least_island * a->diagonal_mm);
+        double share = r->doubtful_mm / r->perimeter_mm;
+        r->is_out |= share > 0.4 && width_of(r) < least_island * a->diagonal_mm;
+        r->is_out |= is_organic && share > (i < facets->count ? 0.4 : 0.7);
         r->is_out |= is_organic && i < facets->count && r->area_mm2 < least_organic_area * area;
     }
 }
@@ -264,9 +272,13 @@ static void screen(region *regions, size_t count, const tg__facets *facets)
     screen_islands(regions, count, facets);
 }
 
-tg_status tg__faces_recognise(uint32_t *of_triangle, GArray *shapes, const tg__adjacency *adjacency)
+static tg_status recognise(uint32_t *of_triangle, GArray *shapes, const tg__adjacency *adjacency,
+                           double free_form_mm2, size_t free_form_triangles)
 {
     g_auto(tg__facets) facets = {.adjacency = adjacency,
+                                 .free_form_mm2 = free_form_mm2,
+                                 .free_form_side_mm =
+                                     sqrt(2 * free_form_mm2 / (double)MAX(free_form_triangles, 1)),
                                  .curved = g_array_new(false, false, sizeof(tg__primitive))};
     TG_TRY(find_facets(&facets));
     TG_TRY(tg__facets_join_curved(&facets));
@@ -284,5 +296,32 @@ tg_status tg__faces_recognise(uint32_t *of_triangle, GArray *shapes, const tg__a
     }
     for (size_t t = 0; t < adjacency->mesh->triangle_count; t++)
         of_triangle[t] = regions[region_of(&facets, t)].face;
+    return TG_OK;
+}
+
+tg_status tg__faces_recognise(uint32_t *of_triangle, GArray *shapes, const tg__adjacency *adjacency)
+{
+    size_t count = adjacency->mesh->triangle_count, left = 0;
+    g_autofree bool *keep = NULL;
+    TG_ALLOCATE(keep, count);
+    TG_TRY(tg__find_free_form(keep, adjacency));
+    double free_form_mm2 = 0;
+    for (size_t t = 0; t < count; t++) {
+        free_form_mm2 += keep[t] ? adjacency->areas[t] : 0;
+        left += keep[t] = !keep[t];
+    }
+    if (left == count)
+        return recognise(of_triangle, shapes, adjacency, 0, 0);
+    g_autoptr(tg_mesh) rest = NULL;
+    g_auto(tg__adjacency) of_rest = {0};
+    if (left) {
+        TG_TRY(tg__mesh_subset(&rest, NULL, adjacency->mesh, keep));
+        TG_TRY(tg__adjacency_find(&of_rest, rest));
+        of_rest.diagonal_mm = adjacency->diagonal_mm;
+        of_rest.tolerance_mm = adjacency->tolerance_mm;
+        TG_TRY(recognise(of_triangle, shapes, &of_rest, free_form_mm2, count - left));
+    }
+    for (size_t t = count; t-- > 0;)
+        of_triangle[t] = keep[t] ? of_triangle[--left] : TG__NO_FACE;
     return TG_OK;
 }

@@ -21,6 +21,8 @@ typedef struct tg__facets {
     tg__facet *each;
     uint32_t *of_triangle, *members;
     GArray *curved; /* tg__primitive */
+    double free_form_mm2,
+        free_form_side_mm; /* of what was left out beforehand, and its triangles */
 } tg__facets;
 
 /* The facet on the other side of a smooth edge, or TG__NO_FACE. */
@@ -37,6 +39,9 @@ TG_INLINE size_t tg__facet_side(const tg__facets *facets, const tg__facet *facet
 {
     return 3 * (size_t)facets->members[facet->first + k / 3] + k % 3;
 }
+
+/* Marks the triangles of the large, evenly meshed pieces in which samples find no primitive. */
+tg_status tg__find_free_form(bool *is_free_form, const tg__adjacency *adjacency);
 
 /* Fills `curved`, and sets the region of the facets in each. */
 tg_status tg__facets_join_curved(tg__facets *facets);

@@ -2,7 +2,9 @@
 
 enum {
     SEED_FACETS = 24,
-    SEED_POINTS = 96
+    SEED_POINTS = 96,
+    LEAST_FRUITFUL_FACETS = 8,
+    FACETS_PER_TRIAL = 8 /* growing over so many costs as much as a seed that fails */
 };
 
 /* Of the area. */
@@ -173,9 +175,36 @@ static bool start_region(tg__region *r, const tg__grower *g, const seed *s, tg_f
     return true;
 }
 
+/* A ring of a torus, or of any turned surface, fits a cone exactly, and a patch of a fine mesh
+ * nearly. Most of their border leads smoothly to facets like their own. */
+static bool is_band(const tg__grower *g, const tg__region *r)
+{
+    const tg__facet *each = g->facets->each;
+    double border = 0, alike = 0;
+    for (guint i = 0; i < r->facets->len; i++) {
+        const tg__facet *facet = &each[g_array_index(r->facets, uint32_t, i)];
+        for (size_t k = 0; k < 3 * (size_t)facet->count; k++) {
+            size_t side = tg__facet_side(g->facets, facet, k);
+            uint32_t next = tg__facet_beyond(g->facets, side);
+            bool is_smooth = next != TG__NO_FACE && each[next].region != facet->region;
+            if (!is_smooth && !tg__side_is_sharp(g->facets->adjacency, side))
+                continue;
+            border += tg__side_length(g->mesh, side);
+            tg__vec along = tg__unit(tg__sub(tg__side_start(g->mesh, tg__next_side(side)),
+                                             tg__side_start(g->mesh, side)));
+            /* Fillets that meet along their length are alike too. */
+            is_smooth &=
+                r->shape.kind != TG_FIT_CYLINDER || fabs(tg__dot(along, r->shape.direction)) < 0.9;
+            if (is_smooth && fabsf(log2f(each[next].area_mm2 / facet->area_mm2)) < 1.5)
+                alike += tg__side_length(g->mesh, side);
+        }
+    }
+    return alike > 0.4 * border;
+}
+
 /* Two rings lie on a sphere as well as on a cone, so each kind is grown, and the largest wins. At a
- * tie the simpler does. Returns whether a region was made. */
-static bool try_seed(tg__grower *g, uint32_t first, size_t *facets_joined)
+ * tie the simpler does. Returns the trials that this earns, or as a negative number costs. */
+static int try_seed(tg__grower *g, uint32_t first)
 {
     g_autoptr(GArray) kept = g_array_new(false, false, sizeof(uint32_t)),
                       scratch = g_array_new(false, false, sizeof(uint32_t));
@@ -195,11 +224,18 @@ static bool try_seed(tg__grower *g, uint32_t first, size_t *facets_joined)
         }
     }
     g->is_tried[first] = true;
-    *facets_joined = best.facets->len;
     if (!best.facets->len)
-        return false;
+        return -1;
     tg__region_keep(g, &best);
-    return true;
+    bool is_false = is_band(g, &best);
+    bool is_fruitful = best.facets->len >= LEAST_FRUITFUL_FACETS && !is_false;
+    /* Strips across a torus would vouch for each other in the screening. */
+    for (guint i = 0; is_false && best.shape.kind == TG_FIT_CYLINDER && i < best.facets->len; i++) {
+        uint32_t facet = g_array_index(best.facets, uint32_t, i);
+        g->facets->each[facet].region = facet;
+        g->is_tried[facet] = true;
+    }
+    return is_fruitful ? TG__TRIALS_PER_REGION : -1 - (int)best.facets->len / FACETS_PER_TRIAL;
 }
 
 void tg__try_seeds(tg__grower *g, const uint64_t *order, size_t count)
@@ -209,8 +245,6 @@ void tg__try_seeds(tg__grower *g, const uint64_t *order, size_t count)
         uint32_t facet = (uint32_t)order[i];
         if (g->is_tried[facet] || g->facets->each[facet].region != facet)
             continue;
-        size_t joined;
-        bool is_fruitful = try_seed(g, facet, &joined) && joined >= 8;
-        barren_left += is_fruitful ? TG__TRIALS_PER_REGION : -1;
+        barren_left += try_seed(g, facet);
     }
 }

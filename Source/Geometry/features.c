@@ -395,6 +395,10 @@ tg_status tg__features_find(tg__features **out, const tg_mesh *mesh, const tg__f
     TG_TRY(has_curved_face(faces)
                ? adopt_faces(features->of_triangle, shapes, &features->adjacency, faces)
                : tg__faces_recognise(features->of_triangle, shapes, &features->adjacency));
+    if (!shapes->len) {
+        *out = g_steal_pointer(&features);
+        return TG_OK;
+    }
     TG_TRY(merge(features, shapes));
     TG_TRY(put_in_order(features, shapes));
     TG_TRY(collect_surfaces(features));

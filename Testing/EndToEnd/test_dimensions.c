@@ -142,6 +142,17 @@ TEST(a_cavity_under_a_face_and_a_chip_in_a_datum_move_nothing)
     expect(r, 2, 0, 0.01, "pass");
 }
 
+TEST(a_second_body_is_not_passed_unseen)
+{
+    make((gauge_faults){0}, NULL, false);
+    g_autoptr(tg_mesh) both = box_mesh(tg__vec_of(0, 0, 0), tg__vec_of(30, 20, 28));
+    cut_away(&both, box_mesh(tg__vec_of(-1, -1, 8), tg__vec_of(31, 21, 20)));
+    assert_ok(tg_mesh_write(both, "made.stl"));
+    json_t *r = inspect(4, "thick,distance,3 16 8,A,,8,-0.1,0.1\n", IN_PLACE);
+    assert_contains(json_string_value(json_at(r, "verdict_reasons.0")),
+                    "far outside the reference");
+}
+
 TEST(the_starting_plan_passes_a_good_part)
 {
     make((gauge_faults){0}, NULL, false);
@@ -254,6 +265,7 @@ RUN_TESTS(cmocka_unit_test(each_characteristic_has_its_true_value),
           cmocka_unit_test(a_profile_overrides_the_general_tolerance_both_ways),
           cmocka_unit_test(a_hole_that_was_not_made_never_passes),
           cmocka_unit_test(a_cavity_under_a_face_and_a_chip_in_a_datum_move_nothing),
+          cmocka_unit_test(a_second_body_is_not_passed_unseen),
           cmocka_unit_test(the_starting_plan_passes_a_good_part),
           cmocka_unit_test(a_plan_from_a_spreadsheet_reads_the_same),
           cmocka_unit_test(a_bad_row_is_named_before_the_scan_is_read),

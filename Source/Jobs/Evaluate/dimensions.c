@@ -62,7 +62,7 @@ static tg_status distrust_loose_pieces(float *uncertainties, const tg__side *sid
         tg__vec under = tg__area_normal(placed->surface->mesh, side->deviation.triangles[v]);
         areas[piece_of[v]][0] += area;
         areas[piece_of[v]][1] += tg__dot(under, tg__load(normals[v])) > 0 ? area : 0;
-        largest = areas[piece_of[v]][0] > areas[largest][0] ? piece_of[v] : largest;
+        largest = areas[piece_of[v]][1] > areas[largest][1] ? piece_of[v] : largest;
     }
     for (size_t v = 0; v < side->deviation.count; v++)
         if (piece_of[v] != largest &&
@@ -107,6 +107,22 @@ static tg_status measure(tg__dimensions **out, const tg__measurement *m, const t
                                   requirements, &points, is_partial);
 }
 
+/* With a plan alone, nothing else would notice a second body, or a part that has little to do with
+ * the reference. */
+static void judge_far_surface(tg__reasons *reasons, const tg__deviation *deviation,
+                              const tg__nominal *nominal)
+{
+    const double far_share_of_diagonal = 0.1, most_share_of_area = 0.1;
+    double far_mm = far_share_of_diagonal * nominal->features->adjacency.diagonal_mm, area_mm2 = 0;
+    for (size_t v = 0; v < deviation->count; v++)
+        area_mm2 += deviation->distances_mm[v] > far_mm ? deviation->areas_mm2[v] : 0;
+    if (area_mm2 > most_share_of_area * nominal->area_mm2)
+        tg__reason(reasons, TG_VERDICT_INCONCLUSIVE,
+                   "%.4g mm² of the measured surface lie far outside the reference, where the plan "
+                   "judges nothing. If that is another part, give it a file of its own.",
+                   area_mm2);
+}
+
 tg_status tg__judge_dimensions(tg__part *part, tg__reasons *reasons, const tg__measurement *m,
                                const tg__placed *placed, const tg_evaluate_options *options)
 {
@@ -116,6 +132,8 @@ tg_status tg__judge_dimensions(tg__part *part, tg__reasons *reasons, const tg__m
     TG_TRY(measure(&part->dimensions, m, placed, part->verdict.noise_mm, nominal->requirements,
                    options->partial));
     const tg__dimensions *d = part->dimensions;
+    if (d->count && isnan(options->tolerance_mm))
+        judge_far_surface(reasons, &m->comparison.part.deviation, nominal);
     size_t of_verdict[TG_VERDICT_INCONCLUSIVE + 1] = {0};
     for (const tg__characteristic *c = d->characteristics;
          d->count && c < d->characteristics + d->count; c++)

@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(Tomogauge VERSION 0.1.0 LANGUAGES C CXX
+project(Tomogauge VERSION 0.2.0 LANGUAGES C CXX
   DESCRIPTION "Measures how true a 3D model is to what was scanned")
 
 option(TOMOGAUGE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)

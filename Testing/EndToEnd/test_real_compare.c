@@ -14,7 +14,7 @@ TEST(all_eight_organs_are_compared_and_the_absent_ones_are_listed)
     const char *failures = read_text("out/failures.csv");
     assert_contains(failures, "TCGA-CV-7245,rater,5,empty");
     assert_contains(failures, "TCGA-CV-A6K0,rater,6,spurious");
-    assert_contains(read_text("out/metrics.csv"), ",rater,5,absent,dice,\n");
+    assert_contains(read_text("out/metrics.csv"), ",rater,5,absent,dice,,surface\n");
     double mandible_mm2 = 0;
     for (size_t r = 0; r < json_array_size(json_at(results, "regions")); r++)
         if (strcmp(json_string_value(json_at(results, text_of("regions.%zu.label", r))), "2") == 0)

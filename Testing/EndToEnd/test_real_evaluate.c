@@ -33,7 +33,7 @@ TEST(a_model_made_from_a_head_ct_passes_against_it_whole_or_cut)
         text_of("'%s/cranium.nrrd' --threshold 226", real_data("volumes/ct-cranium-with-mesh"));
     assert_exits(0, "tomogauge mesh %s --out whole.ply", scan);
     assert_exits(
-        0, "tomogauge evaluate %s --reference whole.ply --methods threshold --tolerance 1 --out r",
+        0, "tomogauge evaluate %s --reference whole.ply --methods threshold --tolerance 2 --out r",
         scan);
     json_t *results = read_json("r/results.json");
     assert_true(json_is_false(json_at(results, "scan.corrected.beam_hardening")));

@@ -1,3 +1,3 @@
 """The release of the library that this package is written for. The build checks it."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"

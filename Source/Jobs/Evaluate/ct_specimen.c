@@ -1,6 +1,7 @@
 /* From a method's segmentation to a specimen, or to a nominal. */
 #include "Jobs/Evaluate/ct.h"
 
+#include "Geometry/denoise_faces.h"
 /* A mask with this many times the faces that the scan's edges account for is noise, unless it has
  * so few that meshing it costs little. */
 static const double NOISE_FACES = 12, ALWAYS_MESHED_FACES = 2e6;
@@ -46,6 +47,8 @@ tg_status tg__ct_specimen(tg__specimen **out, const tg__ct *ct, const tg__ct_par
     TG_TRY(tg__segmented_surface(&mesh, part->segmented));
     if (!mesh->triangle_count)
         return TG_OK;
+    if (part->segmented->deblurred && !ct->binary && !ct->options->binary_surface)
+        TG_TRY(tg__denoise_faces(mesh));
     TG_TRY(tg_mesh_smooth(mesh, smoothing, iterations));
     TG_TRY(tg__progress("measuring", 0));
     TG_TRY(tg__specimen_new(out, g_steal_pointer(&mesh), tg__voxel_size_mm(grid)));

@@ -31,8 +31,9 @@ foreach(test_file IN LISTS test_files)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   add_dependencies(${name} tomogauge_program)
   add_test(NAME ${name} COMMAND ${name})
+  # GCC 12's sanitizer misreads the thread-local blocks of loaded modules, and crashes on them.
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 ENVIRONMENT
-    "LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/Support/leaks.supp")
+    "ASAN_OPTIONS=intercept_tls_get_addr=0;LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/Support/leaks.supp")
   if(test_file MATCHES "_real_")
     set_property(TEST ${name} APPEND PROPERTY LABELS real-data)
   endif()

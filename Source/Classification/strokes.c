@@ -25,10 +25,10 @@ static tg_status share_out(uint8_t *folds, int64_t loads[TG__FOLDS], const tg__b
     TG_TRY(tg__sort_keyed(order, bodies->count));
     for (size_t i = 0; i < bodies->count; i++) {
         uint32_t body = (uint32_t)order[i];
-        uint8_t lightest = 0;
-        for (uint8_t fold = 1; fold < TG__FOLDS; fold++)
+        int lightest = 0;
+        for (int fold = 1; fold < TG__FOLDS; fold++)
             lightest = loads[fold] < loads[lightest] ? fold : lightest;
-        folds[body] = lightest;
+        folds[body] = (uint8_t)lightest;
         loads[lightest] += bodies->voxels[body];
     }
     return TG_OK;

@@ -78,13 +78,14 @@ void tg__segment_paint(tg_volume *volume, tg__annotations *annotations, tg__voxe
                        int value)
 {
     int64_t first = run.row * volume->grid.size[0];
-    uint8_t *narrow = volume->type == TG_UINT8 ? (uint8_t *)volume->voxels + first : NULL;
-    uint16_t *wide = (uint16_t *)volume->voxels + (narrow ? 0 : first);
+    bool is_narrow = volume->type == TG_UINT8;
+    uint8_t *narrow = (uint8_t *)volume->voxels + first;
+    uint16_t *wide = (uint16_t *)volume->voxels + (is_narrow ? 0 : first);
     int32_t end = (int32_t)MIN(run.to, volume->grid.size[0]);
     for (int32_t from = MAX(run.from, 0), to; from < end; from = to) {
-        int before = narrow ? narrow[from] : wide[from], after = MAX(before, value);
-        for (to = from; to < end && (narrow ? narrow[to] : wide[to]) == before; to++)
-            if (narrow)
+        int before = is_narrow ? narrow[from] : wide[from], after = MAX(before, value);
+        for (to = from; to < end && (is_narrow ? narrow[to] : wide[to]) == before; to++)
+            if (is_narrow)
                 narrow[to] = after;
             else
                 wide[to] = after;

@@ -236,7 +236,8 @@ TG_INLINE int check_link(const decimation *d, uint32_t u, uint32_t v)
     const uint32_t *first = d->first_corner;
     if (first[u + 1] - first[u] + first[v + 1] - first[v] > MOST_RING)
         return 0;
-    uint32_t apexes[2] = {TG__NO_VERTEX, TG__NO_VERTEX}, of_u[MOST_RING + 2], of_v[MOST_RING + 2];
+    uint32_t apexes[2] = {TG__NO_VERTEX, TG__NO_VERTEX}, of_u[MOST_RING + 2] = {0},
+             of_v[MOST_RING + 2] = {0};
     for (uint32_t c = first[u]; c < first[u + 1]; c++)
         for (int place = 0; place < 2; place++)
             if (d->corners[c][place] == v)

@@ -123,7 +123,7 @@ static float strip_length(const tg__facets *facets, const tg__facet *facet, bool
         size_t side = tg__facet_side(facets, facet, k);
         uint32_t next = tg__facet_beyond(facets, side);
         *is_at_rim |= tg__side_is_sharp(facets->adjacency, side);
-        if (next != TG__NO_FACE && fabs(log2f(facets->each[next].area_mm2 / facet->area_mm2)) < 1)
+        if (next != TG__NO_FACE && fabsf(log2f(facets->each[next].area_mm2 / facet->area_mm2)) < 1)
             longest = MAX(longest, tg__side_length(facets->adjacency->mesh, side));
     }
     return (float)longest;

@@ -254,7 +254,7 @@ static tg__primitive search_axis(tg_fit_kind kind, const tg__vec axes[3], tg__fi
 
 static bool is_determined(double *information, int size)
 {
-    double scales[N], values[N], vectors[N * N];
+    double scales[N] = {0}, values[N], vectors[N * N];
     for (int k = 0; k < size; k++)
         scales[k] = 1 / sqrt(information[k * size + k]);
     for (int k = 0; k < size * size; k++)
@@ -271,7 +271,7 @@ tg_status tg__fit_search(tg__primitive *out, double *rms_mm, tg_fit_kind kind,
         return tg__fail(TG_ERROR_INPUT, "a %s needs at least %d points, and there are %zu", name,
                         tg__parameter_count(kind), points.count);
     tg__vec axes[3];
-    double spreads[3], information[N * N];
+    double spreads[3], information[N * N] = {0};
     TG_TRY(principal_axes(axes, spreads, points));
     bool is_flat_kind = kind == TG_FIT_PLANE || kind == TG_FIT_CIRCLE;
     if (!(spreads[is_flat_kind ? 1 : 2] > LEAST_EIGENVALUE * spreads[0]))

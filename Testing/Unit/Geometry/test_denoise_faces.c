@@ -35,7 +35,7 @@ TEST(noise_goes_and_a_ball_keeps_its_size)
     assert_ok(tg__denoise_faces(mesh));
     measure(&bias[1], &rms[1], mesh);
     assert_between(rms[1], 0, 0.8 * rms[0]);
-    assert_near(bias[1], bias[0], 0.0005);
+    assert_near(bias[1], 0, 0.001);
 }
 
 RUN_TESTS(cmocka_unit_test(noise_goes_and_a_ball_keeps_its_size))

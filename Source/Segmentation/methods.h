@@ -30,6 +30,11 @@ typedef struct tg__segmented {
 /* In the order of tg_method, and NULL-ended. */
 extern const char *const TG__METHOD_NAMES[];
 
+static inline bool tg__options_name_a_level(const tg_segment_options *o)
+{
+    return !isnan(o->threshold) || o->material || o->classes || o->dark || o->classifier;
+}
+
 tg_status tg__check_segment_options(const tg_segment_options *options, tg_method method);
 
 /* `level_shift` moves the level into the material, as a share of the contrast. Region growing

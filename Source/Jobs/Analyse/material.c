@@ -131,11 +131,6 @@ static tg_status take_mesh(tg_analysis *a)
     return tg__pores_of_mesh(&f->porosity, a->surface);
 }
 
-static bool options_name_a_level(const tg_segment_options *o)
-{
-    return !isnan(o->threshold) || o->material || o->classes || o->dark || o->classifier;
-}
-
 tg_status tg__find_material(tg_analysis *a, const tg_analyse_options *options)
 {
     tg__analysed *f = &a->found;
@@ -145,7 +140,7 @@ tg_status tg__find_material(tg_analysis *a, const tg_analyse_options *options)
     }
     f->grid = a->volume->grid;
     f->notes = a->volume->notes;
-    if (options->label >= 0 || (!options->method && !options_name_a_level(options->segment) &&
+    if (options->label >= 0 || (!options->method && !tg__options_name_a_level(options->segment) &&
                                 tg__holds_labels(a->volume))) {
         f->kind = TG__INPUT_MASK;
         return take_labels(a, options);

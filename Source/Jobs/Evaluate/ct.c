@@ -11,18 +11,13 @@ static const double SAME_EDGE = 0.15;
 /* Of the material's own area. */
 static const double MOST_INSERT_AREA = 0.3;
 
-static bool options_name_a_level(const tg_segment_options *o)
-{
-    return !isnan(o->threshold) || o->material || o->classes || o->dark || o->classifier;
-}
-
 tg_status tg__ct_new(tg__ct **out, const tg_volume *volume, const tg_segment_options *options)
 {
     *out = NULL;
     g_autoptr(tg__ct) ct = g_new0(tg__ct, 1);
     ct->options = options;
     ct->volume = volume;
-    if (!options_name_a_level(options) && tg__holds_labels(volume)) {
+    if (!tg__options_name_a_level(options) && tg__holds_labels(volume)) {
         g_autoptr(tg__mask) mask = NULL;
         TG_TRY(tg__mask_from_labels(&mask, volume, 0));
         TG_TRY(tg__mask_to_volume(&ct->binary, mask));

@@ -10,6 +10,8 @@ enum {
 /* The scatter within groups is drawn this far towards a sphere, so that it can be inverted with
  * fewer subjects than modes. */
 static const double SHRINKAGE = 0.1;
+/* A leverage this near to 1 is 1. */
+static const double LEVERAGE_ROUNDING = 1e-9;
 
 static size_t level_count(const tg__factor *factor)
 {
@@ -222,40 +224,52 @@ static tg_status map_differences(work *w)
     return TG_OK;
 }
 
-/* The group whose mean is nearest by the Mahalanobis distance, all from the other subjects. */
-static tg_status classify_left_out(size_t *out, const work *w, size_t left_out)
+/* The linear model of the leading modes, fitted to all subjects. */
+typedef struct discriminant {
+    size_t modes;
+    const double *effects;   /* [group][mode], of all modes */
+    const double *residuals; /* [subject][mode], of all modes */
+    double scatter[DISCRIMINANT_MODES * DISCRIMINANT_MODES];
+} discriminant;
+
+/* The group that is nearest by the Mahalanobis distance, at the subject's own covariates. The fit
+ * to the others, with their covariates' slopes, follows from the subject's leverage. `out` is left
+ * alone for a subject that alone fixes a term. */
+static tg_status classify_left_out(size_t *out, const work *w, const discriminant *fit,
+                                   size_t left_out)
 {
-    size_t width = w->pca->mode_count, modes = MIN(width, DISCRIMINANT_MODES),
-           groups = w->study->group_count;
-    g_autofree double(*means)[DISCRIMINANT_MODES] = g_malloc0_n(groups, sizeof *means);
-    g_autofree double *counts = g_new0(double, groups);
+    size_t width = w->pca->mode_count, modes = fit->modes, count = w->study->count,
+           own = (size_t)value_of(w, left_out);
+    double spare = 1; /* one less the leverage */
+    for (size_t c = 0; c < w->design.nuisance + w->design.tested; c++)
+        spare -= pow(w->design.basis[c * count + left_out], 2);
+    if (spare < LEVERAGE_ROUNDING)
+        return TG_OK;
+    const double *residual = fit->residuals + left_out * width;
     double scatter[DISCRIMINANT_MODES * DISCRIMINANT_MODES] = {0}, trace = 0;
-    for (size_t i = 0; i < w->study->count; i++) {
-        size_t g = (size_t)value_of(w, i);
-        if (i == left_out)
-            continue;
-        /* Welford's update of the mean and the scatter. */
-        double offset[DISCRIMINANT_MODES], weight = counts[g] / (counts[g] + 1);
-        counts[g]++;
-        for (size_t m = 0; m < modes; m++)
-            means[g][m] += (offset[m] = w->scores[i * width + m] - means[g][m]) / counts[g];
-        for (size_t m = 0; m < modes * modes; m++)
-            scatter[m] += weight * offset[m / modes] * offset[m % modes];
-    }
+    for (size_t m = 0; m < modes * modes; m++)
+        scatter[m] = fit->scatter[m] - residual[m / modes] * residual[m % modes] / spare;
     for (size_t m = 0; m < modes; m++)
         trace += scatter[m * modes + m];
     for (size_t m = 0; m < modes; m++)
         scatter[m * modes + m] +=
             trace > 0 ? SHRINKAGE / (1 - SHRINKAGE) * trace / (double)modes : 1;
     double least = INFINITY;
-    for (size_t g = 0; g < groups; g++) {
+    for (size_t g = 0; g < w->study->group_count; g++) {
         double offset[DISCRIMINANT_MODES], solved[DISCRIMINANT_MODES], square = 0;
+        double pull = w->weights[own * count + left_out] - w->weights[g * count + left_out];
         for (size_t m = 0; m < modes; m++)
-            offset[m] = w->scores[left_out * width + m] - means[g][m];
+            offset[m] = fit->effects[own * width + m] - fit->effects[g * width + m] +
+                        (1 - pull) * residual[m] / spare;
         TG_TRY(tgw_symmetric_solve(solved, scatter, offset, modes, 1));
         for (size_t m = 0; m < modes; m++)
             square += offset[m] * solved[m];
-        if (counts[g] > 0 && square < least) {
+        /* Over the offset's own variance, or the group with the nearer covariates would win. */
+        double variance = pow(1 - pull, 2) / spare;
+        for (size_t i = 0; i < count; i++)
+            variance += pow(w->weights[own * count + i] - w->weights[g * count + i], 2);
+        square /= variance;
+        if (square < least) {
             least = square;
             *out = g;
         }
@@ -263,17 +277,29 @@ static tg_status classify_left_out(size_t *out, const work *w, size_t left_out)
     return TG_OK;
 }
 
+/* Turns the scores into residuals. */
 static tg_status classify(work *w)
 {
     tg__group_study *study = w->study;
+    size_t width = w->pca->mode_count, modes = MIN(width, DISCRIMINANT_MODES);
     study->accuracy = study->balanced_accuracy = NAN;
-    if (!study->factors->levels || !w->pca->mode_count)
+    if (!study->factors->levels || !width)
         return TG_OK;
-    tg__remove_nuisance(w->scores, w->pca->mode_count, &w->design);
+    g_autofree double *effects = NULL;
+    TG_ALLOCATE(effects, study->group_count * width);
+    TG_TRY(tgw_multiply(effects, w->weights, false, w->scores, false, study->group_count,
+                        study->count, width));
+    tg__design whole = w->design;
+    whole.nuisance += whole.tested;
+    tg__remove_nuisance(w->scores, width, &whole);
+    discriminant fit = {modes, effects, w->scores, {0}};
+    for (size_t i = 0; i < study->count; i++)
+        for (size_t m = 0; m < modes * modes; m++)
+            fit.scatter[m] += w->scores[i * width + m / modes] * w->scores[i * width + m % modes];
     study->accuracy = study->balanced_accuracy = 0;
     for (size_t i = 0; i < study->count; i++) {
-        size_t guess = 0;
-        TG_TRY(classify_left_out(&guess, w, i));
+        size_t guess = study->group_count;
+        TG_TRY(classify_left_out(&guess, w, &fit, i));
         if ((double)guess != value_of(w, i))
             continue;
         study->accuracy += 1 / (double)study->count;

@@ -22,6 +22,12 @@ target_compile_options(tomogauge_objects PRIVATE
 target_link_libraries(tomogauge_objects PUBLIC
   OpenMP::OpenMP_C PkgConfig::GLIB PkgConfig::JANSSON PkgConfig::XXHASH PNG::PNG ZLIB::ZLIB
   PkgConfig::EXPAT PkgConfig::ISAL ${CSV_LIBRARY} ${DEFLATE_LIBRARY} ${CMAKE_DL_LIBS} m)
+# Instrumented, these two lose their vector lanes and take half of every test's time. Their own unit
+# tests compile instrumented copies.
+if(TOMOGAUGE_SANITIZE)
+  set_source_files_properties(Geometry/search.c Segmentation/profiles.c
+    PROPERTIES COMPILE_OPTIONS "-O3;-fno-sanitize=all")
+endif()
 
 add_library(tomogauge SHARED)
 target_include_directories(tomogauge PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)

@@ -91,9 +91,9 @@ tg_status tg__specimen_subset(tg__specimen **out, const tg__specimen *whole, con
     if (whole->uncertainty_mm)
         TG_ALLOCATE(s->uncertainty_mm, mesh->vertex_count);
     for (size_t v = 0; v < all->vertex_count; v++) {
-        if (renumbered[v] != TG__NO_VERTEX && s->on_border)
+        if (renumbered[v] != TG__NO_VERTEX && whole->on_border)
             s->on_border[renumbered[v]] = whole->on_border[v];
-        if (renumbered[v] != TG__NO_VERTEX && s->uncertainty_mm)
+        if (renumbered[v] != TG__NO_VERTEX && whole->uncertainty_mm)
             s->uncertainty_mm[renumbered[v]] = whole->uncertainty_mm[v];
     }
     *out = g_steal_pointer(&s);

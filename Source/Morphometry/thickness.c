@@ -46,7 +46,7 @@ static const float MOST_CHORD_EXCESS = 1.3F;
 
 static tg_status make_room(sphere_list *list, size_t more)
 {
-    if (list->count + more <= list->room)
+    if (list->items && list->count + more <= list->room)
         return TG_OK;
     list->room = list->count + more + list->room / 2;
     sphere *grown = g_try_renew(sphere, list->items, list->room);

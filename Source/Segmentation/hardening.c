@@ -1,25 +1,13 @@
-#include "Segmentation/hardening.h"
+#include "Segmentation/hardening_model.h"
 
-#include "Eigen/dense.h"
 #include "Segmentation/levels.h"
-#include "Segmentation/radon.h"
 
 enum {
-    LANES = TG__SLICE_LANES,
     PILOT_WIDTH = 48, /* pixels of the quick trial that spares a flat scan the rest */
     MOST_WIDTH = 400, /* pixels; the work grows as their fourth power */
     LEAST_PIXELS = 4, /* along each axis */
     MARGIN = 12,      /* voxels around the material, where streaks are fitted and removed */
     GUARD_STACKS = 3, /* that a gradient and a blur reach past the ends */
-    FIT_STEP = 2,     /* pixels between the samples of the fit */
-    FIT_ROUNDS = 3,   /* of reweighting */
-    CURVES = 4, /* concave functions of a length: three that level off, and a cubic for scatter */
-    EDGE_TERMS = 4, /* functions of its gradient */
-    OF_LENGTH = CURVES + EDGE_TERMS,
-    MOST_BASES = 2 * OF_LENGTH + 1,
-    PLAIN_TERMS = 12, /* background, two materials, and a quadratic shading of the first */
-    QUADRATIC_TERMS = 6,
-    MOST_TERMS = PLAIN_TERMS + MOST_BASES
 };
 /* As shares of the longest ray: where each concave function is half way to its limit. */
 static const float HALF_LENGTHS[CURVES - 1] = {0.05F, 0.25F, 1.2F};
@@ -28,43 +16,9 @@ static const float KNEES[2] = {0.04F, 0.3F};
 /* Where a ray grazes a flat face its length jumps within a pixel, and the gradient on this grid is
  * far too low. A jump shows as a peak in the gradient, which counts this many times over. */
 static const float STEP_GAIN = 6;
-/* In sigma of the blur: a voxel this far from any edge shows its material's own value. */
-static const double CLEAR_SIGMAS = 3.3;
 /* The blur, in pixels, that projecting and reconstructing bring. */
 static const double OWN_BLUR = 0.75;
-/* Artefacts with an RMS under this share of the contrast move no surface by 0.01 voxel. */
-static const double LEAST_ARTEFACT = 0.004;
-/* The model must explain this much variance for each unit that it leaves beyond the noise. */
-static const double LEAST_EXPLAINED = 0.7;
 
-/* A sample this many SD off the fit counts half: a pore, or a third material. */
-static const double CAUCHY_SDS = 4;
-/* The pilot misses thin streaks, and sees at least this share of the variance. */
-static const double PILOT_SHARE = 0.25;
-/* A pixel with less than this share of another material is pure. */
-static const float PURE_MARGIN = 0.05F;
-/* With fewer, the fit follows the noise. */
-static const size_t LEAST_SAMPLES_A_TERM = 100;
-
-/* The scan around its material, in cubes of `binning` voxels. Slice z is lane z / stacks of stack
- * z % stacks, so a slice's neighbours lie in the same lane, and any stack spans the whole scan. */
-typedef struct model {
-    const tg__scan *scan, *shapes;
-    const tg__edge_survey *edges[2];
-    int materials, binning, stacks, depth;
-    bool is_pilot; /* one voxel then stands for each cube */
-    tg__box box;
-    tg__radon radon;
-    size_t pixels, rays;   /* in a stack */
-    float insert_ratio;    /* of the insert's contrast to the first material's */
-    float per_longest[2];  /* of the total attenuation, and of the insert's length */
-    tg__lanes *filled[2];  /* the share of each pixel that each material takes */
-    tg__lanes *lengths[2]; /* the total attenuation, and the insert's length */
-    tg__lanes *bases;      /* reconstructed for the middle stack */
-    float weights[MOST_BASES], linear[2];
-    tg_volume *corrected;
-    void *memory[3];
-} model;
 
 static void model_clear(model *m)
 {
@@ -73,48 +27,6 @@ static void model_clear(model *m)
     tg_volume_free(m->corrected);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(model, model_clear)
-
-static int base_count(const model *m)
-{
-    return m->materials == 2 ? MOST_BASES : OF_LENGTH;
-}
-
-static float *filled_at(const model *m, int material, int x, int y, int z)
-{
-    return (float *)&m
-               ->filled[material][z % m->stacks * m->pixels + (size_t)y * m->radon.width + x] +
-           z / m->stacks;
-}
-
-/* The voxel in the middle of a cube. */
-static void voxel_of(int64_t voxel[3], const model *m, int x, int y, int z)
-{
-    for (int axis = 0; axis < 3; axis++)
-        voxel[axis] = m->box.low[axis] +
-                      (axis == 0   ? x
-                       : axis == 1 ? y
-                                   : z) *
-                          m->binning +
-                      m->binning / 2;
-}
-
-static float grey_at(const model *m, const int64_t voxel[3])
-{
-    float grey;
-    tg__volume_load(&grey, m->scan->volume,
-                    tg__voxel_index(m->scan->grid, voxel[0], voxel[1], voxel[2]), 1);
-    return grey;
-}
-
-/* 0 for the background, 1 for the first material, 2 for the insert. */
-static int class_at(const model *m, const int64_t voxel[3])
-{
-    float grey = grey_at(m, voxel);
-    int found = 0;
-    for (int n = 0; n < m->materials; n++)
-        found += 2 * grey > m->edges[n]->low + m->edges[n]->high;
-    return found;
-}
 
 static tg_status fill_pilot_slice(size_t z, void *payload)
 {
@@ -249,7 +161,7 @@ TG_VECTORISED static void add_bases(float *restrict out, const model *m, int mat
     }
 }
 
-static tg_status reconstruct(tg__lanes *slices, const model *m, int stack, const float *weights,
+tg_status tg__reconstruct_hardening(tg__lanes *slices, const model *m, int stack, const float *weights,
                              const float linear[2], int step)
 {
     g_autofree void *memory = NULL;
@@ -282,199 +194,11 @@ static tg_status reconstruct(tg__lanes *slices, const model *m, int stack, const
     return tg__reconstruct(slices, sinogram, &m->radon, step);
 }
 
-static tg_status reconstruct_base(size_t base, void *payload)
-{
-    const model *m = payload;
-    float weights[MOST_BASES] = {0};
-    weights[base] = 1;
-    return reconstruct(m->bases + base * m->pixels, m, m->stacks / 2, weights, (float[2]){0},
-                       m->is_pilot ? 1 : FIT_STEP);
-}
-
-typedef struct sample {
-    float terms[MOST_TERMS], grey, weight;
-} sample;
-
-/* The class of a pixel that is clear of all edges; otherwise -1. */
-static int clear_class(const model *m, int x, int y, int z)
-{
-    int64_t voxel[3];
-    voxel_of(voxel, m, x, y, z);
-    if (m->scan->rim && tg__mask_get(m->scan->rim, voxel[0], voxel[1], voxel[2]))
-        return -1;
-    int found = -1, size[] = {m->radon.width, m->radon.height, m->depth};
-    for (int probe = 0; probe < 15; probe++) {
-        /* The pixel, six along the axes and eight between them. */
-        int at[] = {x, y, z}, own = 0;
-        int64_t near[3];
-        for (int axis = 0; axis < 3; axis++) {
-            double way = probe > 6 ? ((probe - 7) >> axis & 1 ? 1 : -1) / sqrt(3)
-                                   : (probe == 2 * axis + 1) - (probe == 2 * axis + 2);
-            double reach = way * CLEAR_SIGMAS * m->edges[0]->blur_voxels[axis];
-            near[axis] = CLAMP(voxel[axis] + lround(reach), 0, m->scan->grid->size[axis] - 1);
-            at[axis] = CLAMP(at[axis] + (int)copysign(ceil(fabs(reach) / m->binning - 0.5), way), 0,
-                             size[axis] - 1);
-        }
-        for (int n = 0; !m->is_pilot && n < m->materials; n++) {
-            float share = *filled_at(m, n, at[0], at[1], at[2]);
-            if (share > PURE_MARGIN && share < 1 - PURE_MARGIN)
-                return -1;
-            own += share > 0.5F;
-        }
-        own = m->is_pilot ? class_at(m, near) : own;
-        if (probe && own != found)
-            return -1;
-        found = own;
-    }
-    return found;
-}
-
-static size_t list_samples(sample *samples, const model *m)
-{
-    size_t count = 0;
-    int step = m->is_pilot ? 1 : FIT_STEP;
-    double low = m->edges[0]->low, contrast = m->edges[0]->high - low;
-    for (int y = 0; y < m->radon.height; y += step)
-        for (int x = 0; x < m->radon.width; x += step)
-            for (int lane = 0, z = m->stacks / 2; z < m->depth; lane++, z += m->stacks) {
-                int found = clear_class(m, x, y, z);
-                if (found < 0)
-                    continue;
-                int64_t voxel[3];
-                voxel_of(voxel, m, x, y, z);
-                float in = found == 1, u = 2.0F * x / m->radon.width - 1,
-                      v = 2.0F * y / m->radon.height - 1, w = 2.0F * z / m->depth - 1;
-                /* An insert's errors are larger by its contrast. */
-                samples[count] =
-                    (sample){{1, in, found == 2, in * u, in * v, in * w, in * u * u, in * v * v,
-                              in * w * w, in * u * v, in * v * w, in * w * u},
-                             (float)((grey_at(m, voxel) - low) / contrast),
-                             found == 2 ? 1 / (m->insert_ratio * m->insert_ratio) : 1};
-                for (int base = 0; base < base_count(m); base++)
-                    samples[count].terms[PLAIN_TERMS + base] =
-                        m->bases[base * m->pixels + (size_t)y * m->radon.width + x][lane];
-                count++;
-            }
-    return count;
-}
-
-typedef struct regression {
-    double sums[MOST_TERMS][MOST_TERMS], right[MOST_TERMS], squares, weight;
-} regression;
-
-/* With Cauchy's weights about `factors`, for residuals of `scale`. */
-TG_VECTORISED static void accumulate(regression *r, const sample *samples, size_t count, int terms,
-                                     const double *factors, double scale)
-{
-    *r = (regression){0};
-    for (const sample *s = samples; s < samples + count; s++) {
-        double residual = s->grey;
-        for (int term = 0; term < terms; term++)
-            residual -= factors[term] * s->terms[term];
-        double weight = s->weight / (1 + s->weight * pow(residual / scale, 2));
-        for (int row = 0; row < terms; row++) {
-            double own = weight * s->terms[row];
-            for (int column = 0; own != 0 && column < terms; column++)
-                r->sums[row][column] += own * s->terms[column];
-            r->right[row] += own * s->grey;
-        }
-        r->squares += weight * s->grey * s->grey;
-        r->weight += weight;
-    }
-}
-
-/* By the first `terms` terms; no function of the total attenuation gets a weight of the sign that
- * physics rules out. An insert's own functions are what it has more or less of. Gives the variance
- * that is left. */
-static tg_status solve(double *factors, double *variance, const regression *r, int terms)
-{
-    const double ridge = 1e-7; /* the functions are much alike */
-    double matrix[MOST_TERMS * MOST_TERMS];
-    bool is_dropped[MOST_TERMS] = {0};
-    /* A quadratic shading would pass for cupping. */
-    for (int term = PLAIN_TERMS - QUADRATIC_TERMS; terms > PLAIN_TERMS && term < PLAIN_TERMS;
-         term++)
-        is_dropped[term] = true;
-    for (int worst = 0; worst >= 0;) {
-        for (int row = 0; row < terms; row++) {
-            for (int column = 0; column < terms; column++)
-                matrix[row * terms + column] =
-                    is_dropped[row] || is_dropped[column] ? 0 : r->sums[row][column];
-            matrix[row * terms + row] += ridge * r->sums[row][row] + 1e-12;
-            factors[row] = is_dropped[row] ? 0 : r->right[row];
-        }
-        TG_TRY(tgw_symmetric_solve(factors, matrix, factors, terms, 1));
-        double least = 0;
-        worst = -1;
-        for (int term = PLAIN_TERMS; term < MIN(terms, PLAIN_TERMS + OF_LENGTH); term++)
-            if (factors[term] * sqrt(r->sums[term][term]) < least) {
-                least = factors[term] * sqrt(r->sums[term][term]);
-                worst = term;
-            }
-        if (worst >= 0)
-            is_dropped[worst] = true;
-    }
-    *variance = r->squares;
-    for (int term = 0; term < terms; term++)
-        *variance -= factors[term] * r->right[term];
-    *variance /= r->weight;
-    return TG_OK;
-}
-
-/* A function's linear part only changes its material's grey value. It is taken out again, as it
- * would bring this model's blur into the scan. */
-static void keep_grey_values(model *m, const regression *r)
-{
-    double means[2] = {0};
-    for (int n = 0; n < m->materials; n++)
-        for (int base = 0; base < base_count(m); base++)
-            means[n] += m->weights[base] * r->sums[1 + n][PLAIN_TERMS + base] /
-                        fmax(r->sums[1 + n][1 + n], 1e-30);
-    m->linear[0] = (float)-means[0] / m->per_longest[0];
-    if (m->materials == 2)
-        m->linear[1] = (float)(means[0] * m->insert_ratio - means[1]) / m->per_longest[1];
-}
-
-/* `out` is 0 if a correction is not worthwhile. */
-static tg_status fit(tg__hardening *out, model *m)
-{
-    g_autofree sample *samples = NULL;
-    g_autofree regression *r = g_new(regression, 1);
-    TG_TRY(tg__lanes_new(&m->bases, m->memory + 2, base_count(m) * m->pixels));
-    TG_TRY(tg__parallel(NULL, base_count(m), reconstruct_base, m));
-    TG_ALLOCATE(samples, LANES * (m->is_pilot ? m->pixels : m->pixels / FIT_STEP));
-    size_t count = list_samples(samples, m);
-    int terms = PLAIN_TERMS + base_count(m);
-    *out = (tg__hardening){0};
-    if (count < LEAST_SAMPLES_A_TERM * (size_t)terms)
-        return TG_OK;
-    double factors[MOST_TERMS] = {0}, plain[PLAIN_TERMS], left, before, with_bowl, scale = INFINITY;
-    for (int round = 0; round < FIT_ROUNDS; round++) {
-        accumulate(r, samples, count, terms, factors, scale);
-        TG_TRY(solve(factors, &left, r, terms));
-        scale = CAUCHY_SDS * sqrt(fmax(left, 1e-12));
-    }
-    TG_TRY(solve(plain, &before, r, PLAIN_TERMS));
-    TG_TRY(solve(plain, &with_bowl, r, PLAIN_TERMS - QUADRATIC_TERMS));
-    double noise = pow(m->edges[0]->noise.sd / (m->edges[0]->high - m->edges[0]->low), 2);
-    /* Each term explains one sample's noise by chance. */
-    double explained = before - left - 3 * base_count(m) * left / (double)count;
-    bool is_worthwhile =
-        explained > (m->is_pilot ? PILOT_SHARE : 1) * pow(LEAST_ARTEFACT, 2) &&
-        explained > (m->is_pilot ? PILOT_SHARE : 1) * LEAST_EXPLAINED * (left - noise);
-    if (is_worthwhile)
-        *out = (tg__hardening){sqrt(fmax(with_bowl - before, 0)), sqrt(explained)};
-    for (int base = 0; base < base_count(m); base++)
-        m->weights[base] = (float)factors[PLAIN_TERMS + base];
-    keep_grey_values(m, r);
-    return TG_OK;
-}
-
 /* The artefact takes the place of the first material's shares. */
 static tg_status reconstruct_artefact(size_t stack, void *payload)
 {
     const model *m = payload;
-    return reconstruct(m->filled[0] + stack * m->pixels, m, (int)stack, m->weights, m->linear, 1);
+    return tg__reconstruct_hardening(m->filled[0] + stack * m->pixels, m, (int)stack, m->weights, m->linear, 1);
 }
 
 typedef struct between {
@@ -564,7 +288,7 @@ tg_status tg__estimate_hardening(tg__hardening *out, const tg__scan *scan,
     if (!m.binning)
         return TG_OK;
     TG_TRY(project(&m));
-    return fit(out, &m);
+    return tg__fit_hardening(out, &m);
 }
 
 tg_status tg__correct_hardening(tg_volume **out, const tg__scan *scan, const tg__scan *shapes,
@@ -578,7 +302,7 @@ tg_status tg__correct_hardening(tg_volume **out, const tg__scan *scan, const tg_
     tg__hardening found;
     m.binning *= roughly ? 2 : 1;
     TG_TRY(project(&m));
-    TG_TRY(fit(&found, &m));
+    TG_TRY(tg__fit_hardening(&found, &m));
     if (found.strength == 0)
         return TG_OK;
     TG_TRY(tg__parallel("correcting", m.stacks, reconstruct_artefact, &m));

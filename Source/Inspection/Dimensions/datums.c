@@ -82,8 +82,9 @@ static void effects(double *out, const tg__datum_frame *frame, const double *mot
 
 static void add_square(double *matrix, const double *row, int size)
 {
-    for (int k = 0; k < size * size; k++)
-        matrix[k] += row[k / size] * row[k % size];
+    for (int i = 0; i < size; i++)
+        for (int j = 0; j < size; j++)
+            matrix[i * size + j] += row[i] * row[j];
 }
 
 /* Recombines the free motions so that those which move the shape come first. Returns how many. */

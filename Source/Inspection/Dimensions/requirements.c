@@ -307,7 +307,7 @@ static tg_status bind_size(tg__requirement *r, const tg__requirements *all)
     const tg__features *features = all->features;
     const char *kind = tg__characteristic_name(row->kind);
     double model =
-        tg__size_of(r, features, shape_of(features, r->feature), shape_of(features, r->other));
+        tg__size_of(r, features, &features->each[r->feature].shape, shape_of(features, r->other));
     if (row->kind == TG__ANGLE && r->other != TG__NO_FEATURE) {
         double wanted =
             isnan(row->nominal) && tg__has_axis(shape_of(features, r->feature)) ? 0 : row->nominal;

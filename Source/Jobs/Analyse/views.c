@@ -169,7 +169,7 @@ static tg_status make_stack(tg__analysis_views *views, const tg_analysis *a, tg_
     job.width = (int)MIN(tg__box_width(&box, job.across), SLICE_PIXELS);
     job.height = (int)MIN(tg__box_width(&box, job.down), SLICE_PIXELS);
     int64_t depth = tg__box_width(&box, axis),
-            count = MIN(MAX(STACK_PIXELS / (job.width * job.height), LEAST_SLICES), depth);
+            count = MIN(MAX(STACK_PIXELS / MAX(job.width * job.height, 1), LEAST_SLICES), depth);
     tg__slice_stack *stack = &views->stacks[axis];
     stack->pictures = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     stack->indices = g_array_new(false, false, sizeof(int64_t));

@@ -97,7 +97,7 @@ static tg_status summarise(size_t index, void *payload)
     const tg__compared *found = &cohort->found;
     tg__summary *summary = &g_array_index(found->summaries, tg__summary, index);
     const tg__organ *organ = &found->organs[summary->organ];
-    g_autofree size_t *members = g_new(size_t, found->cases->len);
+    g_autofree size_t *members = g_new0(size_t, found->cases->len);
     g_autofree double *values = g_new(double, found->cases->len);
     for (size_t c = 0; c < found->cases->len; c++) {
         const tg__outcome *outcome = tg__outcome_at(found, organ, c, summary->algorithm);

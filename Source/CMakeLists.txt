@@ -22,12 +22,6 @@ target_compile_options(tomogauge_objects PRIVATE
 target_link_libraries(tomogauge_objects PUBLIC
   OpenMP::OpenMP_C PkgConfig::GLIB PkgConfig::JANSSON PkgConfig::XXHASH PNG::PNG ZLIB::ZLIB
   PkgConfig::EXPAT PkgConfig::ISAL ${CSV_LIBRARY} ${DEFLATE_LIBRARY} ${CMAKE_DL_LIBS} m)
-# Instrumented, these two lose their vector lanes and take half of every test's time. Their own unit
-# tests compile instrumented copies.
-if(TOMOGAUGE_SANITIZE)
-  set_source_files_properties(Geometry/search.c Segmentation/profiles.c
-    PROPERTIES COMPILE_OPTIONS "-O3;-fno-sanitize=all")
-endif()
 
 add_library(tomogauge SHARED)
 target_include_directories(tomogauge PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
@@ -58,9 +52,9 @@ set_source_files_properties(Geometry/search.c Registration/ffd_solve.c Shape/cos
 set_source_files_properties(IO/Volumes/header_nifti.c IO/Volumes/volume_write.c
   PROPERTIES INCLUDE_DIRECTORIES ${NIFTI_INCLUDE_DIR})
 include(Report/assets.cmake)
-# Their loops over lanes would take most of the sanitized tests' time. The heap and all array bounds
-# are still checked.
+# Instrumented, their loops over lanes take most of every test's time. Their own unit tests compile
+# fully instrumented copies.
 if(TOMOGAUGE_SANITIZE)
   set_property(SOURCE Geometry/search.c Segmentation/profiles.c APPEND PROPERTY COMPILE_OPTIONS
-    -O3 --param=asan-stack=0 -fno-sanitize=pointer-overflow,object-size,alignment,null)
+    -O3 -fno-sanitize=all)
 endif()

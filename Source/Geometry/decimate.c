@@ -16,7 +16,7 @@ enum {
 };
 
 /* Of the edges, how many a round considers. More is faster, and strays from the greedy order. */
-static const double ROUND_SHARE = 0.5;
+static const double ROUND_SHARE = 0.35;
 /* Flat regions have no error to choose by. An edge counts as an error of this share of its length,
  * so that short ones go first and no fans of slivers grow. */
 static const double LENGTH_ERROR = 0.003;

@@ -14,6 +14,9 @@ static const double LEAST_BLUR_VOXELS = 0.4;
 /* An insert denser by this many contrasts, as steel in resin or aluminium, draws streaks across the
  * whole part. Where they cross they look like pores of up to 0.35 of the contrast. */
 static const double STREAKING_EXCESS = 3, STREAK_CONTRAST = 0.5;
+/* Within this many voxels of the axis of rotation a ring shrinks to a spot, of up to this share of
+ * the contrast. */
+static const double AXIS_VOXELS = 3, RING_SPOT_CONTRAST = 0.25;
 enum {
     MARGIN_VOXELS = 8, /* kept around the part, for shells and smoothing */
     /* A pore with more voxels on its boundary is not taken to be convex. */
@@ -158,6 +161,18 @@ static double drop_streaks(finding *f)
     for (tg__candidate *c = f->candidates; has_streaks && c < f->candidates + f->count; c++)
         c->is_kept &= c->peak >= STREAK_CONTRAST;
     return has_streaks ? STREAK_CONTRAST : 0;
+}
+
+static void drop_ring_spots(finding *f, const tg_grid *grid)
+{
+    for (tg__candidate *c = f->candidates; c < f->candidates + f->count; c++) {
+        double off[2];
+        for (int axis = 0; axis < 2; axis++)
+            off[axis] = (double)(2 * f->search.box.low[axis] + c->box.low[axis] +
+                                 c->box.high[axis] - grid->size[axis]) /
+                        2;
+        c->is_kept &= c->peak >= RING_SPOT_CONTRAST || hypot(off[0], off[1]) > AXIS_VOXELS;
+    }
 }
 
 /* Beam hardening and scatter lift a pore's floor above the background, alike for all pores. */
@@ -353,6 +368,7 @@ tg_status tg__find_pores(tg__porosity **out, tg__mask *mask, const tg__grey_part
         TG_TRY(tg__parallel("pores: testing", f.count, measure, &f));
         if (part->grey.fill) {
             double voxel_mm = tg__voxel_size_mm(&mask->grid);
+            drop_ring_spots(&f, &mask->grid);
             f.result->detection_limit_mm =
                 tg__pore_detection_limit(search, drop_streaks(&f)) * voxel_mm;
             f.result->skin_mm = search->band_voxels * voxel_mm;

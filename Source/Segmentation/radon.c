@@ -102,10 +102,11 @@ TG_VECTORISED static void filter_view(tg__lanes *restrict out, const tg__lanes *
     for (int group = 0; group < bins / GROUP; group++) {
         int first = group / 2 * 2 * GROUP + group % 2;
         tg__lanes sums[GROUP] = {0};
-        for (int bin = from + ((from ^ first ^ 1) & 1); bin < to; bin += 2)
+        for (int bin = from + ((from ^ first ^ 1) & 1); bin < to; bin += 2) {
 #pragma GCC unroll 8
             for (int n = 0; n < GROUP; n++)
                 sums[n] += in[bin] * kernel[first + 2 * n - bin];
+        }
 #pragma GCC unroll 8
         for (int n = 0; n < GROUP; n++)
             out[first + 2 * n] = sums[n] + in[first + 2 * n] * kernel[0];

@@ -66,7 +66,7 @@ static void cross_triangle(rays *r, int body, tg__vec a, tg__vec b, tg__vec c)
 {
     const tg__vec corners[] = {a, b, c, a};
     int first = (int)ceil(MAX(MIN(a.x, MIN(b.x, c.x)), 0));
-    double last = MIN(MAX(a.x, MAX(b.x, c.x)), r->columns - 1), slopes[3];
+    double last = MIN(MAX(a.x, MAX(b.x, c.x)), r->columns - 1), slopes[3] = {0};
     double area = (b.x - a.x) * (c.y - a.y) - (c.x - a.x) * (b.y - a.y);
     for (int n = 0; first <= last && n < 3; n++)
         slopes[n] = (corners[n + 1].y - corners[n].y) / (corners[n + 1].x - corners[n].x);

@@ -305,7 +305,9 @@ static tg_status prepare_reference(tg__territories **territories, case_operands 
         TG_TRY(save_consensus(c, n));
     if (needs_surfaces(cohort))
         TG_TRY(tg__operand_add_surface(&c->operands[n]));
-    return cohort->templates[n].template && present ? find_territories(territories, c, n) : TG_OK;
+    return cohort->templates[n].template && present && c->operands[n].surface
+               ? find_territories(territories, c, n)
+               : TG_OK;
 }
 
 static tg_status centre_shape(const case_operands *c, size_t n)

@@ -67,6 +67,14 @@ TEST(a_sound_part_has_no_pores_and_a_noisier_scan_admits_more)
     assert_between(noisy->detection_limit_mm, 1.2 * clean->detection_limit_mm, 4 * VOXEL_MM);
 }
 
+TEST(a_faint_spot_is_a_pore_unless_it_lies_on_the_axis)
+{
+    const flaw flaws[] = {{{{31.5, 31.5, 20}}, 2.4, 0}, {{{45.5, 45.5, 40}}, 2.4, 0}};
+    g_autoptr(tg__porosity) found = pores_of(NULL, flaws, 2, 0.005, NULL);
+    assert_int_equal(found->pore_count, 1);
+    assert_near(found->pores[0].centre.z, 40 * VOXEL_MM, VOXEL_MM);
+}
+
 TEST(pores_and_inclusions_are_placed_and_sized)
 {
     const flaw flaws[] = {{{{20.2, 20.4, 20}}, 11, 0},  {{{44.5, 31.5, 31.5}}, 7, 0},
@@ -100,7 +108,7 @@ TEST(an_open_pit_and_a_designed_cavity_are_no_pores)
     flaw flaws[6] = {{{{31.5, 31.5, 31.5}}, 12, 0}};
     /* A channel too fine for the mask, that runs in from a face. */
     for (int i = 1; i < 6; i++)
-        flaws[i] = (flaw){{{4.4 + 1.9 * i, 15, 15}}, 1.9, 0};
+        flaws[i] = (flaw){{{4.4 + 1.9 * i, 15, 15}}, 2.4, 0};
     tg_grid grid = tg_grid_make(SIDE, SIDE, SIDE, VOXEL_MM);
     g_autoptr(tg__mask) designed = NULL, filled = NULL;
     assert_ok(tg__mask_new(&designed, &grid));
@@ -133,6 +141,7 @@ TEST(a_mask_s_cavities_are_counted_and_a_long_one_is_not_round)
 }
 
 RUN_TESTS(cmocka_unit_test(a_sound_part_has_no_pores_and_a_noisier_scan_admits_more),
+          cmocka_unit_test(a_faint_spot_is_a_pore_unless_it_lies_on_the_axis),
           cmocka_unit_test(pores_and_inclusions_are_placed_and_sized),
           cmocka_unit_test(an_open_pit_and_a_designed_cavity_are_no_pores),
           cmocka_unit_test(a_mask_s_cavities_are_counted_and_a_long_one_is_not_round))

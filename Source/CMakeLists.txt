@@ -52,9 +52,9 @@ set_source_files_properties(Geometry/search.c Registration/ffd_solve.c Shape/cos
 set_source_files_properties(IO/Volumes/header_nifti.c IO/Volumes/volume_write.c
   PROPERTIES INCLUDE_DIRECTORIES ${NIFTI_INCLUDE_DIR})
 include(Report/assets.cmake)
-# Instrumented, their loops over lanes take most of every test's time. Their own unit tests compile
-# fully instrumented copies.
+# Instrumented, their loops over lanes take most of every test's time. One test for each compiles
+# a fully instrumented copy.
 if(TOMOGAUGE_SANITIZE)
-  set_property(SOURCE Geometry/search.c Segmentation/profiles.c APPEND PROPERTY COMPILE_OPTIONS
-    -O3 -fno-sanitize=all)
+  set_property(SOURCE Geometry/search.c Segmentation/profiles.c Shape/pose.c APPEND PROPERTY
+    COMPILE_OPTIONS -O3 -fno-sanitize=all)
 endif()

@@ -69,7 +69,7 @@ TEST(a_sound_part_has_no_pores_and_a_noisier_scan_admits_more)
 
 TEST(a_faint_spot_is_a_pore_unless_it_lies_on_the_axis)
 {
-    const flaw flaws[] = {{{{31.5, 31.5, 20}}, 2.4, 0}, {{{45.5, 45.5, 40}}, 2.4, 0}};
+    const flaw flaws[] = {{{{31.5, 31.5, 20}}, 2.1, 0}, {{{45, 45, 40}}, 2.1, 0}};
     g_autoptr(tg__porosity) found = pores_of(NULL, flaws, 2, 0.005, NULL);
     assert_int_equal(found->pore_count, 1);
     assert_near(found->pores[0].centre.z, 40 * VOXEL_MM, VOXEL_MM);

@@ -37,7 +37,7 @@ TEST(a_light_part_in_a_hard_beam_comes_back_flat_and_in_place)
     g_autoptr(tg_volume) volume = scan_tube(TG_SUBSTANCE_RESIN, hard);
     tg__spectrum spectrum = tg__spectrum_of(hard);
     double resin =
-        -log(tg__transmission(&spectrum, (float[TG_SUBSTANCE_COUNT]){[TG_SUBSTANCE_RESIN] = 10})) /
+        -logf(tg__transmission(&spectrum, (float[TG_SUBSTANCE_COUNT]){[TG_SUBSTANCE_RESIN] = 10})) /
         10;
     assert_near(grey_at(volume, -3, 0, 0) / resin, 1, 0.03);
     assert_near(grey_at(volume, 4, 1, 0) / resin, 0, 0.03);

@@ -1,5 +1,7 @@
 #include "Geometry/denoise_faces.h"
 
+#include "Core/sets.h"
+
 #include <float.h>
 
 enum {
@@ -9,6 +11,10 @@ enum {
 static const double LEAST_COHERENCE = 0.95;
 /* A triangle's centre includes the vertex itself, which weakens the pull to two thirds. */
 static const float PULL_GAIN = 1.5F;
+/* A side is short under this share of the side of a square that holds two mean triangles. */
+static const double SHORT_SIDE = 0.25;
+/* The cosine of 37 degrees: no triangle turns further. */
+static const double LEAST_TURN_COSINE = 0.8;
 
 typedef struct vertex {
     float normal[3], pull[3], area;
@@ -57,6 +63,66 @@ static void weigh(float out[2], const vertex *v)
     out[1] = (float)weight;
 }
 
+/* The ends of a short side move as one, or its slivers would turn over. */
+static tg_status tie_short_sides(vertex *vertices, const tg_mesh *mesh)
+{
+    g_autofree uint32_t *sets = NULL;
+    TG_ALLOCATE(sets, mesh->vertex_count);
+    tg__sets_reset(sets, mesh->vertex_count);
+    double least_mm2 =
+        SHORT_SIDE * SHORT_SIDE * 2 * tg__mesh_area(mesh) / (double)mesh->triangle_count;
+    for (size_t t = 0; t < mesh->triangle_count; t++)
+        for (int corner = 0; corner < 3; corner++) {
+            uint32_t a = mesh->triangles[t][corner], b = mesh->triangles[t][(corner + 1) % 3];
+            if (a > b)
+                continue;
+            tg__vec side = tg__sub(tg__load(mesh->vertices[a]), tg__load(mesh->vertices[b]));
+            if (tg__dot(side, side) < least_mm2)
+                tg__sets_join(sets, a, b);
+        }
+    for (uint32_t v = 0; v < mesh->vertex_count; v++)
+        memmove(vertices[v].pull, vertices[tg__sets_root(sets, v)].pull, sizeof vertices->pull);
+    return TG_OK;
+}
+
+static bool would_turn(const vertex *vertices, const tg_mesh *mesh, size_t t)
+{
+    tg__vec at[3], before = tg__area_normal(mesh, t);
+    for (int n = 0; n < 3; n++)
+        at[n] = tg__add(tg__corner(mesh, t, n), tg__load(vertices[mesh->triangles[t][n]].pull));
+    tg__vec after = tg__cross(tg__sub(at[1], at[0]), tg__sub(at[2], at[0]));
+    double product = tg__dot(before, after);
+    return product * fabs(product) <
+           LEAST_TURN_COSINE * LEAST_TURN_COSINE * tg__dot(before, before) * tg__dot(after, after);
+}
+
+/* Holds the corners of every triangle that would turn too far, which may turn its neighbours. */
+static tg_status hold_turning(vertex *vertices, const tg_mesh *mesh)
+{
+    g_autofree bool *turns = NULL, *was_held = NULL;
+    TG_ALLOCATE(turns, mesh->triangle_count);
+    TG_ALLOCATE(was_held, mesh->vertex_count);
+    memset(was_held, true, mesh->vertex_count);
+    for (bool any = true; any;) {
+#pragma omp parallel for
+        for (size_t t = 0; t < mesh->triangle_count; t++) {
+            const uint32_t *v = mesh->triangles[t];
+            turns[t] =
+                (was_held[v[0]] | was_held[v[1]] | was_held[v[2]]) && would_turn(vertices, mesh, t);
+        }
+        memset(was_held, false, mesh->vertex_count);
+        any = false;
+        for (size_t t = 0; t < mesh->triangle_count; t++)
+            for (int n = 0; turns[t] && n < 3; n++) {
+                uint32_t v = mesh->triangles[t][n];
+                any |= !tg__all_zero(vertices[v].pull, sizeof vertices->pull);
+                memset(vertices[v].pull, 0, sizeof vertices->pull);
+                was_held[v] = true;
+            }
+    }
+    return TG_OK;
+}
+
 tg_status tg__denoise_faces(tg_mesh *mesh)
 {
     size_t count = mesh->vertex_count;
@@ -76,10 +142,16 @@ tg_status tg__denoise_faces(tg_mesh *mesh)
         const float *usual = pulls[CURVATURE_RINGS % 2 * count + v];
         float own[2];
         weigh(own, &vertices[v]);
-        if (own[1] > 0 && usual[1] > 0)
-            tg__store(mesh->vertices[v],
-                      tg__step(tg__load(mesh->vertices[v]), tg__unit(tg__load(vertices[v].normal)),
-                               PULL_GAIN * (own[0] - own[1] * usual[0] / usual[1])));
+        double step = own[1] > 0 && usual[1] > 0 ? own[0] - own[1] * usual[0] / usual[1] : 0;
+        tg__store(vertices[v].pull,
+                  step == 0 ? (tg__vec){0}
+                            : tg__scale(tg__unit(tg__load(vertices[v].normal)), PULL_GAIN * step));
     }
+    TG_TRY(tie_short_sides(vertices, mesh));
+    TG_TRY(hold_turning(vertices, mesh));
+#pragma omp parallel for
+    for (size_t v = 0; v < count; v++)
+        tg__store(mesh->vertices[v],
+                  tg__add(tg__load(mesh->vertices[v]), tg__load(vertices[v].pull)));
     return TG_OK;
 }

@@ -32,7 +32,11 @@ TEST(noise_goes_and_a_ball_keeps_its_size)
                                               0.03 * (tg__random_uniform(&random) - 0.5)));
     double bias[2], rms[2];
     measure(&bias[0], &rms[0], mesh);
+    g_autoptr(tg_mesh) noisy = NULL;
+    assert_ok(tg_mesh_copy(&noisy, mesh));
     assert_ok(tg__denoise_faces(mesh));
+    for (size_t t = 0; t < mesh->triangle_count; t++)
+        assert_true(tg__dot(tg__area_normal(mesh, t), tg__area_normal(noisy, t)) > -1e-12);
     measure(&bias[1], &rms[1], mesh);
     assert_between(rms[1], 0, 0.8 * rms[0]);
     assert_near(bias[1], 0, 0.001);

@@ -92,3 +92,10 @@ double tg__seconds(void)
 {
     return (double)g_get_monotonic_time() * 1e-6;
 }
+
+/* GLib makes its C locale on first use. A thread that waits for that gets an errno, which makes
+ * g_ascii_string_to_signed and its kin refuse a good number. */
+__attribute__((constructor)) static void make_c_locale_before_threads(void)
+{
+    (void)g_ascii_strtoll("0", NULL, 10);
+}

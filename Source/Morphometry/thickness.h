@@ -43,8 +43,9 @@ tg_status tg__summarise_thickness(tg__thickness_summary *out, const tg_volume *t
  * the wall's other side (the shrinking ball of Ma, Bae and Choi, 2012).
  *
  * Local thickness falls to zero at every sharp edge, so no limit can be set on it. Here only faces
- * that oppose each other to within 45 degrees make a wall. A wall of over 20 triangle sides is measured along the normal. NaN where there is none: the surface is
- * open behind the place, or meets it there as a blunt wedge. `surface` must be wound outwards. */
+ * that oppose each other to within 45 degrees make a wall. A wall of over 20 triangle sides is
+ * measured along the normal. NaN where there is none: the surface is open behind the place, or
+ * meets it there as a blunt wedge. `surface` must be wound outwards. */
 tg_status tg__thickness_of_walls(float *out, float (*places)[3], size_t count,
                                  const tg__search *surface);
 

@@ -28,7 +28,8 @@ static tg_status fit_member(size_t index, void *payload)
     TG_TRY(tg__template_fit(fitted->points, &member->deformation, template, subject, TG__FINE));
     const size_t enough_vertices = 4000; /* for a mean to 2% */
     tg__errors errors;
-    TG_TRY(tg__anatomy_errors(&errors, subject, subject->point_count / enough_vertices + 1, fitted, NULL));
+    TG_TRY(tg__anatomy_errors(&errors, subject, subject->point_count / enough_vertices + 1, fitted,
+                              NULL));
     member->residual_mm = (errors.mean_mm[0] + errors.mean_mm[template->part_count > 1]) / 2;
     TG_TRY(tg__template_centre(fitted->points, template));
     return tg__member_shape(member, template, fitted->points);

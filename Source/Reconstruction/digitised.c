@@ -140,7 +140,8 @@ static tg_status affine_step(tg_transform *pose, const tg__contacts *contacts,
     TG_TRY(tgw_symmetric_solve(step, normal_matrix, step, parameters, 1));
     tg__vec factors;
     for (int axis = 0; axis < 3; axis++)
-        factors.at[axis] = exp(CLAMP(step[parameters == 9 ? 6 + axis : 6] / radius, -MOST_LOG_SCALING, MOST_LOG_SCALING));
+        factors.at[axis] = exp(CLAMP(step[parameters == 9 ? 6 + axis : 6] / radius,
+                                     -MOST_LOG_SCALING, MOST_LOG_SCALING));
     tg_transform frame = tg__frame(axes, centre);
     *pose = tg__then(tg__then(tg__then(*pose, tg__inverse(frame)), tg__scaling(factors)), frame);
     *pose =

@@ -33,7 +33,8 @@ tg_status tg__digitised_check_spread(const tg__digitised *digitised, const tg__c
         return tg__fail(TG_ERROR_INPUT,
                         "the points are collinear; spread them over the front and both sides");
     double radius_mm = sqrt(variances[0] + variances[1] + variances[2]);
-    if (!(radius_mm > LEAST_SPREAD * cohort->radius_mm && radius_mm < MOST_SPREAD * cohort->radius_mm))
+    if (!(radius_mm > LEAST_SPREAD * cohort->radius_mm &&
+          radius_mm < MOST_SPREAD * cohort->radius_mm))
         return tg__fail(
             TG_ERROR_INPUT,
             "the points lie %.3g mm from their centre, and the database's skin %.3g mm; "

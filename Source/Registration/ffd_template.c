@@ -84,7 +84,8 @@ static tg_status even_part(size_t p, void *payload)
     const tg_mesh *parts = job->anatomy->parts;
     double share = sqrt(tg__mesh_area(&parts[p]) / tg__mesh_area(parts));
     return even_mesh(&job->parts[p], &parts[p],
-                     (size_t)((double)job->vertices * (p ? CLAMP(ORGAN_DENSITY * share, LEAST_ORGAN_SHARE, 1) : 1)));
+                     (size_t)((double)job->vertices *
+                              (p ? CLAMP(ORGAN_DENSITY * share, LEAST_ORGAN_SHARE, 1) : 1)));
 }
 
 static tg_status even_anatomy(tg__anatomy **out, const tg__anatomy *anatomy, size_t vertices)

@@ -19,7 +19,6 @@ static const float STEP_GAIN = 6;
 /* The blur, in pixels, that projecting and reconstructing bring. */
 static const double OWN_BLUR = 0.75;
 
-
 static void model_clear(model *m)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(m->memory); i++)
@@ -161,8 +160,8 @@ TG_VECTORISED static void add_bases(float *restrict out, const model *m, int mat
     }
 }
 
-tg_status tg__reconstruct_hardening(tg__lanes *slices, const model *m, int stack, const float *weights,
-                             const float linear[2], int step)
+tg_status tg__reconstruct_hardening(tg__lanes *slices, const model *m, int stack,
+                                    const float *weights, const float linear[2], int step)
 {
     g_autofree void *memory = NULL;
     tg__lanes *sinogram;
@@ -198,7 +197,8 @@ tg_status tg__reconstruct_hardening(tg__lanes *slices, const model *m, int stack
 static tg_status reconstruct_artefact(size_t stack, void *payload)
 {
     const model *m = payload;
-    return tg__reconstruct_hardening(m->filled[0] + stack * m->pixels, m, (int)stack, m->weights, m->linear, 1);
+    return tg__reconstruct_hardening(m->filled[0] + stack * m->pixels, m, (int)stack, m->weights,
+                                     m->linear, 1);
 }
 
 typedef struct between {

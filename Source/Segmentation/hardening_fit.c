@@ -1,4 +1,5 @@
-/* The weights that leave each material flat, by robust least squares on pixels clear of all edges. */
+/* The weights that leave each material flat, by robust least squares on pixels clear of all edges.
+ */
 #include "Segmentation/hardening_model.h"
 
 #include "Eigen/dense.h"
@@ -30,8 +31,8 @@ static tg_status reconstruct_base(size_t base, void *payload)
     const model *m = payload;
     float weights[MOST_BASES] = {0};
     weights[base] = 1;
-    return tg__reconstruct_hardening(m->bases + base * m->pixels, m, m->stacks / 2, weights, (float[2]){0},
-                       m->is_pilot ? 1 : FIT_STEP);
+    return tg__reconstruct_hardening(m->bases + base * m->pixels, m, m->stacks / 2, weights,
+                                     (float[2]){0}, m->is_pilot ? 1 : FIT_STEP);
 }
 
 typedef struct sample {
@@ -211,4 +212,3 @@ tg_status tg__fit_hardening(tg__hardening *out, model *m)
     keep_grey_values(m, r);
     return TG_OK;
 }
-

@@ -76,7 +76,8 @@ static inline int class_at(const model *m, const int64_t voxel[3])
 }
 
 /* One stack of the weighted functions, at every `step`th pixel. */
-tg_status tg__reconstruct_hardening(tg__lanes *slices, const model *m, int stack, const float *weights, const float linear[2], int step);
+tg_status tg__reconstruct_hardening(tg__lanes *slices, const model *m, int stack,
+                                    const float *weights, const float linear[2], int step);
 
 /* Sets the model's weights. `out` is 0 if a correction is not worthwhile. */
 tg_status tg__fit_hardening(tg__hardening *out, model *m);

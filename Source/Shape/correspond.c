@@ -236,5 +236,6 @@ tg_status tg__adopt_correspondence(tg__shape *subject, const tg__vec *directions
     }
     /* The margin is for programs that read the map as floats. */
     const double least_area_share = 1e-3;
-    return tg__map_untangle(subject->sphere, subject->mesh, least_area_share / (double)subject->mesh->triangle_count);
+    return tg__map_untangle(subject->sphere, subject->mesh,
+                            least_area_share / (double)subject->mesh->triangle_count);
 }

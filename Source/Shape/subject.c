@@ -166,7 +166,8 @@ tg_status tg__shape_add_curvature(tg__shape *subject)
     float(*pairs)[2] = (float(*)[2])subject->features;
     /* Enough rounds to blur over about the same share of any mesh. */
     const size_t vertices_a_round = 600, least_rounds = 2, most_rounds = 100;
-    TG_TRY(tg__curvature(pairs, subject->guide, (int)CLAMP(count / vertices_a_round, least_rounds, most_rounds)));
+    TG_TRY(tg__curvature(pairs, subject->guide,
+                         (int)CLAMP(count / vertices_a_round, least_rounds, most_rounds)));
     /* Against the shape's own size, so that neither units nor flat faces upset the logarithm. */
     const double flat_curvedness = 0.1; /* of a ball of the same area */
     double radius_mm = sqrt(tg__mesh_area(subject->guide) / (4 * G_PI));

@@ -22,4 +22,19 @@ TEST(all_eight_organs_are_compared_and_the_absent_ones_are_listed)
     assert_between(mandible_mm2, 14000, 24000);
 }
 
-RUN_TESTS(cmocka_unit_test(all_eight_organs_are_compared_and_the_absent_ones_are_listed))
+/* Both files' labels are parsed at once, as the first numbers that the program reads. */
+TEST(a_label_gives_the_same_dice_in_every_run)
+{
+    const char *data = real_data("shapes/headneck-2-raters");
+    for (int run = 0; run < 100; run++)
+        assert_contains(
+            assert_exits(0,
+                         "tomogauge metrics '%s/oncologist/0522c0416.nrrd' "
+                         "'%s/radiographer/0522c0416.nrrd' --label 1 --convention monai --json",
+                         data, data)
+                .out,
+            "\"dice\": 0.89205");
+}
+
+RUN_TESTS(cmocka_unit_test(a_label_gives_the_same_dice_in_every_run),
+          cmocka_unit_test(all_eight_organs_are_compared_and_the_absent_ones_are_listed))

@@ -38,6 +38,7 @@ static double distance_between(const tg__feature *first, const tg__feature *seco
 double tg__size_of(const tg__requirement *r, const tg__features *features,
                    const tg__primitive *shape, const tg__primitive *other)
 {
+    g_assert(shape);
     if (r->row->kind == TG__DIAMETER)
         return 2 * shape->radius_mm;
     if (r->row->kind == TG__DISTANCE)
@@ -307,7 +308,7 @@ static tg_status bind_size(tg__requirement *r, const tg__requirements *all)
     const tg__features *features = all->features;
     const char *kind = tg__characteristic_name(row->kind);
     double model =
-        tg__size_of(r, features, &features->each[r->feature].shape, shape_of(features, r->other));
+        tg__size_of(r, features, shape_of(features, r->feature), shape_of(features, r->other));
     if (row->kind == TG__ANGLE && r->other != TG__NO_FEATURE) {
         double wanted =
             isnan(row->nominal) && tg__has_axis(shape_of(features, r->feature)) ? 0 : row->nominal;

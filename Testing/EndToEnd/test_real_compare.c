@@ -26,14 +26,15 @@ TEST(all_eight_organs_are_compared_and_the_absent_ones_are_listed)
 TEST(a_label_gives_the_same_dice_in_every_run)
 {
     const char *data = real_data("shapes/headneck-2-raters");
-    for (int run = 0; run < 100; run++)
-        assert_contains(
+    for (int n = 0; n < 100; n++) {
+        const char *out =
             assert_exits(0,
                          "tomogauge metrics '%s/oncologist/0522c0416.nrrd' "
                          "'%s/radiographer/0522c0416.nrrd' --label 1 --convention monai --json",
                          data, data)
-                .out,
-            "\"dice\": 0.89205");
+                .out;
+        assert_contains(out, "\"dice\": 0.89205");
+    }
 }
 
 RUN_TESTS(cmocka_unit_test(a_label_gives_the_same_dice_in_every_run),

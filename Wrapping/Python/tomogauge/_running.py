@@ -30,7 +30,7 @@ class Note(UserWarning):
 
 
 def set_memory(megabytes: float) -> None:
-    """Keeps large arrays in scratch files once this process nears the limit; 0 takes what is free."""
+    """Keeps large arrays in scratch files once the process nears this; 0 takes what is free."""
     check("tg_set_memory", ctypes.c_double(megabytes))
 
 

@@ -9,11 +9,6 @@ void tg_set_option_style(tg_option_style chosen)
     style = chosen;
 }
 
-tg_option_style tg__option_style(void)
-{
-    return style;
-}
-
 const char *tg__option_name(const char *name)
 {
     bool as_flag = style == TG_OPTIONS_AS_FLAGS;

@@ -110,6 +110,4 @@ const char *tg__worded(const char *literal) G_GNUC_FORMAT(1);
 /* The same for a name held in a variable, without its dashes. Both results live for ever. */
 const char *tg__option_name(const char *name);
 
-tg_option_style tg__option_style(void);
-
 #endif

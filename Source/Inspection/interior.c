@@ -66,10 +66,15 @@ static double width_of(const tg__pore *pore)
     return pore->contrast < RESOLVED_CONTRAST ? pore->diameter_mm : pore->greatest_diameter_mm;
 }
 
+static bool limits_pores(tg__interior_rule rule)
+{
+    return !isnan(rule.max_pore_mm) || !isnan(rule.max_porosity_percent);
+}
+
 static double pore_limit(tg__interior_rule rule)
 {
-    bool has_limit = !isnan(rule.max_pore_mm) || !isnan(rule.max_porosity_percent);
-    return has_limit || rule.has_own_flaws || rule.outer ? rule.max_pore_mm : 2 * rule.tolerance_mm;
+    return limits_pores(rule) || rule.has_own_flaws || rule.outer ? rule.max_pore_mm
+                                                                  : 2 * rule.tolerance_mm;
 }
 
 static double pore_doubt(const tg__specimen *specimen)
@@ -119,9 +124,8 @@ void tg__judge_pores(tg__reasons *reasons, const tg__porosity *porosity,
                      const tg__specimen *specimen, const tg__placed *nominal,
                      tg__interior_rule rule)
 {
-    bool has_limit = !isnan(rule.max_pore_mm) || !isnan(rule.max_porosity_percent);
     if (!porosity) {
-        if (has_limit)
+        if (limits_pores(rule))
             tg__reason(reasons, TG_VERDICT_INCONCLUSIVE,
                        "A surface scan does not show pores; a CT scan would decide.");
         return;
@@ -148,7 +152,7 @@ void tg__judge_pores(tg__reasons *reasons, const tg__porosity *porosity,
                    doubt, rule.max_porosity_percent);
     if (!isnan(rule.max_pore_mm))
         tg__reason(reasons, TG_VERDICT_PASS, "No pore is wider than %g mm.", rule.max_pore_mm);
-    if (isnan(limit_mm) && !has_limit && porosity->pore_count)
+    if (isnan(limit_mm) && !limits_pores(rule) && porosity->pore_count)
         tg__reason(reasons, TG_VERDICT_NONE, "Pores are listed, and were not judged.");
 }
 

@@ -59,9 +59,6 @@ tg_status tg__find_pores(tg__porosity **out, tg__mask *mask, const tg__grey_part
 /* The cavities of a closed mesh: its shells that are wound inwards. */
 tg_status tg__pores_of_mesh(tg__porosity **out, const tg_mesh *mesh);
 
-/* Moves the pores' centres rigidly, such as into a reference's frame. */
-void tg__porosity_transform(tg__porosity *porosity, const tg_transform *transform);
-
 void tg__porosity_free(tg__porosity *porosity);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__porosity, tg__porosity_free)
 

@@ -128,14 +128,6 @@ tg_status tg__pores_of_mesh(tg__porosity **out, const tg_mesh *mesh)
     return TG_OK;
 }
 
-void tg__porosity_transform(tg__porosity *p, const tg_transform *transform)
-{
-    for (size_t i = 0; i < p->pore_count; i++)
-        p->pores[i].centre = tg__apply(transform, p->pores[i].centre);
-    for (size_t i = 0; i < p->inclusion_count; i++)
-        p->inclusions[i].centre = tg__apply(transform, p->inclusions[i].centre);
-}
-
 void tg__porosity_free(tg__porosity *p)
 {
     if (!p)

@@ -256,13 +256,6 @@ static void add_image(GString *html, GBytes *png, const char *description)
     g_string_append(g_string_append(html, encoded), "\">");
 }
 
-void tg__page_picture(tg__page *page, GBytes *png, const char *caption)
-{
-    g_string_append(page->body, "<figure>");
-    add_image(page->body, png, caption);
-    add(page->body, "<figcaption>%s</figcaption></figure>\n", caption);
-}
-
 /* With no "<" left in it, the data cannot end its script element. */
 static int add_json_piece(const char *piece, size_t size, void *html)
 {

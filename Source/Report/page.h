@@ -37,7 +37,6 @@ void tg__page_table_as(tg__page *page, const tg__table *table, const char *first
 
 /* A link above the title, to the page that lists this one. */
 void tg__page_parent(tg__page *page, const char *text, const char *path);
-void tg__page_picture(tg__page *page, GBytes *png, const char *caption);
 
 /* Adds assets/<kind>.js and .css, for a widget whose script is in several files. */
 void tg__page_uses(tg__page *page, const char *kind);

@@ -2,6 +2,7 @@
 #include "Jobs/Evaluate/ct.h"
 
 #include "Geometry/denoise_faces.h"
+
 /* A mask with this many times the faces that the scan's edges account for is noise, unless it has
  * so few that meshing it costs little. */
 static const double NOISE_FACES = 12, ALWAYS_MESHED_FACES = 2e6;
@@ -34,6 +35,11 @@ void tg__ct_part_clear(tg__ct_part *part)
     *part = (tg__ct_part){0};
 }
 
+static bool is_refined_on_grey(const tg__ct *ct, const tg__ct_part *part)
+{
+    return part->segmented->deblurred && !ct->binary && !ct->options->binary_surface;
+}
+
 tg_status tg__ct_specimen(tg__specimen **out, const tg__ct *ct, const tg__ct_part *part,
                           tg_smoothing smoothing, int iterations)
 {
@@ -47,7 +53,7 @@ tg_status tg__ct_specimen(tg__specimen **out, const tg__ct *ct, const tg__ct_par
     TG_TRY(tg__segmented_surface(&mesh, part->segmented));
     if (!mesh->triangle_count)
         return TG_OK;
-    if (part->segmented->deblurred && !ct->binary && !ct->options->binary_surface)
+    if (is_refined_on_grey(ct, part))
         TG_TRY(tg__denoise_faces(mesh));
     TG_TRY(tg_mesh_smooth(mesh, smoothing, iterations));
     TG_TRY(tg__progress("measuring", 0));
@@ -80,7 +86,7 @@ tg_status tg__ct_add_uncertainty(tg__specimen *s, const tg__ct *ct, const tg__ct
     float usual = (float)hypot(s->noise_mm, s->level_mm);
     for (size_t v = 0; v < mesh->vertex_count; v++)
         s->uncertainty_mm[v] = usual;
-    if (part->segmented->deblurred && !ct->binary && !ct->options->binary_surface) {
+    if (is_refined_on_grey(ct, part)) {
         tg__refined_uncertainty(s->uncertainty_mm, mesh, part->segmented, ct->scan);
         s->level_mm *= REFINED_LEVEL_DOUBT / LEVEL_DOUBT;
     }

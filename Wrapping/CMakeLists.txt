@@ -14,9 +14,15 @@ add_compile_options(-Wno-deprecated-declarations)
 add_library(tomogauge_guard OBJECT guard.cpp)
 add_library(tomogauge_caller OBJECT caller.cpp)
 
+add_executable(write_cube_cases VTK/Cases/write_cases.cpp)
+target_link_libraries(write_cube_cases PRIVATE VTK::CommonDataModel)
+set_target_properties(write_cube_cases PROPERTIES RUNTIME_OUTPUT_DIRECTORY .)
+add_custom_command(OUTPUT cube_cases.c COMMAND write_cube_cases > cube_cases.c
+  DEPENDS write_cube_cases)
+
 # The shims that need no library at run time are part of libtomogauge.
 file(GLOB shims CONFIGURE_DEPENDS Eigen/*.cpp)
-add_library(tomogauge_wrapping OBJECT numbers.cpp ${shims})
+add_library(tomogauge_wrapping OBJECT numbers.cpp cube_cases.c ${shims})
 target_link_libraries(tomogauge_wrapping
   PRIVATE Eigen3::Eigen INTERFACE $<TARGET_OBJECTS:tomogauge_guard>)
 

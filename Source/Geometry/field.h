@@ -14,7 +14,7 @@ typedef struct tg__field {
 /* Where the field is positive. */
 tg_status tg__field_mask(tg__mask **out, const tg__field *field, const tg_grid *grid);
 
-/* The closed, outward-wound surface of `mask` in millimetres, by Flying Edges. `field` places it
+/* The closed, outward-wound surface of `mask` in millimetres, by marching cubes. `field` places it
  * between the voxels; with NULL it lies half way. An empty mask gives a mesh with no triangles. */
 tg_status tg__isosurface(tg_mesh **out, const tg__mask *mask, const tg__field *field);
 

@@ -2,10 +2,7 @@
 
 #include "VTK/views.hpp"
 
-#include <vtkFlyingEdges3D.h>
-#include <vtkImageData.h>
 #include <vtkPlatonicSolidSource.h>
-#include <vtkPointData.h>
 #include <vtkSmoothPolyDataFilter.h>
 #include <vtkWindowedSincPolyDataFilter.h>
 
@@ -18,20 +15,6 @@ tg_mesh *run(vtkPolyDataAlgorithm *filter, vtkDataObject *input)
     return tgw::copy_mesh(filter->GetOutput());
 }
 } // namespace
-
-tg_status tgw_flying_edges(tg_mesh **out, const float *values, const int size[3])
-{
-    return tgw::guard([&] {
-        vtkNew<vtkImageData> image;
-        image->SetDimensions(size);
-        image->GetPointData()->SetScalars(tgw::view_floats(values, image->GetNumberOfPoints(), 1));
-        vtkNew<vtkFlyingEdges3D> edges;
-        edges->SetValue(0, 0);
-        edges->ComputeNormalsOff();
-        edges->ComputeScalarsOff();
-        *out = run(edges, image);
-    });
-}
 
 tg_status tgw_smooth_laplacian(tg_mesh **out, const tg_mesh *mesh, int iterations,
                                double relaxation)

@@ -1,13 +1,10 @@
-/* VTK's surface extraction and smoothing. */
+/* VTK's icosahedron, and its smoothing of surfaces. */
 #ifndef TGW_VTK_SURFACES_H
 #define TGW_VTK_SURFACES_H
 
 #include "tomogauge/mesh.h"
 
 TG_BEGIN_DECLS
-
-/* The zero surface of `values`, in voxel indices. Vertices come slice by slice, then row by row. */
-tg_status tgw_flying_edges(tg_mesh **out, const float *values, const int size[3]);
 
 tg_status tgw_icosahedron(tg_mesh **out);
 

@@ -138,7 +138,7 @@ typedef struct walk {
 
 static uint32_t triangle_in(const tg__search *search, const tg__node *leaf, size_t index)
 {
-    return (uint32_t)search->order[leaf->first + index];
+    return search->order[leaf->first + index];
 }
 
 static uint32_t label_nodes(const walk *job, size_t index)

@@ -117,7 +117,7 @@ static void fit_leaf(const testing *job, bounds *out, const tg__node *leaf)
     const tg_mesh *mesh = job->tree->mesh;
     *out = (bounds){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}, false};
     for (size_t i = leaf->first; i < leaf->first + leaf->count; i++) {
-        uint32_t t = (uint32_t)job->tree->order[i];
+        uint32_t t = job->tree->order[i];
         const uint32_t *corners = mesh->triangles[t];
         bool has_moved = !job->has_moved || job->has_moved[corners[0]] ||
                          job->has_moved[corners[1]] || job->has_moved[corners[2]];
@@ -204,11 +204,11 @@ TG_VECTORISED static void test_leaves(const testing *job, const tg__node *a, con
         near &= (1U << (a == b ? i - a->first : b->count)) - 1;
         if (!near)
             continue;
-        uint32_t t = (uint32_t)job->tree->order[i];
+        uint32_t t = job->tree->order[i];
         triangle first, second;
         load_triangle(&first, job, t);
         for (; near; near &= near - 1) {
-            uint32_t other = (uint32_t)job->tree->order[b->first + __builtin_ctz(near)];
+            uint32_t other = job->tree->order[b->first + __builtin_ctz(near)];
             load_triangle(&second, job, other);
             if (triangles_cross(&first, &second, job->has_moved)) {
                 mark(job, t);

@@ -11,7 +11,8 @@
 
 enum {
     WIDTH = 64, /* of a tile, in cubes: one word */
-    SIDE = 8
+    SIDE = 8,
+    BUNDLE = 4 /* rows along y and z whose triangles are written together */
 };
 
 /* Keeps vertices off the voxel centres, where several would coincide. */
@@ -245,24 +246,33 @@ TG_INLINE void write_vertices(numbers found, const extraction *job, const corner
         }
 }
 
-TG_INLINE void write_triangles(uint32_t (*triangle)[3], numbers found, const corners *c,
-                               bool mirrored)
+/* Of the rows from y and z on, cross-section by cross-section: so a few triangles in turn make a
+ * compact patch, as the search likes it. Returns the next triangle. */
+TG_INLINE size_t write_bundle(tg_mesh *mesh, size_t next, numbers found, const corners *c, int y,
+                              int z)
 {
-    for (int z = 0; z < SIDE; z++)
-        for (int y = 0; y < SIDE; y++) {
-            uint64_t inside[8];
-            for (uint64_t left = find_crossed_cubes(inside, c, y, z); left; left &= left - 1) {
-                int x = __builtin_ctzll(left);
-                const tgw_cube_case *cube = case_of(inside, x);
-                const uint32_t *from_corner = (const uint32_t *)found + EDGE(x, y, z, 0);
-                for (int t = 0; t < cube->triangle_count; t++, triangle++) {
-                    for (int corner = 0; corner < 3; corner++)
-                        (*triangle)[corner] = from_corner[EDGE_PLACES[cube->edges[t][corner]]];
-                    if (mirrored)
-                        tg__flip_triangle(*triangle);
-                }
-            }
+    uint64_t inside[BUNDLE * BUNDLE][8], crossed[BUNDLE * BUNDLE], columns = 0;
+    for (int row = 0; row < BUNDLE * BUNDLE; row++)
+        columns |= crossed[row] =
+            find_crossed_cubes(inside[row], c, y + row % BUNDLE, z + row / BUNDLE);
+    for (; columns; columns &= columns - 1) {
+        int x = __builtin_ctzll(columns);
+        uint64_t rows = 0;
+#pragma GCC unroll 1
+        for (uint64_t row = 0; row < BUNDLE * BUNDLE; row++)
+            rows |= (crossed[row] >> x & 1) << row;
+        for (; rows; rows &= rows - 1) {
+            int row = __builtin_ctzll(rows);
+            const tgw_cube_case *cube = case_of(inside[row], x);
+            const uint32_t *from_corner =
+                (const uint32_t *)found + EDGE(x, y + row % BUNDLE, z + row / BUNDLE, 0);
+            for (int t = 0; t < cube->triangle_count; t++, next++)
+                for (int corner = 0; corner < 3; corner++)
+                    mesh->triangles[next][corner] =
+                        from_corner[EDGE_PLACES[cube->edges[t][corner]]];
         }
+    }
+    return next;
 }
 
 TG_VECTORISED static tg_status write_strip(size_t strip, void *payload)
@@ -279,8 +289,10 @@ TG_VECTORISED static tg_status write_strip(size_t strip, void *payload)
         TG_TRY(read_sizes(&s, job, t, at));
         read_corners(&c, job->mask, at);
         write_vertices(found, job, &c, &s, at);
-        write_triangles(job->mesh->triangles + t->triangles, found, &c,
-                        tg__determinant(&job->to_mm) < 0);
+        size_t next = t->triangles;
+        for (int z = 0; z < SIDE; z += BUNDLE)
+            for (int y = 0; y < SIDE; y += BUNDLE)
+                next = write_bundle(job->mesh, next, found, &c, y, z);
     }
     return TG_OK;
 }
@@ -298,7 +310,10 @@ static tg_status extract(extraction *job, size_t strips)
             triangles += own.triangles;
         }
     TG_TRY(tg_mesh_new(&job->mesh, vertices, triangles));
-    return tg__parallel("surface", strips, write_strip, job);
+    TG_TRY(tg__parallel("surface", strips, write_strip, job));
+    if (tg__determinant(&job->to_mm) < 0)
+        tg__mesh_flip(job->mesh);
+    return TG_OK;
 }
 
 tg_status tg__isosurface(tg_mesh **out, const tg__mask *mask, const tg__field *field)

@@ -1,12 +1,13 @@
-/* Queries go down the tree sixteen neighbours at a time, one to a vector lane. At a leaf the lanes
+/* Queries go down the tree in packets of neighbours, one to a vector lane. At a leaf the lanes
  * hold its triangles instead, and each query that it could improve tries them all at once. */
 #include "Geometry/search_tree.h"
 
 enum {
     LANES = TG__LEAF_TRIANGLES,
+    QUERIES = 32, /* in a packet: two vectors, as each step down the tree mostly waits */
     OUT_OF_REACH = 0x7f800000, /* the bits of infinity */
-    KEPT_LEAVES = 16,
-    BATCH = 32 * LANES
+    KEPT_LEAVES = 32,
+    BATCH = 32 * QUERIES
 };
 
 /* Of triangles that meet at the closest point, the one that faces the query most squarely knows
@@ -14,7 +15,9 @@ enum {
 static const float SQUARENESS = 1e-4F;
 static const float GUESS_MARGIN = 2.5F;
 
+/* Unrolled in full, these loops would not be vectorised. */
 #define EACH_LANE _Pragma("GCC unroll 1") for (int lane = 0; lane < LANES; lane++)
+#define EACH_QUERY _Pragma("GCC unroll 4") for (int lane = 0; lane < QUERIES; lane++)
 
 typedef enum query {
     CLOSEST,
@@ -24,15 +27,15 @@ typedef enum query {
 
 /* Floats that are not negative order as their bits do, and integers have a vector minimum. */
 typedef union lanes {
-    _Alignas(64) float values[LANES];
-    int32_t bits[LANES];
+    _Alignas(64) float values[QUERIES];
+    int32_t bits[QUERIES];
 } lanes;
 
 typedef struct packet {
     lanes best; /* squared distance, or distance along the ray */
-    float point[3][LANES], direction[3][LANES], reciprocal[3][LANES];
-    float side[2 * LANES]; /* the second half takes what is no better */
-    uint32_t triangle[2 * LANES];
+    float point[3][QUERIES], direction[3][QUERIES], reciprocal[3][QUERIES];
+    float side[2 * QUERIES]; /* the second half takes what is no better */
+    uint32_t triangle[2 * QUERIES];
 } packet;
 
 typedef struct triple {
@@ -74,17 +77,19 @@ TG_INLINE float larger(float a, float b)
     return a > b ? a : b;
 }
 
-TG_INLINE int32_t least_of(const lanes *distances)
+TG_INLINE int32_t least_of(const lanes *distances, int count)
 {
     int32_t least = OUT_OF_REACH;
-    EACH_LANE least = MIN(least, distances->bits[lane]);
+#pragma GCC unroll 1
+    for (int lane = 0; lane < count; lane++)
+        least = MIN(least, distances->bits[lane]);
     return least;
 }
 
 /* Each query's distance to the box; infinite where the box cannot improve on its best. */
 TG_INLINE void approach(lanes *out, const packet *p, const tg__node *node, query kind)
 {
-    EACH_LANE
+    EACH_QUERY
     {
         float distance = 0, bound = p->best.values[lane];
 #pragma GCC unroll 3
@@ -137,7 +142,7 @@ TG_INLINE void load_leaf(leaf *restrict l, const tg__search *search, const tg__n
     memset(l->corners, 0, sizeof l->corners);
     memset(l->triangle, 0, sizeof l->triangle);
     for (uint32_t lane = 0; lane < count; lane++) {
-        uint32_t triangle = l->triangle[lane] = (uint32_t)search->order[node->first + lane];
+        uint32_t triangle = l->triangle[lane] = search->order[node->first + lane];
         for (int corner = 0; corner < 3; corner++) {
             const float *at = mesh->vertices[mesh->triangles[triangle][corner]];
             set_lane(l->corners[corner], (int)lane, (triple){at[0], at[1], at[2]});
@@ -220,7 +225,8 @@ TG_INLINE float distance_in_lane(float *side, const leaf *l, int lane, triple po
 
 TG_INLINE void try_leaf(packet *restrict p, int asker, const leaf *l, query kind)
 {
-    triple point = in_lane(p->point, asker), direction = in_lane(p->direction, asker);
+    triple point = {p->point[0][asker], p->point[1][asker], p->point[2][asker]},
+           direction = {p->direction[0][asker], p->direction[1][asker], p->direction[2][asker]};
     lanes found, sides;
     EACH_LANE
     {
@@ -229,9 +235,9 @@ TG_INLINE void try_leaf(packet *restrict p, int asker, const leaf *l, query kind
     }
     /* The last bits carry the lane through the minimum. */
     EACH_LANE found.bits[lane] = (found.bits[lane] & -LANES) | lane;
-    int32_t least = least_of(&found), winner = least & (LANES - 1);
+    int32_t least = least_of(&found, LANES), winner = least & (LANES - 1);
     /* Whether it is better is too even a chance to branch on. */
-    int slot = asker + LANES * (least >= p->best.bits[asker]);
+    int slot = asker + QUERIES * (least >= p->best.bits[asker]);
     p->best.bits[asker] = MIN(least, p->best.bits[asker]);
     p->side[slot] = sides.values[winner];
     p->triangle[slot] = l->triangle[winner];
@@ -263,7 +269,7 @@ TG_INLINE void visit_leaf(packet *restrict p, leaves *restrict known, const tg__
     lanes distances;
     uint32_t askers = 0;
     approach(&distances, p, node, kind);
-    EACH_LANE askers |= (uint32_t)(distances.bits[lane] != OUT_OF_REACH) << lane;
+    EACH_QUERY askers |= (uint32_t)(distances.bits[lane] != OUT_OF_REACH) << lane;
     const leaf *l = askers ? find_leaf(known, search, node) : NULL;
     for (; askers; askers &= askers - 1)
         try_leaf(p, __builtin_ctz(askers), l, kind);
@@ -279,13 +285,13 @@ TG_INLINE void descend(packet *restrict p, leaves *restrict known, const tg__sea
         if (node->count) {
             visit_leaf(p, known, search, node, kind);
             worst_best = 0;
-            EACH_LANE worst_best = MAX(worst_best, p->best.bits[lane]);
+            EACH_QUERY worst_best = MAX(worst_best, p->best.bits[lane]);
         } else {
             const tg__node *children = search->nodes + node->first;
             lanes to_left, to_right;
             approach(&to_left, p, children, kind);
             approach(&to_right, p, children + 1, kind);
-            int32_t left = least_of(&to_left), right = least_of(&to_right);
+            int32_t left = least_of(&to_left, QUERIES), right = least_of(&to_right, QUERIES);
             pending[depth] = children + (left <= right);
             pending_distance[depth] = MAX(left, right);
             depth += MAX(left, right) != OUT_OF_REACH;
@@ -313,7 +319,7 @@ TG_INLINE void answer_packet(const queries *q, leaves *known, const uint64_t *it
                              float *guess, query kind)
 {
     packet p;
-    for (size_t lane = 0; lane < LANES; lane++) {
+    for (size_t lane = 0; lane < QUERIES; lane++) {
         uint32_t i = (uint32_t)items[MIN(lane, count - 1)];
         for (int axis = 0; axis < 3; axis++) {
             p.point[axis][lane] = q->points[i][axis];
@@ -321,14 +327,14 @@ TG_INLINE void answer_packet(const queries *q, leaves *known, const uint64_t *it
         }
     }
     for (int axis = 0; kind == RAY && axis < 3; axis++)
-        EACH_LANE p.reciprocal[axis][lane] = 1 / (p.direction[axis][lane] + 1e-20F);
-    EACH_LANE p.triangle[lane] = TG__NO_TRIANGLE;
+        EACH_QUERY p.reciprocal[axis][lane] = 1 / (p.direction[axis][lane] + 1e-20F);
+    EACH_QUERY p.triangle[lane] = TG__NO_TRIANGLE;
     for (float bound = smaller(*guess, q->bound);; bound = q->bound) {
-        EACH_LANE p.best.values[lane] =
+        EACH_QUERY p.best.values[lane] =
             p.triangle[lane] == TG__NO_TRIANGLE ? bound : p.best.values[lane];
         descend(&p, known, q->search, kind);
         int missed = 0;
-        EACH_LANE missed += p.triangle[lane] == TG__NO_TRIANGLE;
+        EACH_QUERY missed += p.triangle[lane] == TG__NO_TRIANGLE;
         if (!missed || bound == q->bound)
             break;
     }
@@ -355,8 +361,8 @@ TG_VECTORISED static void answer_batch(const queries *q, const uint64_t *items, 
     leaves known;
     memset(known.nodes, 0, sizeof known.nodes);
     known.loaded = 0;
-    for (size_t first = 0; first < count; first += LANES) {
-        size_t size = MIN(LANES, count - first);
+    for (size_t first = 0; first < count; first += QUERIES) {
+        size_t size = MIN(QUERIES, count - first);
         if (q->kind == RAY)
             answer_packet(q, &known, items + first, size, &guess, RAY);
         else if (q->kind == CLOSEST)

@@ -1,12 +1,30 @@
+/* A linear bounding-volume tree: items in Morton order, split at the highest bit that differs.
+ * Most meshes list neighbours together, so the items are runs of triangles that lie together. */
 #include "Geometry/search_tree.h"
 
 #include "Core/order.h"
 
 enum {
     TASK_TRIANGLES = 1 << 14,
-    BLOCK = 256,
     CELLS = 1024
 };
+/* A run ends where its box would have this many times the area of its triangles' own boxes. */
+static const float MOST_RUN_AREA = 1.7F;
+
+/* The cells of a Morton curve through some points. */
+typedef struct curve {
+    float start[3], scale;
+} curve;
+
+static curve curve_through(float (*points)[3], size_t count)
+{
+    tg__vec low, high;
+    tg__points_bounds(&low, &high, points, count);
+    tg__vec extent = tg__sub(high, low);
+    curve c = {.scale = (float)(CELLS / MAX(MAX(extent.x, extent.y), MAX(extent.z, 1e-30)))};
+    tg__store(c.start, low);
+    return c;
+}
 
 TG_INLINE uint32_t every_third_bit(uint32_t bits)
 {
@@ -16,54 +34,137 @@ TG_INLINE uint32_t every_third_bit(uint32_t bits)
     return (bits | bits << 2) & 0x09249249;
 }
 
-/* The triangles of `mesh` by their centres, or with NULL the points themselves. */
-typedef struct ordering {
-    float (*points)[3];
-    const tg_mesh *mesh;
-    float start[3], scale;
-} ordering;
-
-TG_VECTORISED static void key_block(uint64_t *items, ordering o, size_t first, size_t count)
+TG_INLINE uint32_t code_of(curve c, const float point[3])
 {
-    float centres[BLOCK][3];
-    for (size_t i = 0; o.mesh && i < count; i++) {
-        const uint32_t *corners = o.mesh->triangles[first + i];
-        for (int axis = 0; axis < 3; axis++)
-            centres[i][axis] = (o.points[corners[0]][axis] + o.points[corners[1]][axis] +
-                                o.points[corners[2]][axis]) *
-                               (1.0F / 3);
-    }
-    const float *places = o.mesh ? (float *)centres : (float *)(o.points + first);
-    for (size_t i = 0; i < count; i++) {
-        uint32_t code = 0;
+    uint32_t code = 0;
 #pragma GCC unroll 3
-        for (int axis = 0; axis < 3; axis++) {
-            int cell = (int)((places[3 * i + axis] - o.start[axis]) * o.scale);
-            code |= every_third_bit(CLAMP(cell, 0, CELLS - 1)) << axis;
-        }
-        items[first + i] = tg__keyed(code, first + i);
+    for (int axis = 0; axis < 3; axis++) {
+        int cell = (int)((point[axis] - c.start[axis]) * c.scale);
+        code |= every_third_bit(CLAMP(cell, 0, CELLS - 1)) << axis;
     }
+    return code;
 }
 
-static tg_status order(uint64_t **out, float (*points)[3], size_t point_count, const tg_mesh *mesh)
+TG_VECTORISED static void key_points(uint64_t *restrict items, const float *restrict points,
+                                     curve c, tg__stretch own)
 {
-    size_t count = mesh ? mesh->triangle_count : point_count;
-    TG_ALLOCATE(*out, count);
-    tg__vec low, high;
-    tg__points_bounds(&low, &high, points, point_count);
-    tg__vec extent = tg__sub(high, low);
-    ordering o = {points, mesh,
-                  .scale = (float)(CELLS / MAX(MAX(extent.x, extent.y), MAX(extent.z, 1e-30)))};
-    tg__store(o.start, low);
-#pragma omp parallel for if (count > TASK_TRIANGLES)
-    for (size_t first = 0; first < count; first += BLOCK)
-        key_block(*out, o, first, MIN(BLOCK, count - first));
-    return tg__sort_keyed(*out, count);
+    for (size_t i = own.from; i < own.to; i++)
+        items[i] = tg__keyed(code_of(c, points + 3 * i), i);
 }
 
 tg_status tg__order_in_space(uint64_t **out, float (*points)[3], size_t count)
 {
-    return order(out, points, count, NULL);
+    TG_ALLOCATE(*out, count);
+    curve c = curve_through(points, count);
+    int shares = tg__shares_for(count);
+#pragma omp parallel for if (shares > 1)
+    for (int share = 0; share < shares; share++)
+        key_points(*out, (float *)points, c, tg__share_of(count, share, shares));
+    return tg__sort_keyed(*out, count);
+}
+
+static const tg__node EMPTY = {
+    {INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}, 0, 0};
+
+TG_INLINE void enclose(tg__node *node, const float low[3], const float high[3])
+{
+#pragma GCC unroll 3
+    for (int axis = 0; axis < 3; axis++) {
+        node->low[axis] = MIN(node->low[axis], low[axis]);
+        node->high[axis] = MAX(node->high[axis], high[axis]);
+    }
+}
+
+TG_INLINE tg__node box_of(const tg_mesh *mesh, size_t triangle)
+{
+    tg__node box = EMPTY;
+#pragma GCC unroll 3
+    for (int corner = 0; corner < 3; corner++) {
+        const float *at = mesh->vertices[mesh->triangles[triangle][corner]];
+        enclose(&box, at, at);
+    }
+    return box;
+}
+
+TG_INLINE float area_of(const tg__node *box)
+{
+    float x = box->high[0] - box->low[0], y = box->high[1] - box->low[1],
+          z = box->high[2] - box->low[2];
+    return x * y + (x + y) * z;
+}
+
+/* The runs among some triangles. */
+typedef struct batch {
+    tg__node *runs;
+    size_t count, before;
+} batch;
+
+typedef struct building {
+    tg__search *search;
+    batch *batches;
+    size_t count;     /* of runs */
+    uint64_t *items;  /* the runs along the curve, each by its batch and its place there */
+    uint32_t *starts; /* of each item's triangles in the search's order, and their end */
+    GArray *subtrees;
+} building;
+
+TG_VECTORISED static tg_status find_runs(size_t index, void *payload)
+{
+    const building *job = payload;
+    const tg_mesh mesh = *job->search->mesh;
+    size_t count = 0, end = MIN((index + 1) * TASK_TRIANGLES, mesh.triangle_count);
+    g_autofree tg__node *runs = NULL;
+    TG_ALLOCATE(runs, end - index * TASK_TRIANGLES);
+    for (size_t t = index * TASK_TRIANGLES; t < end; count++) {
+        tg__node run = box_of(&mesh, t);
+        size_t first = t, last = MIN(t + TG__LEAF_TRIANGLES, end);
+        for (float own_area = area_of(&run); ++t < last;) {
+            tg__node wider = box_of(&mesh, t);
+            own_area += area_of(&wider);
+            enclose(&wider, run.low, run.high);
+            if (area_of(&wider) > MOST_RUN_AREA * own_area)
+                break;
+            run = wider;
+        }
+        run.first = first;
+        run.count = t - first;
+        runs[count] = run;
+    }
+    job->batches[index].count = count;
+    TG_ALLOCATE(job->batches[index].runs, count);
+    memcpy(job->batches[index].runs, runs, count * sizeof *runs);
+    return TG_OK;
+}
+
+static const tg__node *run_of(const building *job, size_t item)
+{
+    uint32_t place = (uint32_t)job->items[item];
+    return &job->batches[place / TASK_TRIANGLES].runs[place % TASK_TRIANGLES];
+}
+
+static tg_status sort_runs(building *job, size_t batches)
+{
+    const tg_mesh *mesh = job->search->mesh;
+    for (size_t b = 0; b < batches; job->count += job->batches[b++].count)
+        job->batches[b].before = job->count;
+    TG_ALLOCATE(job->items, job->count);
+    TG_ALLOCATE(job->starts, job->count + 1);
+    curve c = curve_through(mesh->vertices, mesh->vertex_count);
+#pragma omp parallel for if (batches > 1)
+    for (size_t b = 0; b < batches; b++)
+        for (size_t i = 0; i < job->batches[b].count; i++) {
+            const tg__node *run = &job->batches[b].runs[i];
+            float centre[3];
+            for (int axis = 0; axis < 3; axis++)
+                centre[axis] = (run->low[axis] + run->high[axis]) / 2;
+            job->items[job->batches[b].before + i] =
+                tg__keyed(code_of(c, centre), b * TASK_TRIANGLES + i);
+        }
+    TG_TRY(tg__sort_keyed(job->items, job->count));
+    job->starts[0] = 0;
+    for (size_t i = 0; i < job->count; i++)
+        job->starts[i + 1] = job->starts[i] + run_of(job, i)->count;
+    return TG_OK;
 }
 
 /* Where the highest bit in which the codes differ turns to 1. */
@@ -73,109 +174,108 @@ static size_t find_split(const uint64_t *items, size_t from, size_t to)
     if (!differing)
         return (from + to) / 2;
     uint64_t bit = (uint64_t)1 << (95 - __builtin_clzll(differing));
-    for (to--; from + 1 < to;) {
-        size_t middle = (from + to) / 2;
-        *(items[middle] & bit ? &to : &from) = middle;
-    }
-    return to;
+    for (size_t left = to - 1 - from; left > 1; left -= left / 2)
+        from += items[from + left / 2] & bit ? 0 : left / 2;
+    return from + 1;
 }
 
-TG_INLINE void enclose(tg__node *node, const float low[3], const float high[3])
-{
-    for (int axis = 0; axis < 3; axis++) {
-        node->low[axis] = MIN(node->low[axis], low[axis]);
-        node->high[axis] = MAX(node->high[axis], high[axis]);
-    }
-}
-
-/* A part of the tree that one thread builds, with nodes from a block of its own. */
+/* A part of the tree that one thread builds. Its nodes below the root start at `next`. */
 typedef struct subtree {
     size_t root, from, to, next;
 } subtree;
 
-static tg__node *split_node(tg__search *search, size_t node, size_t *next)
+static size_t count_below(const building *job, size_t from, size_t to)
 {
-    search->nodes[node] =
-        (tg__node){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}, *next, 0};
-    *next += 2;
-    return search->nodes + node;
+    if (job->starts[to] - job->starts[from] <= TG__LEAF_TRIANGLES)
+        return 0;
+    size_t split = find_split(job->items, from, to);
+    return 2 + count_below(job, from, split) + count_below(job, split, to);
 }
 
-static void enclose_children(tg__node *nodes, size_t parent)
+static void enclose_children(tg__node *nodes, size_t parent, size_t children)
 {
-    for (const tg__node *child = nodes + nodes[parent].first, *end = child + 2; child < end;
-         child++)
-        enclose(&nodes[parent], child->low, child->high);
+    nodes[parent] = nodes[children];
+    enclose(&nodes[parent], nodes[children + 1].low, nodes[children + 1].high);
+    nodes[parent].first = children;
+    nodes[parent].count = 0;
 }
 
-static void build(tg__search *search, size_t root, size_t from, size_t to, size_t *next)
+static void build(const building *job, size_t root, size_t from, size_t to, size_t *next)
 {
-    if (to - from > TG__LEAF_TRIANGLES) {
-        size_t split = find_split(search->order, from, to),
-               children = split_node(search, root, next)->first;
-        build(search, children, from, split, next);
-        build(search, children + 1, split, to, next);
-        enclose_children(search->nodes, root);
+    tg__search *search = job->search;
+    if (job->starts[to] - job->starts[from] > TG__LEAF_TRIANGLES) {
+        size_t split = find_split(job->items, from, to), children = *next;
+        *next += 2;
+        build(job, children, from, split, next);
+        build(job, children + 1, split, to, next);
+        enclose_children(search->nodes, root, children);
         return;
     }
-    const tg_mesh *mesh = search->mesh;
-    tg__node leaf = {
-        {INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}, from, to - from};
-    for (size_t i = from; i < to; i++)
-        for (int corner = 0; corner < 3; corner++) {
-            const float *at = mesh->vertices[mesh->triangles[(uint32_t)search->order[i]][corner]];
-            enclose(&leaf, at, at);
-        }
+    tg__node leaf = EMPTY;
+    leaf.first = job->starts[from];
+    for (size_t i = from; i < to; i++) {
+        const tg__node *run = run_of(job, i);
+        enclose(&leaf, run->low, run->high);
+        for (uint32_t n = 0; n < run->count; n++)
+            search->order[leaf.first + leaf.count++] = run->first + n;
+    }
     search->nodes[root] = leaf;
 }
 
-/* Splits the top of the tree, and lists the subtrees below it and, children first, the nodes above.
- */
-static void plan(GArray *subtrees, GArray *above, tg__search *search, subtree part, size_t *next)
+/* Splits the top of the tree. Lists the subtrees below it, and each pair of children's parent. */
+static void plan(building *job, GArray *parents, subtree part)
 {
-    if (part.to - part.from <= TASK_TRIANGLES) {
-        part.next = *next;
-        *next += 2 * (part.to - part.from - 1);
-        g_array_append_val(subtrees, part);
+    if (job->starts[part.to] - job->starts[part.from] <= TASK_TRIANGLES) {
+        g_array_append_val(job->subtrees, part);
         return;
     }
-    size_t split = find_split(search->order, part.from, part.to),
-           children = split_node(search, part.root, next)->first;
-    plan(subtrees, above, search, (subtree){children, part.from, split, 0}, next);
-    plan(subtrees, above, search, (subtree){children + 1, split, part.to, 0}, next);
-    g_array_append_val(above, part.root);
+    size_t split = find_split(job->items, part.from, part.to), children = 1 + 2 * parents->len;
+    g_array_append_val(parents, part.root);
+    plan(job, parents, (subtree){children, part.from, split, 0});
+    plan(job, parents, (subtree){children + 1, split, part.to, 0});
 }
 
-static tg_status build_tree(tg__search *search)
+static tg_status build_tree(building *job, size_t batches)
 {
-    const tg_mesh *mesh = search->mesh;
-    TG_TRY(order(&search->order, mesh->vertices, mesh->vertex_count, mesh));
-    /* Room for the worst case. Most is never touched, so it takes small pages. */
-    search->nodes = g_try_new(tg__node, 2 * mesh->triangle_count);
-    if (!search->nodes)
-        return tg__fail(TG_ERROR_MEMORY, "not enough memory to search the mesh; decimate it");
-    g_autoptr(GArray) subtrees = g_array_new(false, false, sizeof(subtree)),
-                      above = g_array_new(false, false, sizeof(size_t));
-    plan(subtrees, above, search, (subtree){0, 0, mesh->triangle_count, 0}, &(size_t){1});
-#pragma omp parallel for schedule(dynamic, 2) if (subtrees->len > 1)
-    for (guint i = 0; i < subtrees->len; i++) {
-        subtree part = g_array_index(subtrees, subtree, i);
-        build(search, part.root, part.from, part.to, &part.next);
+    tg__search *search = job->search;
+    g_autoptr(GArray) parents = g_array_new(false, false, sizeof(size_t));
+    TG_TRY(tg__parallel(NULL, batches, find_runs, job));
+    TG_TRY(sort_runs(job, batches));
+    plan(job, parents, (subtree){0, 0, job->count, 0});
+    subtree *parts = (subtree *)job->subtrees->data;
+    size_t count = job->subtrees->len, nodes = 1 + 2 * parents->len;
+#pragma omp parallel for schedule(dynamic, 2) if (count > 1)
+    for (size_t i = 0; i < count; i++)
+        parts[i].next = count_below(job, parts[i].from, parts[i].to);
+    for (size_t i = 0; i < count; i++) {
+        nodes += parts[i].next;
+        parts[i].next = nodes - parts[i].next;
     }
-    for (guint i = 0; i < above->len; i++)
-        enclose_children(search->nodes, g_array_index(above, size_t, i));
+    TG_ALLOCATE(search->nodes, nodes);
+    TG_ALLOCATE(search->order, search->mesh->triangle_count);
+#pragma omp parallel for schedule(dynamic, 2) if (count > 1)
+    for (size_t i = 0; i < count; i++)
+        build(job, parts[i].root, parts[i].from, parts[i].to, &(size_t){parts[i].next});
+    for (size_t i = parents->len; i-- > 0;)
+        enclose_children(search->nodes, g_array_index(parents, size_t, i), 1 + 2 * i);
     return TG_OK;
 }
 
 tg_status tg__search_new(tg__search **out, const tg_mesh *mesh)
 {
-    *out = NULL;
+    size_t batches = (mesh->triangle_count + TASK_TRIANGLES - 1) / TASK_TRIANGLES;
     g_autoptr(tg__search) search = g_new0(tg__search, 1);
+    g_autoptr(GArray) subtrees = g_array_new(false, false, sizeof(subtree));
+    g_autofree batch *found = g_new0(batch, batches);
     search->mesh = mesh;
-    if (mesh->triangle_count)
-        TG_TRY(build_tree(search));
-    *out = g_steal_pointer(&search);
-    return TG_OK;
+    building job = {search, found, .subtrees = subtrees};
+    tg_status status = batches ? build_tree(&job, batches) : TG_OK;
+    for (size_t b = 0; b < batches; b++)
+        g_free(found[b].runs);
+    g_free(job.items);
+    g_free(job.starts);
+    *out = status == TG_OK ? g_steal_pointer(&search) : NULL;
+    return status;
 }
 
 void tg__search_free(tg__search *search)

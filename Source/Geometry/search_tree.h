@@ -17,7 +17,7 @@ typedef struct tg__node {
 struct tg__search {
     const tg_mesh *mesh;
     tg__node *nodes; /* the root first; NULL for a mesh with no triangles */
-    uint64_t *order; /* triangle numbers in the low 32 bits, as the leaves hold them */
+    uint32_t *order; /* the triangles, as the leaves hold them */
 };
 
 /* Points along a Morton curve, as sorted tg__keyed items. */

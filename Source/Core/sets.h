@@ -24,6 +24,13 @@ static inline uint32_t tg__sets_root(uint32_t *parents, uint32_t member)
     }
 }
 
+/* If so, they are in one set: a test with no branch that spares most joins among neighbours. */
+static inline bool tg__sets_share_parent(const uint32_t *parents, uint32_t a, uint32_t b)
+{
+    return __atomic_load_n(&parents[a], __ATOMIC_RELAXED) ==
+           __atomic_load_n(&parents[b], __ATOMIC_RELAXED);
+}
+
 /* Threads may join side by side. */
 static inline void tg__sets_join(uint32_t *parents, uint32_t a, uint32_t b)
 {

@@ -7,12 +7,7 @@ enum {
 
 static tg_status fill_from_volume(float *values, const tg__box *box, const void *payload)
 {
-    const tg_volume *volume = payload;
-    int64_t width = tg__box_width(box, 0);
-    for (int64_t z = box->low[2]; z < box->high[2]; z++)
-        for (int64_t y = box->low[1]; y < box->high[1]; y++, values += width)
-            tg__volume_load(values, volume, tg__voxel_index(&volume->grid, box->low[0], y, z),
-                            width);
+    tg__volume_load_box(values, payload, box);
     return TG_OK;
 }
 

@@ -95,10 +95,11 @@ size_t tg__mesh_pieces(uint32_t *piece_of_vertex, const tg_mesh *mesh);
  * vertices that an even mesh would need. */
 tg_status tg__mesh_refine(tg_mesh **out, const tg_mesh *mesh, double spacing_mm);
 
-/* A quick coarse likeness for pictures, of at most `most_vertices`, by merging neighbours that
- * share a cell. `merged_into` gets each vertex's new number, or TG__NO_VERTEX. */
+/* A quick coarse likeness of a mesh of this area, for pictures, of at most `most_vertices`, by
+ * merging neighbours that share a cell. `merged_into` gets each vertex's new number, or
+ * TG__NO_VERTEX. */
 tg_status tg__mesh_coarsen(tg_mesh **out, uint32_t *merged_into, const tg_mesh *mesh,
-                           size_t most_vertices);
+                           double area_mm2, size_t most_vertices);
 
 /* The unit sphere: an icosahedron split `levels` times (3 gives 642 vertices, 4 gives 2562). */
 tg_status tg__icosphere(tg_mesh **out, int levels);

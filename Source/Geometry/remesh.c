@@ -104,26 +104,39 @@ tg_status tg__mesh_refine(tg_mesh **out, const tg_mesh *mesh, double spacing_mm)
 }
 
 /* Only joined vertices merge, which keeps the two faces of a thin wall apart. */
-static tg_status merge_cells(tg_mesh **out, uint32_t *merged_into, const tg_mesh *mesh,
-                             double cell_mm)
+static tg_status join_in_cells(uint32_t *sets, const tg_mesh *mesh, double cell_mm)
 {
-    g_autofree uint32_t *cells = NULL, *members = NULL, *renumbered = NULL;
-    g_autofree tg__vec *sums = NULL;
-    g_autofree bool *keep = NULL;
+    g_autofree uint32_t *cells = NULL;
     TG_ALLOCATE(cells, mesh->vertex_count);
     tg__vec low, high;
     tg__points_bounds(&low, &high, mesh->vertices, mesh->vertex_count);
-    for (size_t v = 0; v < mesh->vertex_count; v++) {
-        tg__vec at = tg__scale(tg__sub(tg__load(mesh->vertices[v]), low), 1 / cell_mm);
-        cells[v] = (uint32_t)((uint64_t)at.x + ((uint64_t)at.y << 11) + ((uint64_t)at.z << 22));
-    }
-    tg__sets_reset(merged_into, mesh->vertex_count);
-    for (size_t t = 0; t < mesh->triangle_count; t++)
-        for (int side = 0; side < 3; side++) {
-            uint32_t a = mesh->triangles[t][side], b = mesh->triangles[t][(side + 1) % 3];
-            if (a < b && cells[a] == cells[b])
-                tg__sets_join(merged_into, a, b);
+    tg__sets_reset(sets, mesh->vertex_count);
+#pragma omp parallel if (mesh->triangle_count > TG__THREADED)
+    {
+#pragma omp for
+        for (size_t v = 0; v < mesh->vertex_count; v++) {
+            tg__vec at = tg__scale(tg__sub(tg__load(mesh->vertices[v]), low), 1 / cell_mm);
+            cells[v] = (uint32_t)((int64_t)at.x + ((int64_t)at.y << 11) + ((int64_t)at.z << 22));
         }
+#pragma omp for
+        for (size_t t = 0; t < mesh->triangle_count; t++)
+#pragma GCC unroll 3
+            for (int side = 0; side < 3; side++) {
+                uint32_t a = mesh->triangles[t][side], b = mesh->triangles[t][(side + 1) % 3];
+                if ((cells[a] == cells[b]) & !tg__sets_share_parent(sets, a, b))
+                    tg__sets_join(sets, a, b);
+            }
+    }
+    return TG_OK;
+}
+
+static tg_status merge_cells(tg_mesh **out, uint32_t *merged_into, const tg_mesh *mesh,
+                             double cell_mm)
+{
+    g_autofree uint32_t *members = NULL, *renumbered = NULL;
+    g_autofree tg__vec *sums = NULL;
+    g_autofree bool *keep = NULL;
+    TG_TRY(join_in_cells(merged_into, mesh, cell_mm));
     size_t count = tg__sets_number(merged_into, mesh->vertex_count);
 
     g_autoptr(tg_mesh) merged = NULL;
@@ -140,7 +153,7 @@ static tg_status merge_cells(tg_mesh **out, uint32_t *merged_into, const tg_mesh
     for (size_t t = 0; t < mesh->triangle_count; t++) {
         const uint32_t *old = mesh->triangles[t];
         uint32_t a = merged_into[old[0]], b = merged_into[old[1]], c = merged_into[old[2]];
-        if (a != b && b != c && c != a)
+        if ((a != b) & (b != c) & (c != a))
             add_triangle(merged, a, b, c);
     }
     TG_ALLOCATE(keep, merged->triangle_count);
@@ -153,7 +166,7 @@ static tg_status merge_cells(tg_mesh **out, uint32_t *merged_into, const tg_mesh
 }
 
 tg_status tg__mesh_coarsen(tg_mesh **out, uint32_t *merged_into, const tg_mesh *mesh,
-                           size_t most_vertices)
+                           double area_mm2, size_t most_vertices)
 {
     *out = NULL;
     if (mesh->vertex_count <= most_vertices) {
@@ -161,7 +174,7 @@ tg_status tg__mesh_coarsen(tg_mesh **out, uint32_t *merged_into, const tg_mesh *
         return tg_mesh_copy(out, mesh);
     }
     /* A surface crosses about 1.5 cells for each cell's area that it has. */
-    double cell_mm = MAX(sqrt(1.8 * tg__mesh_area(mesh) / (double)most_vertices), 1e-6);
+    double cell_mm = MAX(sqrt(1.8 * area_mm2 / (double)most_vertices), 1e-6);
     for (;;) {
         TG_TRY(merge_cells(out, merged_into, mesh, cell_mm));
         if ((*out)->vertex_count <= most_vertices)

@@ -2,7 +2,7 @@
 
 enum {
     MOST_RADIUS = 64,
-    BLOCK = 1024,
+    LANES = 16,
     SLAB_SLICES = 16
 };
 
@@ -22,26 +22,42 @@ static kernel gaussian(double sigma)
     return k;
 }
 
-TG_INLINE void add_tap(float *restrict out, const float *restrict start, float start_weight,
-                       const float *const *rows, int tap, float weight, int64_t first,
-                       int64_t count)
+typedef float lanes __attribute__((vector_size(LANES * sizeof(float)), aligned(sizeof(float))));
+
+/* The sum at `first`, as a float or as lanes. */
+#define BLEND_AS(type)                                                                             \
+    do {                                                                                           \
+        type sum = weights[0] * *(const type *)(rows[0] + first);                                  \
+        for (int tap = 1; tap <= radius; tap++)                                                    \
+            sum += weights[tap] *                                                                  \
+                   (*(const type *)(rows[-tap] + first) + *(const type *)(rows[tap] + first));     \
+        *(type *)(out + first) = sum;                                                              \
+    } while (0)
+
+/* The last lanes overlap those before. */
+TG_INLINE void blend_by(float *restrict out, const float *const *rows,
+                        const float *restrict weights, int radius, int64_t count)
 {
-    const float *restrict before = rows[-tap] + first, *restrict after = rows[tap] + first;
-    for (int64_t i = 0; i < count; i++)
-        out[i] = (start ? start_weight * start[i] : out[i]) + weight * (before[i] + after[i]);
+    for (int64_t first = 0; count < LANES && first < count; first++)
+        BLEND_AS(float);
+    for (int64_t next = 0; count >= LANES && next < count; next += LANES) {
+        int64_t first = MIN(next, count - LANES);
+        BLEND_AS(lanes);
+    }
 }
 
-/* The kernel's sum of rows[-radius .. radius], a block at a time to stay in the cache. */
+/* The kernel's sum of rows[-radius .. radius]. The usual radii get loops of their own. */
 TG_VECTORISED static void blend(float *restrict out, const float *const *rows, const kernel *k,
                                 int64_t count)
 {
-    for (int64_t first = 0; first < count; first += BLOCK) {
-        int64_t size = MIN(BLOCK, count - first);
-        add_tap(out + first, rows[0] + first, k->weights[0], rows, k->radius,
-                k->radius ? k->weights[k->radius] : 0, first, size);
-        for (int tap = 1; tap < k->radius; tap++)
-            add_tap(out + first, NULL, 0, rows, tap, k->weights[tap], first, size);
-    }
+    if (k->radius == 1)
+        blend_by(out, rows, k->weights, 1, count);
+    else if (k->radius == 2)
+        blend_by(out, rows, k->weights, 2, count);
+    else if (k->radius == 3)
+        blend_by(out, rows, k->weights, 3, count);
+    else
+        blend_by(out, rows, k->weights, k->radius, count);
 }
 
 typedef struct smoother {

@@ -154,6 +154,21 @@ TG_VECTORISED void tg__volume_load(float *out, const tg_volume *volume, int64_t 
     WITH_VOXELS(volume, for (int64_t i = 0; i < count; i++) out[i] = (float)voxels[first + i])
 }
 
+TG_VECTORISED void tg__volume_load_box(float *restrict out, const tg_volume *volume,
+                                       const tg__box *box)
+{
+    int64_t width = tg__box_width(box, 0), rows = tg__box_width(box, 1),
+            step = volume->grid.size[0];
+    for (int64_t z = box->low[2]; z < box->high[2]; z++) {
+        int64_t first = tg__voxel_index(&volume->grid, box->low[0], box->low[1], z);
+        tg__spill_tend();
+        WITH_VOXELS(volume,
+                    for (int64_t y = 0; y < rows;
+                         y++, first += step, out += width) for (int64_t x = 0; x < width; x++)
+                        out[x] = (float)voxels[first + x])
+    }
+}
+
 TG_VECTORISED void tg__volume_store(tg_volume *volume, int64_t first, int64_t count,
                                     const float *values)
 {

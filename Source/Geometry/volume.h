@@ -81,6 +81,9 @@ static inline bool tg__nearest_voxel(int64_t voxel[3], const tg_grid *grid, cons
 void tg__volume_load(float *out, const tg_volume *volume, int64_t first, int64_t count);
 void tg__volume_store(tg_volume *volume, int64_t first, int64_t count, const float *values);
 
+/* The same for a box within the grid, x fastest. */
+void tg__volume_load_box(float *out, const tg_volume *volume, const tg__box *box);
+
 /* Trilinear values at `count` positions given in voxel indices, clamped to the grid. */
 void tg__volume_sample(float *out, const tg_volume *volume, float (*indices)[3], size_t count);
 

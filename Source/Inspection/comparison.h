@@ -13,6 +13,7 @@
 /* One surface's samples. */
 typedef struct tg__side {
     const tg_mesh *mesh; /* says which samples are neighbours */
+    double area_mm2;     /* of all of that */
     float (*points)[3];
     tg__deviation deviation; /* with no area where nothing is counted */
     double due_mm2;          /* the area that should have been measured */

@@ -9,6 +9,14 @@
  */
 static const double ROUNDING = 4 * FLT_EPSILON;
 
+static double sum_of(const float *values, size_t count)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += values[i];
+    return sum;
+}
+
 tg_status tg__surface_new(tg__surface **out, tg_mesh *mesh, size_t least_samples)
 {
     *out = NULL;
@@ -22,6 +30,7 @@ tg_status tg__surface_new(tg__surface **out, tg_mesh *mesh, size_t least_samples
     TG_TRY(tg__search_new(&surface->search, mesh));
     TG_ALLOCATE(surface->areas, surface->samples->vertex_count);
     tg__vertex_measures(surface->areas, NULL, surface->samples);
+    surface->area_mm2 = sum_of(surface->areas, surface->samples->vertex_count);
     *out = g_steal_pointer(&surface);
     return TG_OK;
 }
@@ -42,6 +51,7 @@ tg_status tg__surface_with_centres(tg__surface **out, tg_mesh *mesh)
         for (int corner = 0; corner < 3; corner++)
             surface->areas[mesh->triangles[t][corner]] += area / 12;
     }
+    surface->area_mm2 = sum_of(surface->areas, count);
     TG_TRY(tg__search_new(&surface->search, mesh));
     *out = g_steal_pointer(&surface);
     return TG_OK;
@@ -62,6 +72,7 @@ void tg__surface_free(tg__surface *surface)
 static double largest_coordinate_mm(const tg_mesh *mesh)
 {
     float largest = 0;
+#pragma omp simd reduction(max : largest)
     for (size_t i = 0; i < 3 * mesh->vertex_count; i++)
         largest = MAX(largest, fabsf(((const float *)mesh->vertices)[i]));
     return largest;

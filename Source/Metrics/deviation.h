@@ -11,6 +11,7 @@ typedef struct tg__surface {
     tg_mesh *mesh;      /* as given */
     tg_mesh *samples;   /* the same surface with its large triangles split; may be `mesh` itself */
     float *areas;       /* that each vertex of `samples` stands for */
+    double area_mm2;    /* their sum */
     tg__search *search; /* over `mesh` */
 } tg__surface;
 

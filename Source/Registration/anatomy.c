@@ -44,7 +44,8 @@ tg_status tg__anatomy_coarsen(tg__anatomy **out, const tg__anatomy *anatomy, siz
     TG_ALLOCATE(merged_into, anatomy->point_count);
     for (size_t p = 0; p < anatomy->part_count; p++) {
         tg_mesh *coarse;
-        TG_TRY(tg__mesh_coarsen(&coarse, merged_into, &anatomy->parts[p], most_vertices));
+        TG_TRY(tg__mesh_coarsen(&coarse, merged_into, &anatomy->parts[p],
+                                tg__mesh_area(&anatomy->parts[p]), most_vertices));
         g_ptr_array_add(owned, coarse);
         /* Scattered specks merge into nothing. */
         parts[p] = coarse->triangle_count ? *coarse : anatomy->parts[p];

@@ -42,7 +42,8 @@ static tg_status add_maps(json_t *entry, const tg__compared *found, const tg__or
     g_autoptr(tg_mesh) coarse = NULL;
     g_autofree uint32_t *merged_into = NULL;
     TG_ALLOCATE(merged_into, vertices);
-    TG_TRY(tg__mesh_coarsen(&coarse, merged_into, organ->mean_shape, room));
+    TG_TRY(tg__mesh_coarsen(&coarse, merged_into, organ->mean_shape,
+                            tg__mesh_area(organ->mean_shape), room));
     g_autoptr(json_t) shapes = NULL, errors = NULL;
     TG_TRY(pack_coarse(&shapes, *organ->shapes, cases, 3, merged_into, vertices,
                        coarse->vertex_count));

@@ -2,14 +2,16 @@
 
 #include "Core/order.h"
 #include "Segmentation/cube.h"
+#include "Segmentation/scan.h"
 
 enum {
     SIDE = TG__CUBE_SIDE,
     SLICE = TG__CUBE_SLICE,
     VOXELS = TG__CUBE_VOXELS,
     MOST_ROUNDS = 3,
-    FIELD_STEPS = 8192, /* to a unit of the field, as it is stored */
-    FINE_STEPS = 256    /* and of doubts and ridges */
+    SURVEYED_WIDTH = 256, /* at a time, in whole words of the mask: it fits the cache */
+    FIELD_STEPS = 8192,   /* to a unit of the field, as it is stored */
+    FINE_STEPS = 256      /* and of doubts and ridges */
 };
 /* Sizes are in the field's units, in which the contrast is 1. */
 
@@ -263,48 +265,47 @@ TG_VECTORISED static tg_status deblur_block(size_t index, cubes *restrict c, con
     return store_field(b, c, w, &core);
 }
 
-TG_VECTORISED static void widen_ranges(float *restrict least, float *restrict most,
-                                       const float *restrict values, int64_t count)
+/* Thresholds a box as it is, and widens the ranges of its columns. */
+static tg_status survey_box(float *least, float *most, float *values, const work *w,
+                            const tg__box *box)
 {
-    for (int64_t x = 0; x < count; x++) {
-        least[x] = MIN(least[x], values[x]);
-        most[x] = MAX(most[x], values[x]);
+    int64_t width = tg__box_width(box, 0), count = tg__box_voxels(box);
+    TG_TRY(w->in->grey.fill(values, box, w->in->grey.payload));
+    if (w->in->inserts) {
+        TG_TRY(w->in->inserts->fill(values + count, box, w->in->inserts->payload));
+        join_inserts(values, values + count, count, w->in->leaves_out_inserts);
     }
+    memcpy(least, values, width * sizeof *values);
+    memcpy(most, values, width * sizeof *values);
+    tg__widen_ranges(least, most, values, width, count / width);
+    for (int64_t z = box->low[2]; z < box->high[2]; z++)
+        for (int64_t y = box->low[1]; y < box->high[1]; y++, values += width)
+            tg__row_from_positive(tg__mask_row(w->mask, y, z) + box->low[0] / 64, values, width);
+    return TG_OK;
 }
 
-/* Thresholds a row of blocks as it is, and finds those that hold more than noise. */
+/* Finds the blocks of a row that hold more than noise. */
 static tg_status survey_row(size_t row, void *payload)
 {
     const work *w = payload;
     const tg__deblurred *d = w->out;
     tg__box box = core_of(d, row * d->counts[0]);
-    int64_t width = box.high[0] = d->grid.size[0], count = tg__box_voxels(&box);
-    g_autofree float *values = NULL;
-    TG_ALLOCATE(values, (w->in->inserts ? 2 : 1) * count + 2 * width);
-    float *least = values + count, *most = least + width, *dense = most + width;
-    TG_TRY(w->in->grey.fill(values, &box, w->in->grey.payload));
-    if (w->in->inserts)
-        TG_TRY(w->in->inserts->fill(dense, &box, w->in->inserts->payload));
-    if (w->in->inserts)
-        join_inserts(values, dense, count, w->in->leaves_out_inserts);
-    memcpy(least, values, width * sizeof *values);
-    memcpy(most, values, width * sizeof *values);
-    const float *line = values;
-    for (int64_t z = box.low[2]; z < box.high[2]; z++)
-        for (int64_t y = box.low[1]; y < box.high[1]; y++, line += width) {
-            tg__row_from_positive(tg__mask_row(w->mask, y, z), line, width);
-            widen_ranges(least, most, line, width);
-        }
+    int64_t width = d->grid.size[0];
+    g_autofree float *values = NULL, *least = NULL;
+    TG_ALLOCATE(values, (w->in->inserts ? 2 : 1) * SURVEYED_WIDTH * d->core * d->core);
+    TG_ALLOCATE(least, 2 * width);
+    float *most = least + width;
+    for (; box.low[0] < width; box.low[0] += SURVEYED_WIDTH) {
+        box.high[0] = MIN(box.low[0] + SURVEYED_WIDTH, width);
+        TG_TRY(survey_box(least + box.low[0], most + box.low[0], values, w, &box));
+    }
     /* Noise alone spans 8 SD in a block, and a ridge rises from about its middle. */
     double flat_range = d->least_ridge + 4.5 * w->in->noise, near_level = 0.25;
     for (int64_t x = 0; x < d->counts[0]; x++) {
-        float low = INFINITY, high = -INFINITY;
-        for (int64_t i = x * d->core; i < MIN((x + 1) * d->core, width); i++) {
-            low = MIN(low, least[i]);
-            high = MAX(high, most[i]);
-        }
+        tg__range range = tg__range_of(least, most, x * d->core, MIN((x + 1) * d->core, width));
         d->blocks[row * d->counts[0] + x].is_flat =
-            high - low < flat_range && (low > near_level || high < -near_level);
+            range.most - range.least < flat_range &&
+            (range.least > near_level || range.most < -near_level);
     }
     return TG_OK;
 }

@@ -42,6 +42,8 @@ static tg_status mend_slice(size_t slice, void *payload)
     const tg_grid *grid = m->scan->grid;
     tg__field field = tg__scan_values(m->scan);
     int64_t z = (int64_t)slice, width = grid->size[0];
+    if (tg__slice_lies_within(m->scan, z, (tg__range){m->least, m->most}))
+        return TG_OK;
     g_autofree float *row = NULL;
     TG_ALLOCATE(row, width);
     for (int64_t y = 0; y < grid->size[1] && (!m->mended || m->is_suspect[z]); y++) {

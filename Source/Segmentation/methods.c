@@ -112,14 +112,9 @@ TG_VECTORISED static tg_status fill_inside(float *values, const tg__box *box, co
     tg__field grey = tg__scan_values(s->subject.scan);
     float level = (float)s->level,
           scale = (float)((s->subject.dark ? -1 : 1) / contrast_of(s->subject));
-    int64_t width = tg__box_width(box, 0);
-    for (int64_t z = box->low[2]; z < box->high[2]; z++)
-        for (int64_t y = box->low[1]; y < box->high[1]; y++, values += width) {
-            TG_TRY(grey.fill(values, &(tg__box){{box->low[0], y, z}, {box->high[0], y + 1, z + 1}},
-                             grey.payload));
-            for (int64_t x = 0; x < width; x++)
-                values[x] = (values[x] - level) * scale;
-        }
+    TG_TRY(grey.fill(values, box, grey.payload));
+    for (int64_t i = 0, count = tg__box_voxels(box); i < count; i++)
+        values[i] = (values[i] - level) * scale;
     return TG_OK;
 }
 
@@ -254,9 +249,12 @@ tg_status tg__segment(tg__segmented **out, tg__subject subject, tg_method method
                                    subject.options->classifier_label));
     else
         TG_TRY(find_level(s, level_shift));
-    tg__field field = inside_field(s);
-    TG_TRY(method == TG_METHOD_REFINED ? refine(s)
-                                       : tg__field_mask(&s->mask, &field, subject.scan->grid));
+    if (method == TG_METHOD_REFINED)
+        TG_TRY(refine(s));
+    else if (s->lead)
+        TG_TRY(tg__field_mask(&s->mask, &(tg__field){fill_lead, s}, subject.scan->grid));
+    else
+        TG_TRY(tg__scan_threshold(&s->mask, subject.scan, s->level, subject.dark));
     TG_TRY(clean_mask(s, wanted));
     *out = g_steal_pointer(&s);
     return TG_OK;

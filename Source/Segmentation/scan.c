@@ -243,9 +243,12 @@ tg_status tg__scan_new(tg__scan **out, const tg_volume *volume, const tg_segment
     TG_TRY(tg__scan_find_field(scan, options));
     TG_TRY(survey(&scan->histogram, &scan->noise, scan, volume, (int[]){1, 1, 1}));
     scan->filler = (float)tg__histogram_quantile(&scan->histogram, BACKGROUND_QUANTILE);
+    TG_TRY(tg__scan_find_ranges(scan));
     TG_TRY(tg__scan_mend_voxels(scan));
     if (options->denoise_mm > 0)
         TG_TRY(denoise(scan, options->denoise_mm));
+    if (scan->owned_volume)
+        TG_TRY(tg__scan_find_ranges(scan));
     int binning = tg__grid_voxels(scan->grid) > FULL_OVERVIEW_VOXELS ? 2 : 1;
     do
         TG_TRY(make_overview(scan, binning));
@@ -275,6 +278,7 @@ void tg__scan_free(tg__scan *scan)
     if (!scan)
         return;
     g_free(scan->spans);
+    g_free(scan->ranges);
     tg__mask_free(scan->outside);
     tg__mask_free(scan->rim);
     tg_volume_free(scan->owned_volume);

@@ -6,6 +6,10 @@
 #include "Geometry/field.h"
 #include "Segmentation/histogram.h"
 
+typedef struct tg__range {
+    float least, most;
+} tg__range;
+
 typedef struct tg__scan {
     const tg_volume *volume; /* as given, or denoised */
     const tg_grid *grid;
@@ -18,6 +22,7 @@ typedef struct tg__scan {
     float filler; /* stands in for the values outside the field */
     tg__histogram histogram;
     tg__noise noise;
+    tg__range *ranges; /* of the values in each brick */
 
     /* Blocks of voxels averaged, until the scan is small and its materials stand out. */
     const tg_volume *overview;
@@ -44,6 +49,19 @@ tg_status tg__scan_copy_voxels(tg_volume **out, const tg__scan *scan);
 
 /* The grey values, with the filler outside the field. */
 tg__field tg__scan_values(const tg__scan *scan);
+
+/* Where the values lie above `level`, or if `dark` below it. */
+tg_status tg__scan_threshold(tg__mask **out, const tg__scan *scan, double level, bool dark);
+
+/* Fills in `ranges`, anew whenever the values have changed. */
+tg_status tg__scan_find_ranges(tg__scan *scan);
+
+/* False also if only a slice near it has a value outside `range`. */
+bool tg__slice_lies_within(const tg__scan *scan, int64_t z, tg__range range);
+
+/* Widens each column's range by `count` rows; and the range of some of the columns. */
+void tg__widen_ranges(float *least, float *most, const float *rows, int64_t width, int64_t count);
+tg__range tg__range_of(const float *least, const float *most, int64_t from, int64_t to);
 
 /* Gives single voxels that lie far outside the histogram the median of their neighbours. */
 tg_status tg__scan_mend_voxels(tg__scan *scan);

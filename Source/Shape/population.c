@@ -65,7 +65,8 @@ tg_status tg__outline_of(tg__outline *out, const tg__shape_source *source)
         surface = tidy;
     }
     TG_ALLOCATE(merged_into, surface->vertex_count);
-    TG_TRY(tg__mesh_coarsen(&coarse, merged_into, surface, 2 * OUTLINE_VERTICES));
+    TG_TRY(tg__mesh_coarsen(&coarse, merged_into, surface, tg__mesh_area(surface),
+                            2 * OUTLINE_VERTICES));
     if (source->voxel_mm > 0)
         TG_TRY(tg_mesh_smooth(coarse, TG_SMOOTHING_VOLUME_PRESERVING, smoothing_iterations));
     return tg__mesh_refine(&out->mesh, coarse, size_mm / sqrt(OUTLINE_VERTICES));

@@ -18,7 +18,7 @@ static tg_status coarsen(tg_mesh **out, const tg_mesh *mesh, size_t most_vertice
 {
     g_autofree uint32_t *merged_into = NULL;
     TG_ALLOCATE(merged_into, mesh->vertex_count);
-    return tg__mesh_coarsen(out, merged_into, mesh, most_vertices);
+    return tg__mesh_coarsen(out, merged_into, mesh, tg__mesh_area(mesh), most_vertices);
 }
 
 static tg_status make_surface(tg__analysis_views *views, const tg_analysis *a)
@@ -34,7 +34,8 @@ static tg_status make_surface(tg__analysis_views *views, const tg_analysis *a)
     g_autofree uint32_t *merged_into = NULL, *counts = NULL;
     g_autofree float *values = NULL;
     TG_ALLOCATE(merged_into, surface->vertex_count);
-    TG_TRY(tg__mesh_coarsen(&views->surface, merged_into, surface, SURFACE_VERTICES));
+    TG_TRY(tg__mesh_coarsen(&views->surface, merged_into, surface, tg__mesh_area(surface),
+                            SURFACE_VERTICES));
     if (!isnan(a->found.thickness.mean_mm)) {
         size_t count = views->surface->vertex_count;
         TG_ALLOCATE(values, surface->vertex_count);

@@ -1,4 +1,4 @@
-/* The first method's worst patches, voids and walls, and its maps for the page. */
+/* The first method's worst patches, voids and walls, and every method's map for the page. */
 #include "Jobs/Evaluate/evaluation.h"
 
 #include "Core/order.h"
@@ -7,12 +7,14 @@
 enum {
     LISTED_PATCHES = 10,
     PART_MAP_VERTICES = 48000,
-    REFERENCE_MAP_VERTICES = 24000
+    OTHER_MAP_VERTICES = 24000, /* of the reference, and of a later method */
+    WALL_PLACES = 12000         /* at most; they put a share of 1% right to a tenth of itself */
 };
 /* Two copies of one file differ by the rounding of their coordinates. */
 static const double LEAST_PATCH_LIMIT_MM = 1e-4;
 
-tg_status tg__map_make(tg__map *map, const tg__side *side, size_t most_vertices, double limit_mm)
+/* A page's version of one side, keeping the peaks beyond `limit_mm`. */
+static tg_status make_map(tg__map *map, const tg__side *side, size_t most_vertices, double limit_mm)
 {
     const tg_mesh *samples = side->mesh;
     const tg__deviation *deviation = &side->deviation;
@@ -21,7 +23,7 @@ tg_status tg__map_make(tg__map *map, const tg__side *side, size_t most_vertices,
         float area, sum, peak, uncertainty;
     } *cells = NULL;
     TG_ALLOCATE(merged_into, samples->vertex_count);
-    TG_TRY(tg__mesh_coarsen(&map->mesh, merged_into, samples, most_vertices));
+    TG_TRY(tg__mesh_coarsen(&map->mesh, merged_into, samples, side->area_mm2, most_vertices));
     TG_ALLOCATE_ZEROS(cells, map->mesh->vertex_count);
     TG_ALLOCATE(map->deviations_mm, map->mesh->vertex_count);
     for (size_t v = 0; v < deviation->count; v++) {
@@ -54,6 +56,50 @@ void tg__map_clear(tg__map *map)
     *map = (tg__map){0};
 }
 
+tg_status tg__describe_later(tg__measurement *m, const tg_evaluate_options *options)
+{
+    if (!m->specimen)
+        return TG_OK;
+    tg__comparison *c = &m->comparison;
+    g_clear_pointer(&m->specimen->surface->search, tg__search_free);
+    g_clear_pointer(&c->part.deviation.triangles, g_free);
+    tg__deviation_clear(&c->nominal.deviation);
+    TG_TRY(make_map(&m->map, &c->part, OTHER_MAP_VERTICES,
+                    fmax(options->tolerance_mm, 2 * m->result.metrics.surface.hausdorff95_mm)));
+    if (!(options->save & TG_SAVE_SURFACES)) {
+        g_clear_pointer(&m->specimen, tg__specimen_free);
+        c->part = (tg__side){.deviation = c->part.deviation};
+    }
+    return TG_OK;
+}
+
+/* Neighbours on the map share one measurement, at the first of them. */
+static tg_status map_thickness(tg__map *map, const tg__search *surface)
+{
+    size_t count = map->mesh->vertex_count, measured = 0;
+    g_autoptr(tg_mesh) coarse = NULL;
+    g_autofree uint32_t *place_of = NULL, *of_group = NULL; /* the second counts from 1 */
+    g_autofree float(*places)[3] = NULL, *found = NULL;
+    TG_ALLOCATE(place_of, count);
+    TG_ALLOCATE(places, count);
+    TG_ALLOCATE(found, count);
+    TG_ALLOCATE(map->thicknesses_mm, count);
+    TG_TRY(tg__mesh_coarsen(&coarse, place_of, map->mesh, tg__mesh_area(map->mesh), WALL_PLACES));
+    TG_ALLOCATE_ZEROS(of_group, coarse->vertex_count);
+    for (size_t v = 0; v < count; v++) {
+        uint32_t alone = 0, *place = place_of[v] == TG__NO_VERTEX ? &alone : &of_group[place_of[v]];
+        if (!*place) {
+            memcpy(places[measured], map->mesh->vertices[v], sizeof *places);
+            *place = ++measured;
+        }
+        place_of[v] = *place - 1;
+    }
+    TG_TRY(tg__thickness_of_walls(found, places, measured, surface));
+    for (size_t v = 0; v < count; v++)
+        map->thicknesses_mm[v] = found[place_of[v]];
+    return TG_OK;
+}
+
 /* The spread is filled in up to `high`, or with 0 over a range of its own. Unmeasured places count
  * only on the reference, whose walls are known regardless. */
 static tg_status measure_walls(tg__walls *walls, tg__map *map, const tg__search *surface,
@@ -62,8 +108,7 @@ static tg_status measure_walls(tg__walls *walls, tg__map *map, const tg__search 
     size_t count = map->mesh->vertex_count;
     g_autofree float *areas = NULL;
     TG_ALLOCATE(areas, count);
-    TG_ALLOCATE(map->thicknesses_mm, count);
-    TG_TRY(tg__thickness_of_walls(map->thicknesses_mm, map->mesh->vertices, count, surface));
+    TG_TRY(map_thickness(map, surface));
     tg__vertex_measures(areas, NULL, map->mesh);
     for (size_t v = 0; v < count; v++) {
         map->thicknesses_mm[v] =
@@ -105,12 +150,13 @@ static tg_status describe_aspect(size_t aspect, void *payload)
     if (aspect == 1)
         return find_flaws(&e->findings, m, e->setup.placed);
     if (aspect == 2)
-        return tg__map_make(&e->reference_map,
-                            m->specimen ? &m->comparison.nominal
-                                        : &(tg__side){.mesh = e->setup.placed->surface->samples},
-                            REFERENCE_MAP_VERTICES, limit_mm);
+        return make_map(&e->reference_map,
+                        m->specimen ? &m->comparison.nominal
+                                    : &(tg__side){e->setup.placed->surface->samples,
+                                                  .area_mm2 = e->nominal->area_mm2},
+                        OTHER_MAP_VERTICES, limit_mm);
     return m->specimen
-               ? tg__map_make(&e->part_map, &m->comparison.part, PART_MAP_VERTICES, limit_mm)
+               ? make_map(&e->measurements[0].map, &m->comparison.part, PART_MAP_VERTICES, limit_mm)
                : TG_OK;
 }
 
@@ -126,7 +172,7 @@ tg_status tg__describe_first(tg_evaluation *e)
     TG_TRY(measure_walls(&f->reference_walls, &e->reference_map, e->setup.placed->surface->search,
                          true, 0));
     f->walls = (tg__walls){NAN, NAN, NAN, NAN, .spread.high = NAN};
-    return specimen ? measure_walls(&f->walls, &e->part_map, specimen->surface->search, false,
-                                    f->reference_walls.spread.high)
+    return specimen ? measure_walls(&f->walls, &e->measurements[0].map, specimen->surface->search,
+                                    false, f->reference_walls.spread.high)
                     : TG_OK;
 }

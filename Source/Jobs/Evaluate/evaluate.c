@@ -33,7 +33,7 @@ static bool are_same(const tg__ct_part *a, const tg__ct_part *b)
            (!a->touched || tg__masks_equal(a->touched, b->touched));
 }
 
-static tg_status measure(tg_evaluation *e, size_t index)
+static tg_status segment(tg_evaluation *e, size_t index)
 {
     const tg_evaluate_options *options = e->options;
     tg__measurement *m = &e->measurements[index];
@@ -53,22 +53,42 @@ static tg_status measure(tg_evaluation *e, size_t index)
         TG_TRY(tg__fill_pores_of(m->part.segmented->mask, e->measurements));
     }
     for (const tg__measurement *earlier = e->measurements; earlier < m; earlier++)
-        if (are_same(&earlier->part, &m->part)) {
-            tg_method_result own = m->result;
+        if (are_same(&earlier->part, &m->part))
             m->source = earlier->source;
-            m->result = earlier->result;
-            m->result.method = own.method;
-            m->result.foreign_volume_mm3 = own.foreign_volume_mm3;
-            return TG_OK;
-        }
-    TG_TRY(tg__measurement_finish(m, &e->setup, options));
-    /* Of a later method, only the part's deviations are still shown. */
-    if (index > 0 && m->specimen) {
-        g_clear_pointer(&m->specimen->surface->search, tg__search_free);
-        g_clear_pointer(&m->comparison.part.deviation.triangles, g_free);
-        tg__deviation_clear(&m->comparison.nominal.deviation);
-    }
+    return TG_OK;
+}
+
+static tg_status measure(tg_evaluation *e, size_t index)
+{
+    tg__measurement *m = &e->measurements[index];
+    if (m->source != m)
+        return TG_OK;
+    TG_TRY(tg__measurement_finish(m, &e->setup, e->options));
+    if (index > 0)
+        TG_TRY(tg__describe_later(m, e->options));
     tg__evaluation_lap(e, "distance");
+    return TG_OK;
+}
+
+/* The first method's surface stays, and so is made last: no two are held at once. */
+static tg_status measure_all(tg_evaluation *e)
+{
+    size_t count = e->options->method_count;
+    TG_TRY(segment(e, 0));
+    for (size_t i = 1; i < count; i++) {
+        TG_TRY(segment(e, i));
+        TG_TRY(measure(e, i));
+    }
+    for (size_t i = 1; i < count && !(e->options->save & TG_SAVE_MASKS); i++)
+        g_clear_pointer(&e->measurements[i].part.segmented->mask, tg__mask_free);
+    TG_TRY(measure(e, 0));
+    for (size_t i = 0; i < count; i++) {
+        const tg__measurement *m = &e->measurements[i];
+        tg_method_result *result = &e->findings.methods[i];
+        *result = m->source->result;
+        result->method = m->result.method;
+        result->foreign_volume_mm3 = m->result.foreign_volume_mm3;
+    }
     return TG_OK;
 }
 
@@ -168,14 +188,12 @@ tg_status tg__evaluation_run(tg_evaluation *e)
     tg__evaluation_lap(e, "align");
     TG_TRY(tg__prepare_dimensions(e->nominal, e->options));
     if (e->options->datums) {
+        TG_TRY(segment(e, 0));
         TG_TRY(measure(e, 0));
         TG_TRY(tg__move_to_datums(&e->setup, e->measurements, e->options));
     }
     describe_inputs(f, e);
-    for (size_t i = 0; i < e->options->method_count; i++) {
-        TG_TRY(measure(e, i));
-        f->methods[i] = e->measurements[i].result;
-    }
+    TG_TRY(measure_all(e));
     TG_TRY(judge(e));
     TG_TRY(tg__describe_first(e));
     tg__evaluation_lap(e, "inspect");
@@ -222,7 +240,6 @@ void tg_evaluation_free(tg_evaluation *e)
     g_clear_pointer(&f->reference_voids, g_array_unref);
     for (size_t i = 0; i < TG_MOST_METHODS; i++)
         tg__measurement_clear(&e->measurements[i]);
-    tg__map_clear(&e->part_map);
     tg__map_clear(&e->reference_map);
     tg__setup_clear(&e->setup);
     tg__nominal_free(e->nominal);

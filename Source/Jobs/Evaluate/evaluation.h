@@ -15,6 +15,7 @@ typedef struct tg__measurement {
     const struct tg__measurement *source;
     tg__specimen *specimen; /* NULL if the method found no surface, or mostly noise */
     tg__comparison comparison;
+    tg__map map; /* of its side of that, for the page; with no mesh if there was no specimen */
     tg__porosity *porosity; /* of a volume, once it was looked into; else NULL */
     GArray *defects;        /* of tg__defect, likewise */
     double streaked_share;  /* of its volume, where neither could be seen */
@@ -59,9 +60,9 @@ struct tg_evaluation {
     tg__setup setup;
     tg__measurement measurements[TG_MOST_METHODS];
     tg__findings findings;
-    tg__map part_map, reference_map; /* of the first method */
-    char *reference_path;            /* NULL if it was given in memory */
-    char **reference_identifiers;    /* of a reference that is a scan */
+    tg__map reference_map;        /* against the first method */
+    char *reference_path;         /* NULL if it was given in memory */
+    char **reference_identifiers; /* of a reference that is a scan */
     json_t *inputs, *seconds;
     double clock;
 };
@@ -88,13 +89,14 @@ tg_status tg__move_to_datums(tg__setup *setup, tg__measurement *m,
 tg_status tg__add_copies(GArray *parts, const tg__measurement *first, const tg__setup *setup,
                          const tg_evaluate_options *options);
 
+/* Of a later method, keeps only what is shown or saved. */
+tg_status tg__describe_later(tg__measurement *m, const tg_evaluate_options *options);
+
 /* The first method's patches, voids, walls and maps. */
 tg_status tg__describe_first(tg_evaluation *e);
 tg_status tg__find_budget(tg__budget *out, const tg__measurement *first, const tg__setup *setup,
                           const tg__findings *findings);
 
-/* A page's version of one side, keeping the peaks beyond `limit_mm`. */
-tg_status tg__map_make(tg__map *map, const tg__side *side, size_t most_vertices, double limit_mm);
 void tg__map_clear(tg__map *map);
 
 /* Pictures and plots for the page, as tasks that can run beside the writing of other files. */

@@ -66,7 +66,7 @@ tg_status tg__measurement_compare(tg__measurement *m, const tg__placed *placed,
     TG_TRY(tg__surface_metrics(surface, &c->part.deviation, &c->nominal.deviation,
                                options->tolerance_mm, options->percentile));
     m->result.unmeasured_area_mm2 = c->nominal.due_mm2 * (1 - tg__coverage(c));
-    m->result.area_mm2 = tg__mesh_area(c->part.mesh) - c->foreign_mm2;
+    m->result.area_mm2 = c->part.area_mm2 - c->foreign_mm2;
     m->result.volume_mm3 =
         m->specimen->on_border || c->foreign_mm2 > 0 ? NAN : tg__mesh_volume(c->part.mesh);
     if (!(surface->test_area_mm2 > 0 && surface->reference_area_mm2 > 0))
@@ -107,6 +107,7 @@ tg_status tg__measurement_finish(tg__measurement *m, const tg__setup *setup,
 void tg__measurement_clear(tg__measurement *m)
 {
     tg__comparison_clear(&m->comparison);
+    tg__map_clear(&m->map);
     tg__porosity_free(m->porosity);
     g_clear_pointer(&m->defects, g_array_unref);
     tg__specimen_free(m->specimen);

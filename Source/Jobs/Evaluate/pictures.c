@@ -2,7 +2,6 @@
 #include "Jobs/Evaluate/spots.h"
 
 enum {
-    OTHER_MAP_VERTICES = 24000,
     FOREIGN_VERTICES = 8000,
     FOREIGN_GRID_VOXELS = 1 << 20,
     STILL_PIXELS = 380,
@@ -19,7 +18,6 @@ enum task {
 struct tg__illustrator {
     const tg_evaluation *e;
     tg__illustrations shown;
-    tg__map maps[TG_MOST_METHODS];
     tg_mesh *foreign;
     tg__close_up_source source;
 };
@@ -96,10 +94,8 @@ tg_status tg__illustrator_new(tg__illustrator **out, size_t *task_count, const t
         (tg__colour_scale){TG__SEQUENTIAL, 0, round_up(fmax(2 * f->verdict.uncertainty_mm, 1e-4))};
     shown->reference = &e->reference_map;
     for (size_t i = 0; i < f->options.method_count; i++) {
-        const tg__measurement *source = e->measurements[i].source;
-        shown->maps[i] = !source->specimen           ? NULL
-                         : source == e->measurements ? &e->part_map
-                                                     : &job->maps[source - e->measurements];
+        const tg__map *map = &e->measurements[i].source->map;
+        shown->maps[i] = map->mesh ? map : NULL;
     }
     if (f->scan)
         spread_greys(shown, e);
@@ -171,7 +167,8 @@ static tg_status outline_foreign(tg__illustrator *job)
     TG_TRY(tg__mask_resample(&coarse, m->part.foreign, &grid));
     TG_TRY(tg__isosurface(&surface, coarse, NULL));
     TG_ALLOCATE(merged_into, surface->vertex_count);
-    TG_TRY(tg__mesh_coarsen(&job->foreign, merged_into, surface, FOREIGN_VERTICES));
+    TG_TRY(tg__mesh_coarsen(&job->foreign, merged_into, surface, tg__mesh_area(surface),
+                            FOREIGN_VERTICES));
     job->shown.foreign = job->foreign->triangle_count ? job->foreign : NULL;
     return TG_OK;
 }
@@ -188,11 +185,7 @@ static tg_status illustrate_method(tg__illustrator *job, size_t index)
     *spread = (tg__spread){-1.25 * range, .high = 1.25 * range};
     tg__area_histogram(spread->shares, TG__PLOT_BINS, spread->low, spread->high,
                        deviation->distances_mm, deviation->areas_mm2, deviation->count);
-    if (index == 0 || !m->specimen)
-        return TG_OK;
-    return tg__map_make(
-        &job->maps[index], &m->comparison.part, OTHER_MAP_VERTICES,
-        fmax(f->patch_limit_mm, 2 * f->methods[index].metrics.surface.hausdorff95_mm));
+    return TG_OK;
 }
 
 tg_status tg__illustrator_run(tg__illustrator *job, size_t task)
@@ -225,8 +218,6 @@ void tg__illustrator_free(tg__illustrator *job)
     }
     g_clear_pointer(&job->shown.spots, g_array_unref);
     tg__close_up_free(job->shown.overview);
-    for (size_t i = 0; i < TG_MOST_METHODS; i++)
-        tg__map_clear(&job->maps[i]);
     tg_mesh_free(job->foreign);
     g_free(job);
 }

@@ -49,7 +49,7 @@ TEST(coarser_meshes_keep_the_shape)
 {
     g_autoptr(tg_mesh) sphere = sphere_mesh(tg__vec_of(0, 0, 0), 5, 5), coarse = NULL, fewer = NULL;
     g_autofree uint32_t *merged_into = g_new(uint32_t, sphere->vertex_count);
-    assert_ok(tg__mesh_coarsen(&coarse, merged_into, sphere, 1500));
+    assert_ok(tg__mesh_coarsen(&coarse, merged_into, sphere, tg__mesh_area(sphere), 1500));
     assert_between(coarse->vertex_count, 700, 1500);
     assert_near(facts_of(coarse).volume_mm3, 523.6, 8);
     assert_ok(tg_mesh_decimate(&fewer, sphere, 1000));

@@ -11,24 +11,29 @@ static inline void tg__sets_reset(uint32_t *parents, size_t count)
         parents[i] = (uint32_t)i;
 }
 
+static inline uint32_t tg__sets_parent(const uint32_t *parents, uint32_t member)
+{
+    return __atomic_load_n(&parents[member], __ATOMIC_RELAXED);
+}
+
+/* Only before any join, as it may drop the member's link to its former parent. */
+static inline void tg__sets_lower_parent(uint32_t *parents, uint32_t member, uint32_t offered)
+{
+    uint32_t parent = tg__sets_parent(parents, member);
+    __atomic_store_n(&parents[member], MIN(parent, offered), __ATOMIC_RELAXED);
+}
+
 /* Halves the path on its way. Whichever thread writes last, a parent stays an ancestor. */
 static inline uint32_t tg__sets_root(uint32_t *parents, uint32_t member)
 {
     for (;;) {
-        uint32_t parent = __atomic_load_n(&parents[member], __ATOMIC_RELAXED);
-        uint32_t above = __atomic_load_n(&parents[parent], __ATOMIC_RELAXED);
+        uint32_t parent = tg__sets_parent(parents, member),
+                 above = tg__sets_parent(parents, parent);
         if (above == parent)
             return parent;
         __atomic_store_n(&parents[member], above, __ATOMIC_RELAXED);
         member = above;
     }
-}
-
-/* If so, they are in one set: a test with no branch that spares most joins among neighbours. */
-static inline bool tg__sets_share_parent(const uint32_t *parents, uint32_t a, uint32_t b)
-{
-    return __atomic_load_n(&parents[a], __ATOMIC_RELAXED) ==
-           __atomic_load_n(&parents[b], __ATOMIC_RELAXED);
 }
 
 /* Threads may join side by side. */

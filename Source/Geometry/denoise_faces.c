@@ -20,36 +20,49 @@ typedef struct vertex {
     float normal[3], pull[3], area;
 } vertex;
 
-static void gather(vertex *vertices, float *areas, const tg_mesh *mesh)
+TG_VECTORISED static void gather(vertex *vertices, float *areas, const tg_mesh *mesh,
+                                 tg__stretch own)
 {
+    memset(vertices + own.from, 0, (own.to - own.from) * sizeof *vertices);
     for (size_t t = 0; t < mesh->triangle_count; t++) {
+        const uint32_t *corners = mesh->triangles[t];
+        if (!tg__triangle_touches(corners, own))
+            continue;
         tg__vec normal = tg__area_normal(mesh, t), centre = tg__triangle_centre(mesh, t);
-        areas[t] = (float)tg__length(normal);
+        float area = (float)tg__length(normal);
+        if (tg__stretch_holds(own, corners[0]))
+            areas[t] = area;
         for (int corner = 0; corner < 3; corner++) {
-            vertex *v = &vertices[mesh->triangles[t][corner]];
-            tg__vec pull = tg__sub(centre, tg__corner(mesh, t, corner));
-            tg__store(v->normal, tg__add(tg__load(v->normal), normal));
-            tg__store(v->pull, tg__step(tg__load(v->pull), pull, areas[t]));
-            v->area += areas[t];
+            if (!tg__stretch_holds(own, corners[corner]))
+                continue;
+            vertex *v = &vertices[corners[corner]];
+            for (int axis = 0; axis < 3; axis++) {
+                v->normal[axis] += (float)normal.at[axis];
+                v->pull[axis] +=
+                    area * (float)(centre.at[axis] - mesh->vertices[corners[corner]][axis]);
+            }
+            v->area += area;
         }
     }
 }
 
 /* Of a weighted pull and its weight, over one ring. */
 static void average(float (*out)[2], float (*in)[2], const vertex *vertices, const float *areas,
-                    const tg_mesh *mesh)
+                    const tg_mesh *mesh, tg__stretch own)
 {
-    memset(out, 0, mesh->vertex_count * sizeof *out);
+    memset(out + own.from, 0, (own.to - own.from) * sizeof *out);
     for (size_t t = 0; t < mesh->triangle_count; t++) {
         const uint32_t *v = mesh->triangles[t];
+        if (!tg__triangle_touches(v, own))
+            continue;
         float sums[2];
         for (int n = 0; n < 2; n++)
             sums[n] = areas[t] * (in[v[0]][n] + in[v[1]][n] + in[v[2]][n]);
         for (int corner = 0; corner < 3; corner++)
-            for (int n = 0; n < 2; n++)
+            for (int n = 0; n < 2 && tg__stretch_holds(own, v[corner]); n++)
                 out[v[corner]][n] += sums[n];
     }
-    for (size_t v = 0; v < mesh->vertex_count; v++)
+    for (size_t v = own.from; v < own.to; v++)
         for (int n = 0; n < 2; n++)
             out[v][n] /= 3 * vertices[v].area + FLT_MIN;
 }
@@ -69,15 +82,17 @@ static tg_status tie_short_sides(vertex *vertices, const tg_mesh *mesh)
     g_autofree uint32_t *sets = NULL;
     TG_ALLOCATE(sets, mesh->vertex_count);
     tg__sets_reset(sets, mesh->vertex_count);
-    double least_mm2 =
-        SHORT_SIDE * SHORT_SIDE * 2 * tg__mesh_area(mesh) / (double)mesh->triangle_count;
+    double thrice_area = 0;
+    for (size_t v = 0; v < mesh->vertex_count; v++)
+        thrice_area += vertices[v].area;
+    double least_mm2 = SHORT_SIDE * SHORT_SIDE * 2 * thrice_area / 3 / (double)mesh->triangle_count;
+#pragma omp parallel for
     for (size_t t = 0; t < mesh->triangle_count; t++)
+#pragma GCC unroll 3
         for (int corner = 0; corner < 3; corner++) {
             uint32_t a = mesh->triangles[t][corner], b = mesh->triangles[t][(corner + 1) % 3];
-            if (a > b)
-                continue;
             tg__vec side = tg__sub(tg__load(mesh->vertices[a]), tg__load(mesh->vertices[b]));
-            if (tg__dot(side, side) < least_mm2)
+            if ((a < b) & (tg__dot(side, side) < least_mm2))
                 tg__sets_join(sets, a, b);
         }
     for (uint32_t v = 0; v < mesh->vertex_count; v++)
@@ -112,9 +127,10 @@ static tg_status hold_turning(vertex *vertices, const tg_mesh *mesh)
         }
         memset(was_held, false, mesh->vertex_count);
         any = false;
-        for (size_t t = 0; t < mesh->triangle_count; t++)
-            for (int n = 0; turns[t] && n < 3; n++) {
-                uint32_t v = mesh->triangles[t][n];
+        const bool *end = turns + mesh->triangle_count;
+        for (const bool *t = turns; (t = memchr(t, true, end - t)); t++)
+            for (int n = 0; n < 3; n++) {
+                uint32_t v = mesh->triangles[t - turns][n];
                 any |= !tg__all_zero(vertices[v].pull, sizeof vertices->pull);
                 memset(vertices[v].pull, 0, sizeof vertices->pull);
                 was_held[v] = true;
@@ -128,15 +144,21 @@ tg_status tg__denoise_faces(tg_mesh *mesh)
     size_t count = mesh->vertex_count;
     g_autofree vertex *vertices = NULL;
     g_autofree float *areas = NULL, (*pulls)[2] = NULL;
-    TG_ALLOCATE_ZEROS(vertices, count);
+    TG_ALLOCATE(vertices, count);
     TG_ALLOCATE(areas, mesh->triangle_count);
     TG_ALLOCATE(pulls, 2 * count);
-    gather(vertices, areas, mesh);
+    int shares = tg__shares_for(mesh->triangle_count);
+#pragma omp parallel for
+    for (int share = 0; share < shares; share++)
+        gather(vertices, areas, mesh, tg__share_of(count, share, shares));
 #pragma omp parallel for
     for (size_t v = 0; v < count; v++)
         weigh(pulls[v], &vertices[v]);
     for (int ring = 0; ring < CURVATURE_RINGS; ring++)
-        average(pulls + (ring + 1) % 2 * count, pulls + ring % 2 * count, vertices, areas, mesh);
+#pragma omp parallel for
+        for (int share = 0; share < shares; share++)
+            average(pulls + (ring + 1) % 2 * count, pulls + ring % 2 * count, vertices, areas, mesh,
+                    tg__share_of(count, share, shares));
 #pragma omp parallel for
     for (size_t v = 0; v < count; v++) {
         const float *usual = pulls[CURVATURE_RINGS % 2 * count + v];

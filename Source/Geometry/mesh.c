@@ -110,8 +110,8 @@ void tg__points_enclose(tg__vec *low, tg__vec *high, float (*points)[3], size_t 
     }
 }
 
-static void measure_own_vertices(float *areas, float (*normals)[3], const tg_mesh *mesh,
-                                 tg__stretch own)
+TG_VECTORISED static void measure_own_vertices(float *areas, float (*normals)[3],
+                                               const tg_mesh *mesh, tg__stretch own)
 {
     if (areas)
         memset(areas + own.from, 0, (own.to - own.from) * sizeof *areas);
@@ -119,11 +119,11 @@ static void measure_own_vertices(float *areas, float (*normals)[3], const tg_mes
         memset(normals + own.from, 0, (own.to - own.from) * sizeof *normals);
     for (size_t t = 0; t < mesh->triangle_count; t++) {
         const uint32_t *corners = mesh->triangles[t];
-        if (!tg__stretch_holds(own, corners[0]) && !tg__stretch_holds(own, corners[1]) &&
-            !tg__stretch_holds(own, corners[2]))
+        if (!tg__triangle_touches(corners, own))
             continue;
         tg__vec normal = tg__area_normal(mesh, t);
         float third = (float)(tg__length(normal) * (1.0 / 3));
+#pragma GCC unroll 3
         for (int corner = 0; corner < 3; corner++) {
             uint32_t v = corners[corner];
             if (areas && tg__stretch_holds(own, v))

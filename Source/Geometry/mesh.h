@@ -49,6 +49,13 @@ void tg__points_bounds(tg__vec *low, tg__vec *high, float (*points)[3], size_t c
 void tg__points_enclose(tg__vec *low, tg__vec *high, float (*points)[3], size_t count,
                         const tg_transform *transform);
 
+/* Threads that add to vertices take a stretch of them each, and pass over the other triangles. */
+TG_INLINE bool tg__triangle_touches(const uint32_t corners[3], tg__stretch vertices)
+{
+    return tg__stretch_holds(vertices, corners[0]) | tg__stretch_holds(vertices, corners[1]) |
+           tg__stretch_holds(vertices, corners[2]);
+}
+
 /* Each vertex's third of the area around it, and its unit normal. Either may be NULL. */
 void tg__vertex_measures(float *areas, float (*normals)[3], const tg_mesh *mesh);
 
@@ -86,6 +93,10 @@ tg_status tg__mesh_border(bool **out, const tg_mesh *mesh);
 
 /* Numbers each triangle's shell from 0: the triangles that edges join it to. Returns how many. */
 size_t tg__mesh_shells(uint32_t *shell_of_triangle, const tg_mesh *mesh, const tg__edges *edges);
+
+/* The same as tg__mesh_pieces, but an edge joins only vertices of one group. */
+size_t tg__mesh_pieces_within(uint32_t *piece_of_vertex, const tg_mesh *mesh,
+                              const uint32_t *groups);
 
 /* Numbers each vertex's connected piece from 0. Returns how many; unused vertices count. */
 size_t tg__mesh_pieces(uint32_t *piece_of_vertex, const tg_mesh *mesh);

@@ -104,40 +104,21 @@ tg_status tg__mesh_refine(tg_mesh **out, const tg_mesh *mesh, double spacing_mm)
 }
 
 /* Only joined vertices merge, which keeps the two faces of a thin wall apart. */
-static tg_status join_in_cells(uint32_t *sets, const tg_mesh *mesh, double cell_mm)
-{
-    g_autofree uint32_t *cells = NULL;
-    TG_ALLOCATE(cells, mesh->vertex_count);
-    tg__vec low, high;
-    tg__points_bounds(&low, &high, mesh->vertices, mesh->vertex_count);
-    tg__sets_reset(sets, mesh->vertex_count);
-#pragma omp parallel if (mesh->triangle_count > TG__THREADED)
-    {
-#pragma omp for
-        for (size_t v = 0; v < mesh->vertex_count; v++) {
-            tg__vec at = tg__scale(tg__sub(tg__load(mesh->vertices[v]), low), 1 / cell_mm);
-            cells[v] = (uint32_t)((int64_t)at.x + ((int64_t)at.y << 11) + ((int64_t)at.z << 22));
-        }
-#pragma omp for
-        for (size_t t = 0; t < mesh->triangle_count; t++)
-#pragma GCC unroll 3
-            for (int side = 0; side < 3; side++) {
-                uint32_t a = mesh->triangles[t][side], b = mesh->triangles[t][(side + 1) % 3];
-                if ((cells[a] == cells[b]) & !tg__sets_share_parent(sets, a, b))
-                    tg__sets_join(sets, a, b);
-            }
-    }
-    return TG_OK;
-}
-
 static tg_status merge_cells(tg_mesh **out, uint32_t *merged_into, const tg_mesh *mesh,
                              double cell_mm)
 {
-    g_autofree uint32_t *members = NULL, *renumbered = NULL;
+    g_autofree uint32_t *cells = NULL, *members = NULL, *renumbered = NULL;
     g_autofree tg__vec *sums = NULL;
     g_autofree bool *keep = NULL;
-    TG_TRY(join_in_cells(merged_into, mesh, cell_mm));
-    size_t count = tg__sets_number(merged_into, mesh->vertex_count);
+    TG_ALLOCATE(cells, mesh->vertex_count);
+    tg__vec low, high;
+    tg__points_bounds(&low, &high, mesh->vertices, mesh->vertex_count);
+#pragma omp parallel for if (mesh->vertex_count > TG__THREADED)
+    for (size_t v = 0; v < mesh->vertex_count; v++) {
+        tg__vec at = tg__scale(tg__sub(tg__load(mesh->vertices[v]), low), 1 / cell_mm);
+        cells[v] = (uint32_t)((int64_t)at.x + ((int64_t)at.y << 11) + ((int64_t)at.z << 22));
+    }
+    size_t count = tg__mesh_pieces_within(merged_into, mesh, cells);
 
     g_autoptr(tg_mesh) merged = NULL;
     TG_TRY(tg_mesh_new(&merged, count, mesh->triangle_count));
@@ -149,13 +130,14 @@ static tg_status merge_cells(tg_mesh **out, uint32_t *merged_into, const tg_mesh
     }
     for (size_t v = 0; v < count; v++)
         tg__store(merged->vertices[v], tg__scale(sums[v], 1.0 / members[v]));
-    merged->triangle_count = 0;
+    size_t kept = 0;
     for (size_t t = 0; t < mesh->triangle_count; t++) {
         const uint32_t *old = mesh->triangles[t];
         uint32_t a = merged_into[old[0]], b = merged_into[old[1]], c = merged_into[old[2]];
-        if ((a != b) & (b != c) & (c != a))
-            add_triangle(merged, a, b, c);
+        memcpy(merged->triangles[kept], (uint32_t[]){a, b, c}, sizeof *merged->triangles);
+        kept += (a != b) & (b != c) & (c != a);
     }
+    merged->triangle_count = kept;
     TG_ALLOCATE(keep, merged->triangle_count);
     TG_ALLOCATE(renumbered, count);
     memset(keep, true, merged->triangle_count);

@@ -185,17 +185,24 @@ TG_VECTORISED void tg__volume_store(tg_volume *volume, int64_t first, int64_t co
                             (int32_t)rintf(CLAMP(values[i], low, high)))
 }
 
-/* The lower of the eight voxels around a position, and how far the position is past it. */
-TG_INLINE int64_t locate(float fraction[3], const float index[3], const tg_grid *grid)
+enum {
+    SAMPLED_TOGETHER = 64
+};
+
+/* The lower of the eight voxels around each position, and how far the position is past it. */
+TG_INLINE void locate(int64_t *restrict firsts, float fractions[restrict 3][SAMPLED_TOGETHER],
+                      const float *restrict indices, size_t count, const tg_grid *grid)
 {
-    int64_t cell[3];
-    for (int axis = 0; axis < 3; axis++) {
-        float last = (float)(grid->size[axis] - 1);
-        float at = index[axis] > 0 ? MIN(index[axis], last) : 0;
-        cell[axis] = MIN((int64_t)at, MAX(grid->size[axis] - 2, 0));
-        fraction[axis] = at - (float)cell[axis];
+    memset(firsts, 0, count * sizeof *firsts);
+    for (int axis = 2; axis >= 0; axis--) {
+        int size = (int)grid->size[axis];
+        for (size_t i = 0; i < count; i++) {
+            float index = indices[3 * i + axis], at = index > 0 ? MIN(index, (float)(size - 1)) : 0;
+            int cell = MIN((int)at, MAX(size - 2, 0));
+            fractions[axis][i] = at - (float)cell;
+            firsts[i] = firsts[i] * size + cell;
+        }
     }
-    return tg__voxel_index(grid, cell[0], cell[1], cell[2]);
 }
 
 TG_INLINE float mix(float a, float b, float fraction)
@@ -203,20 +210,31 @@ TG_INLINE float mix(float a, float b, float fraction)
     return a + (b - a) * fraction;
 }
 
+/* The voxels are fetched in a loop of their own, so that many are on their way at once. */
 TG_VECTORISED void tg__volume_sample(float *out, const tg_volume *volume, float (*indices)[3],
                                      size_t count)
 {
-    const tg_grid grid = volume->grid;
-    int64_t dx = grid.size[0] > 1, dy = grid.size[1] > 1 ? grid.size[0] : 0;
-    int64_t dz = grid.size[2] > 1 ? grid.size[0] * grid.size[1] : 0;
-    WITH_VOXELS(
-        volume, for (size_t i = 0; i < count; i++) {
-            float f[3];
-            float plane[2];
-            int64_t at = locate(f, indices[i], &grid);
-            for (int z = 0; z < 2; z++, at += dz)
-                plane[z] = mix(mix(voxels[at], voxels[at + dx], f[0]),
-                               mix(voxels[at + dy], voxels[at + dy + dx], f[0]), f[1]);
-            out[i] = mix(plane[0], plane[1], f[2]);
-        })
+    const tg_grid *grid = &volume->grid;
+    int64_t dx = grid->size[0] > 1, dy = grid->size[1] > 1 ? grid->size[0] : 0;
+    int64_t dz = grid->size[2] > 1 ? grid->size[0] * grid->size[1] : 0;
+    int64_t bytes = (int64_t)tg__voxel_bytes(volume->type);
+    for (size_t first = 0; first < count; first += SAMPLED_TOGETHER) {
+        size_t some = MIN(SAMPLED_TOGETHER, count - first);
+        int64_t firsts[SAMPLED_TOGETHER];
+        float f[3][SAMPLED_TOGETHER];
+        locate(firsts, f, indices[first], some, grid);
+        for (size_t i = 0; i < some; i++)
+            for (int row = 0; row < 4; row++)
+                __builtin_prefetch((char *)volume->voxels +
+                                   bytes * (firsts[i] + row % 2 * dy + row / 2 * dz));
+        WITH_VOXELS(
+            volume, for (size_t i = 0; i < some; i++) {
+                float plane[2];
+                int64_t at = firsts[i];
+                for (int z = 0; z < 2; z++, at += dz)
+                    plane[z] = mix(mix(voxels[at], voxels[at + dx], f[0][i]),
+                                   mix(voxels[at + dy], voxels[at + dy + dx], f[0][i]), f[1][i]);
+                out[first + i] = mix(plane[0], plane[1], f[2][i]);
+            })
+    }
 }

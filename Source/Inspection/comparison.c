@@ -46,9 +46,9 @@ static void exempt_caps(tg__side *side, const tg__specimen *specimen, const tg__
 {
     for (size_t i = 0; i < side->deviation.count; i++) {
         tg__vec place = tg__load(side->points[i]);
-        if (fabs(tg__view_overhang(&specimen->view, place) - 0.5) < 0.5 &&
-            tg__distance(place, tg__apply(&nominal->to_nominal, place)) <
-                SAME_FRAME_VOXELS * specimen->resolution_mm)
+        if (tg__distance(place, tg__apply(&nominal->to_nominal, place)) <
+                SAME_FRAME_VOXELS * specimen->resolution_mm &&
+            fabs(tg__view_overhang(&specimen->view, place) - 0.5) < 0.5)
             tg__side_exempt(side, i);
     }
 }
@@ -177,6 +177,7 @@ static tg_status exempt_ignored(tg__comparison *c, const tg_mesh *ignored,
 static void leave_out_unmatched(tg__comparison *c, const bool *was_counted)
 {
     tg__deviation *own = &c->nominal.deviation;
+#pragma omp parallel for if (own->count > TG__THREADED)
     for (size_t i = 0; i < own->count; i++)
         for (int corner = 0; corner < 3; corner++) {
             uint32_t v = c->part.mesh->triangles[own->triangles[i]][corner];
@@ -203,13 +204,16 @@ tg_status tg__compare(tg__comparison *c, const tg__specimen *specimen, const tg_
     const tg__deviation *of_part = &c->part.deviation;
     g_autofree bool *was_counted = NULL;
     TG_ALLOCATE(was_counted, of_part->count);
+#pragma omp parallel for if (of_part->count > TG__THREADED)
     for (size_t v = 0; v < of_part->count; v++)
         was_counted[v] = of_part->areas_mm2[v] > 0;
-    if (specimen->view.grid) {
+    const tg__view *view = &specimen->view;
+    if (!tg__view_shows_all(view, c->nominal.points, c->nominal.deviation.count)) {
         exempt_caps(&c->nominal, specimen, nominal);
-        leave_out_hidden(&c->part, &specimen->view);
-        leave_out_hidden(&c->nominal, &specimen->view);
+        leave_out_hidden(&c->nominal, view);
     }
+    if (!tg__view_shows_all(view, c->part.points, of_part->count))
+        leave_out_hidden(&c->part, view);
     if (scope.has_clutter && !scope.excerpt)
         TG_TRY(tg__find_clutter(c, specimen, nominal));
     leave_out_unmatched(c, was_counted);

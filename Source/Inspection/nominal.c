@@ -74,6 +74,23 @@ static tg__vec point_near_corner(const tg_mesh *mesh, size_t triangle, int corne
     return point;
 }
 
+/* For each of some vertices, one of the sides that start there, by its triangle's area. */
+static void choose_sides(uint32_t *sides, float *areas, const tg_mesh *mesh, tg__stretch own)
+{
+    tg__random choice = tg__random_stream(0, 0);
+    for (size_t t = 0; t < mesh->triangle_count; t++) {
+        double drawn = tg__random_uniform(&choice);
+        if (!tg__triangle_touches(mesh->triangles[t], own))
+            continue;
+        float third = (float)tg__length(tg__area_normal(mesh, t)) / 3;
+        for (int corner = 0; corner < 3; corner++) {
+            uint32_t v = mesh->triangles[t][corner];
+            if (tg__stretch_holds(own, v))
+                sides[v] = drawn * (areas[v] += third) <= third ? 3 * t + corner : sides[v];
+        }
+    }
+}
+
 static tg_status draw_samples(tg__cloud **out, const tg_mesh *mesh)
 {
     g_autofree uint32_t *chosen_sides = NULL;
@@ -82,16 +99,11 @@ static tg_status draw_samples(tg__cloud **out, const tg_mesh *mesh)
     tg__cloud *samples = *out;
     samples->count = mesh->vertex_count;
     memset(samples->areas, 0, samples->count * sizeof *samples->areas);
-    tg__random choice = tg__random_stream(0, 0);
-    for (size_t t = 0; t < mesh->triangle_count; t++) {
-        float third = (float)tg__length(tg__area_normal(mesh, t)) / 3;
-        double drawn = tg__random_uniform(&choice);
-        for (int corner = 0; corner < 3; corner++) {
-            uint32_t v = mesh->triangles[t][corner];
-            if (drawn * (samples->areas[v] += third) <= third)
-                chosen_sides[v] = 3 * t + corner;
-        }
-    }
+    int shares = tg__shares_for(mesh->triangle_count);
+#pragma omp parallel for
+    for (int share = 0; share < shares; share++)
+        choose_sides(chosen_sides, samples->areas, mesh,
+                     tg__share_of(samples->count, share, shares));
 #pragma omp parallel for
     for (size_t v = 0; v < samples->count; v++) {
         tg__random random = tg__random_stream(1, v);

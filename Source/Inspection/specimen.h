@@ -15,6 +15,9 @@ typedef struct tg__view {
 tg__view tg__view_of(const tg_grid *grid, const tg__mask *hidden, const tg__mask *also_hidden);
 bool tg__view_shows(const tg__view *view, tg__vec place);
 
+/* A quick test that they all lie within the voxel centres, and nothing is hidden. */
+bool tg__view_shows_all(const tg__view *view, float (*points)[3], size_t count);
+
 /* How far `place` lies past the outermost voxel centres, in voxels; negative within them. */
 double tg__view_overhang(const tg__view *view, tg__vec place);
 

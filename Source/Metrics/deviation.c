@@ -71,10 +71,11 @@ void tg__surface_free(tg__surface *surface)
 
 static double largest_coordinate_mm(const tg_mesh *mesh)
 {
-    float largest = 0;
-#pragma omp simd reduction(max : largest)
-    for (size_t i = 0; i < 3 * mesh->vertex_count; i++)
-        largest = MAX(largest, fabsf(((const float *)mesh->vertices)[i]));
+    tg__vec low, high;
+    double largest = 0;
+    tg__points_bounds(&low, &high, mesh->vertices, mesh->vertex_count);
+    for (int axis = 0; axis < 3; axis++)
+        largest = fmax(largest, fmax(-low.at[axis], high.at[axis]));
     return largest;
 }
 

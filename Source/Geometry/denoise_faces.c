@@ -169,6 +169,8 @@ tg_status tg__denoise_faces(tg_mesh *mesh)
                   step == 0 ? (tg__vec){0}
                             : tg__scale(tg__unit(tg__load(vertices[v].normal)), PULL_GAIN * step));
     }
+    g_clear_pointer(&areas, g_free);
+    g_clear_pointer(&pulls, g_free);
     TG_TRY(tie_short_sides(vertices, mesh));
     TG_TRY(hold_turning(vertices, mesh));
 #pragma omp parallel for

@@ -33,8 +33,9 @@ typedef union lanes {
 
 typedef struct packet {
     lanes best; /* squared distance, or distance along the ray */
-    float point[3][QUERIES], direction[3][QUERIES], reciprocal[3][QUERIES];
-    float side[2 * QUERIES]; /* the second half takes what is no better */
+    float point[3][QUERIES], direction[3][QUERIES];
+    float place[3][QUERIES], reciprocal[3][QUERIES]; /* of those, in the frame of the boxes */
+    float side[2 * QUERIES];                         /* the second half takes what is no better */
     uint32_t triangle[2 * QUERIES];
 } packet;
 
@@ -94,8 +95,8 @@ TG_INLINE void approach(lanes *out, const packet *p, const tg__node *node, query
         float distance = 0, bound = p->best.values[lane];
 #pragma GCC unroll 3
         for (int axis = 0; axis < 3; axis++) {
-            float below = node->low[axis] - p->point[axis][lane];
-            float above = p->point[axis][lane] - node->high[axis];
+            float below = node->low[axis] - p->place[axis][lane];
+            float above = p->place[axis][lane] - node->high[axis];
             if (kind == RAY) {
                 below *= p->reciprocal[axis][lane];
                 above *= -p->reciprocal[axis][lane];
@@ -313,6 +314,11 @@ typedef struct queries {
     tg__hit *hits;
 } queries;
 
+TG_INLINE double along_row(const double row[3], float values[3][QUERIES], int lane)
+{
+    return row[0] * values[0][lane] + row[1] * values[1][lane] + row[2] * values[2][lane];
+}
+
 /* Neighbouring packets lie about equally far from the surface, and a tight bound from the start
  * saves most of the work. `guess` carries that bound from one packet to the next. */
 TG_INLINE void answer_packet(const queries *q, leaves *known, const uint64_t *items, size_t count,
@@ -326,8 +332,13 @@ TG_INLINE void answer_packet(const queries *q, leaves *known, const uint64_t *it
             p.direction[axis][lane] = kind == CLOSEST ? 0 : q->directions[i][axis];
         }
     }
-    for (int axis = 0; kind == RAY && axis < 3; axis++)
-        EACH_QUERY p.reciprocal[axis][lane] = 1 / (p.direction[axis][lane] + 1e-20F);
+    for (int axis = 0; axis < 3; axis++) {
+        const double *row = q->search->to_boxes.m[axis];
+        EACH_QUERY p.place[axis][lane] = (float)(along_row(row, p.point, lane) + row[3]);
+        if (kind == RAY)
+            EACH_QUERY p.reciprocal[axis][lane] =
+                1 / ((float)along_row(row, p.direction, lane) + 1e-20F);
+    }
     EACH_QUERY p.triangle[lane] = TG__NO_TRIANGLE;
     for (float bound = smaller(*guess, q->bound);; bound = q->bound) {
         EACH_QUERY p.best.values[lane] =

@@ -8,6 +8,9 @@ typedef struct tg__search tg__search;
 
 /* Borrows `mesh`, which must outlive the search and not change. Queries may run side by side. */
 tg_status tg__search_new(tg__search **out, const tg_mesh *mesh);
+/* The search of `moved`: the mesh of `search`, whose tree it borrows, after a rigid `move`. */
+tg__search *tg__search_moved(const tg__search *search, const tg_mesh *moved,
+                             const tg_transform *move);
 void tg__search_free(tg__search *search);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__search, tg__search_free)
 

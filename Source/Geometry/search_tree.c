@@ -267,7 +267,7 @@ tg_status tg__search_new(tg__search **out, const tg_mesh *mesh)
     g_autoptr(tg__search) search = g_new0(tg__search, 1);
     g_autoptr(GArray) subtrees = g_array_new(false, false, sizeof(subtree));
     g_autofree batch *found = g_new0(batch, batches);
-    search->mesh = mesh;
+    *search = (tg__search){mesh, .to_boxes = tg_transform_identity()};
     building job = {search, found, .subtrees = subtrees};
     tg_status status = batches ? build_tree(&job, batches) : TG_OK;
     for (size_t b = 0; b < batches; b++)
@@ -278,12 +278,20 @@ tg_status tg__search_new(tg__search **out, const tg_mesh *mesh)
     return status;
 }
 
+tg__search *tg__search_moved(const tg__search *search, const tg_mesh *moved,
+                             const tg_transform *move)
+{
+    tg_transform back = tg__inverse(*move);
+    tg__search own = {moved, search->nodes, search->order, true, tg__then(back, search->to_boxes)};
+    return g_memdup2(&own, sizeof own);
+}
+
 void tg__search_free(tg__search *search)
 {
-    if (!search)
-        return;
-    g_free(search->nodes);
-    g_free(search->order);
+    if (search && !search->is_moved) {
+        g_free(search->nodes);
+        g_free(search->order);
+    }
     g_free(search);
 }
 

@@ -18,6 +18,8 @@ struct tg__search {
     const tg_mesh *mesh;
     tg__node *nodes; /* the root first; NULL for a mesh with no triangles */
     uint32_t *order; /* the triangles, as the leaves hold them */
+    bool is_moved;   /* then the tree is another's, and its boxes lie in another frame */
+    tg_transform to_boxes;
 };
 
 /* Points along a Morton curve, as sorted tg__keyed items. */

@@ -32,7 +32,7 @@ static tg_status measure_sides(tg__comparison *c, const tg__specimen *specimen,
     tg_mesh drawn = {nominal->samples->count, .vertices = nominal->samples->points};
     c->part = (tg__side){part, specimen->surface->area_mm2, .points = part->vertices};
     c->nominal =
-        (tg__side){nominal->surface->samples, nominal->surface->area_mm2, .points = drawn.vertices};
+        (tg__side){nominal->surface->samples, nominal->nominal->area_mm2, .points = drawn.vertices};
     TG_TRY(tg__deviation_of_test(&c->part.deviation, specimen->surface, nominal->surface));
     TG_TRY(tg__deviation_of_reference(
         &c->nominal.deviation, &(tg__surface){.samples = &drawn, .areas = nominal->samples->areas},

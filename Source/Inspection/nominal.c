@@ -124,13 +124,10 @@ tg_status tg__nominal_place(tg__placed **out, const tg__nominal *nominal,
     *placed = (tg__placed){nominal, *to_specimen, .to_nominal = tg__inverse(*to_specimen)};
     double samples = MIN(nominal->area_mm2, MOST_SAMPLED_AREA * specimen_area_mm2) /
                      pow(SAMPLE_SPACING * resolution_mm, 2);
-    tg_mesh *mesh;
-    TG_TRY(tg_mesh_copy(&mesh, nominal->mesh));
-    tg_mesh_transform(mesh, to_specimen);
-    TG_TRY(tg__surface_new(&placed->surface, mesh,
-                           (size_t)fmin(fmax(samples, LEAST_SAMPLES), MOST_SAMPLES)));
+    TG_TRY(tg__surface_moved(&placed->surface, nominal->search, to_specimen,
+                             (size_t)fmin(fmax(samples, LEAST_SAMPLES), MOST_SAMPLES)));
     if (nominal->solid == nominal->mesh) {
-        placed->solid = mesh;
+        placed->solid = placed->surface->mesh;
     } else if (nominal->solid) {
         TG_TRY(tg_mesh_copy(&placed->solid, nominal->solid));
         tg_mesh_transform(placed->solid, to_specimen);

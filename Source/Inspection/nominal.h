@@ -23,6 +23,7 @@ typedef struct tg__nominal {
     /* For dimensions; each may be NULL. */
     tg__faces *faces;
     tg__features *features;
+    bool is_free_form; /* no features were found, and none are kept */
     tg__requirements *requirements;
     tg__datum_system datums; /* that set the pose in place of the best fit, if it has any */
 } tg__nominal;
@@ -39,9 +40,9 @@ tg_status tg__nominal_flip(tg__nominal *nominal);
 typedef struct tg__placed {
     const tg__nominal *nominal;
     tg_transform to_specimen, to_nominal;
-    tg__surface *surface;
-    tg_mesh *solid;     /* as the nominal's */
-    tg__cloud *samples; /* one for each vertex of surface->samples */
+    tg__surface *surface; /* with the nominal's own triangles and tree */
+    tg_mesh *solid;       /* as the nominal's */
+    tg__cloud *samples;   /* one for each vertex of surface->samples */
 } tg__placed;
 
 /* Sampled finely enough for a specimen of this area and resolution. Borrows `nominal`. */

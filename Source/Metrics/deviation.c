@@ -4,6 +4,11 @@
 
 #include <float.h>
 
+/* A search takes 24 bytes a point, so many points are searched in a few stretches. */
+enum {
+    STRETCHES = 4,
+    LEAST_SEARCHED = 200000
+};
 /* Positions and distances are floats. A distance that equals a tolerance may come out above it by
  * this share of the largest coordinate, or of itself: half a step for each end, and the search's.
  */
@@ -17,20 +22,42 @@ static double sum_of(const float *values, size_t count)
     return sum;
 }
 
+static tg_status split(tg__surface *surface, size_t least_samples)
+{
+    const tg_mesh *mesh = surface->mesh;
+    double spacing = least_samples ? sqrt(tg__mesh_area(mesh) / (double)least_samples) : 0;
+    return spacing > 0 && tg__mesh_longest_edge(mesh) > 2 * spacing
+               ? tg__mesh_refine(&surface->samples, mesh, spacing)
+               : TG_OK;
+}
+
 tg_status tg__surface_new(tg__surface **out, tg_mesh *mesh, size_t least_samples)
 {
     *out = NULL;
     g_autoptr(tg__surface) surface = g_new0(tg__surface, 1);
     surface->mesh = surface->samples = mesh;
-    if (least_samples) {
-        double spacing = sqrt(tg__mesh_area(mesh) / (double)least_samples);
-        if (spacing > 0 && tg__mesh_longest_edge(mesh) > 2 * spacing)
-            TG_TRY(tg__mesh_refine(&surface->samples, mesh, spacing));
-    }
     TG_TRY(tg__search_new(&surface->search, mesh));
+    TG_TRY(split(surface, least_samples));
     TG_ALLOCATE(surface->areas, surface->samples->vertex_count);
     tg__vertex_measures(surface->areas, NULL, surface->samples);
     surface->area_mm2 = sum_of(surface->areas, surface->samples->vertex_count);
+    *out = g_steal_pointer(&surface);
+    return TG_OK;
+}
+
+tg_status tg__surface_moved(tg__surface **out, const tg__search *search, const tg_transform *move,
+                            size_t least_samples)
+{
+    *out = NULL;
+    const tg_mesh *before = tg__search_mesh(search);
+    g_autoptr(tg__surface) surface = g_new0(tg__surface, 1);
+    tg_mesh *mesh = surface->mesh = surface->samples = g_memdup2(before, sizeof *before);
+    surface->is_moved = true;
+    surface->search = tg__search_moved(search, mesh, move);
+    TG_ALLOCATE(mesh->vertices, mesh->vertex_count);
+    memcpy(mesh->vertices, before->vertices, mesh->vertex_count * sizeof *mesh->vertices);
+    tg_mesh_transform(mesh, move);
+    TG_TRY(split(surface, least_samples));
     *out = g_steal_pointer(&surface);
     return TG_OK;
 }
@@ -64,6 +91,8 @@ void tg__surface_free(tg__surface *surface)
     tg__search_free(surface->search);
     if (surface->samples != surface->mesh)
         tg_mesh_free(surface->samples);
+    if (surface->is_moved)
+        surface->mesh->triangles = NULL;
     tg_mesh_free(surface->mesh);
     g_free(surface->areas);
     g_free(surface);
@@ -84,17 +113,22 @@ static tg_status deviate(tg__deviation *out, const tg__surface *from, const tg__
 {
     size_t count = from->samples->vertex_count;
     *out = (tg__deviation){.count = count, .extent_mm = largest_coordinate_mm(from->samples)};
+    size_t stretch = MAX(LEAST_SEARCHED, count / STRETCHES + 1);
     g_autofree tg__hit *hits = NULL;
-    TG_ALLOCATE(hits, count);
+    TG_ALLOCATE(hits, MIN(stretch, count));
     TG_ALLOCATE(out->distances_mm, count);
     TG_ALLOCATE(out->areas_mm2, count);
     TG_ALLOCATE(out->triangles, count);
-    TG_TRY(tg__search_closest(hits, to->search, from->samples->vertices, NULL, count, INFINITY));
-#pragma omp parallel for if (count > TG__THREADED)
-    for (size_t i = 0; i < count; i++) {
-        out->distances_mm[i] = sign * hits[i].distance;
-        out->triangles[i] = hits[i].triangle;
-        out->areas_mm2[i] = from->areas[i];
+    for (size_t first = 0; first < count; first += stretch) {
+        size_t some = MIN(stretch, count - first);
+        TG_TRY(tg__search_closest(hits, to->search, from->samples->vertices + first, NULL, some,
+                                  INFINITY));
+#pragma omp parallel for if (some > TG__THREADED)
+        for (size_t i = 0; i < some; i++) {
+            out->distances_mm[first + i] = sign * hits[i].distance;
+            out->triangles[first + i] = hits[i].triangle;
+            out->areas_mm2[first + i] = from->areas[first + i];
+        }
     }
     return TG_OK;
 }

@@ -13,11 +13,16 @@ typedef struct tg__surface {
     float *areas;       /* that each vertex of `samples` stands for */
     double area_mm2;    /* their sum */
     tg__search *search; /* over `mesh` */
+    bool is_moved;
 } tg__surface;
 
 /* Takes over `mesh`, also on failure. It is sampled at `least_samples` points or so; 0 takes
  * its vertices as they are. */
 tg_status tg__surface_new(tg__surface **out, tg_mesh *mesh, size_t least_samples);
+/* The same for the mesh of `search` after a rigid move. It borrows the triangles and the tree, and
+ * has no areas. */
+tg_status tg__surface_moved(tg__surface **out, const tg__search *search, const tg_transform *move,
+                            size_t least_samples);
 /* The same for the small, even triangles of a mask. `samples` has its vertices and the triangles'
  * centres, and no triangles: a rule that is exact for quadratics, and needs no splitting. */
 tg_status tg__surface_with_centres(tg__surface **out, tg_mesh *mesh);

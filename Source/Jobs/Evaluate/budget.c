@@ -62,7 +62,9 @@ static tg_status find_floor(tg__budget *budget, const tg__setup *setup, const tg
     /* Measured to the surface, so that a pose which differs by a symmetry is no error. */
     g_auto(tg__deviation) off = {0};
     tg_surface_metrics metrics;
-    TG_TRY(tg__deviation_of_test(&off, perfect.placed->surface, setup->placed->surface));
+    tg__surface found = {.samples = perfect.placed->surface->samples,
+                         .areas = perfect.placed->samples->areas};
+    TG_TRY(tg__deviation_of_test(&off, &found, setup->placed->surface));
     TG_TRY(tg__surface_metrics(&metrics, &off, &off, NAN, 100));
     budget->alignment.rms_mm = metrics.rmse_mm;
     return TG_OK;

@@ -8,6 +8,7 @@ enum {
     LISTED_PATCHES = 10,
     PART_MAP_VERTICES = 48000,
     OTHER_MAP_VERTICES = 24000, /* of the reference, and of a later method */
+    PLOTTED_SAMPLES = 200000,   /* of a later method: enough for its histogram */
     WALL_PLACES = 12000         /* at most; they put a share of 1% right to a tenth of itself */
 };
 /* Two copies of one file differ by the rounding of their coordinates. */
@@ -56,6 +57,17 @@ void tg__map_clear(tg__map *map)
     *map = (tg__map){0};
 }
 
+static tg__deviation thinned(tg__deviation d)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < d.count; i += d.count / PLOTTED_SAMPLES + 1, kept++) {
+        d.distances_mm[kept] = d.distances_mm[i];
+        d.areas_mm2[kept] = d.areas_mm2[i];
+    }
+    return (tg__deviation){kept, tg__shrunk(d.distances_mm, kept * sizeof(float)),
+                           .areas_mm2 = tg__shrunk(d.areas_mm2, kept * sizeof(float))};
+}
+
 tg_status tg__describe_later(tg__measurement *m, const tg_evaluate_options *options)
 {
     if (!m->specimen)
@@ -68,7 +80,7 @@ tg_status tg__describe_later(tg__measurement *m, const tg_evaluate_options *opti
                     fmax(options->tolerance_mm, 2 * m->result.metrics.surface.hausdorff95_mm)));
     if (!(options->save & TG_SAVE_SURFACES)) {
         g_clear_pointer(&m->specimen, tg__specimen_free);
-        c->part = (tg__side){.deviation = c->part.deviation};
+        c->part = (tg__side){.deviation = thinned(c->part.deviation)};
     }
     return TG_OK;
 }
@@ -169,6 +181,8 @@ tg_status tg__describe_first(tg_evaluation *e)
                             : fmax(f->methods[0].metrics.surface.hausdorff95_mm, 0) +
                                   fmax(f->verdict.uncertainty_mm, LEAST_PATCH_LIMIT_MM);
     TG_TRY(tg__parallel("inspecting", 3, describe_aspect, e));
+    if (!(f->options.save & TG_SAVE_SURFACES))
+        tg__deviation_clear(&e->measurements[0].comparison.nominal.deviation);
     TG_TRY(measure_walls(&f->reference_walls, &e->reference_map, e->setup.placed->surface->search,
                          true, 0));
     f->walls = (tg__walls){NAN, NAN, NAN, NAN, .spread.high = NAN};

@@ -23,7 +23,7 @@ tg_status tg__prepare_dimensions(tg__nominal *nominal, const tg_evaluate_options
     if (!options->plan && options->save & TG_SAVE_FIRST_ARTICLE)
         return tg__fail(TG_ERROR_ARGUMENT, "a first-article table needs --plan");
     /* Voxels have terraces, and no features. */
-    if ((nominal->is_of_voxels && !options->plan && !options->datums) ||
+    if ((nominal->is_of_voxels && !options->plan && !options->datums) || nominal->is_free_form ||
         (nominal->features && is_current(nominal->features, nominal->mesh)))
         return TG_OK;
     g_clear_pointer(&nominal->requirements, tg__requirements_free);
@@ -35,6 +35,9 @@ tg_status tg__prepare_dimensions(tg__nominal *nominal, const tg_evaluate_options
         TG_TRY(tg__requirements_bind(&nominal->requirements, plan, nominal->features,
                                      nominal->search));
     }
+    nominal->is_free_form = !nominal->features->count && !options->plan && !options->datums;
+    if (nominal->is_free_form)
+        g_clear_pointer(&nominal->features, tg__features_free);
     if (!options->datums)
         return TG_OK;
     tg__requirements none = {.features = nominal->features};

@@ -175,6 +175,15 @@ static tg_status judge(tg_evaluation *e)
     return TG_OK;
 }
 
+static void drop_what_only_judging_needs(tg__measurement *m)
+{
+    if (!m->specimen)
+        return;
+    g_clear_pointer(&m->specimen->uncertainty_mm, g_free);
+    g_clear_pointer(&m->specimen->surface->areas, g_free);
+    g_clear_pointer(&m->comparison.part.deviation.triangles, g_free);
+}
+
 tg_status tg__evaluation_run(tg_evaluation *e)
 {
     tg__findings *f = &e->findings;
@@ -195,12 +204,16 @@ tg_status tg__evaluation_run(tg_evaluation *e)
     describe_inputs(f, e);
     TG_TRY(measure_all(e));
     TG_TRY(judge(e));
+    drop_what_only_judging_needs(e->measurements);
     TG_TRY(tg__describe_first(e));
     tg__evaluation_lap(e, "inspect");
-    if (!e->options->budget)
-        return TG_OK;
-    TG_TRY(tg__find_budget(&f->budget, &e->measurements[0], &e->setup, f));
-    tg__evaluation_lap(e, "budget");
+    if (e->options->budget) {
+        TG_TRY(tg__find_budget(&f->budget, &e->measurements[0], &e->setup, f));
+        tg__evaluation_lap(e, "budget");
+    }
+    if (e->measurements[0].specimen)
+        g_clear_pointer(&e->measurements[0].specimen->surface->search, tg__search_free);
+    tg__release_free_memory();
     return TG_OK;
 }
 

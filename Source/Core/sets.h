@@ -16,13 +16,6 @@ static inline uint32_t tg__sets_parent(const uint32_t *parents, uint32_t member)
     return __atomic_load_n(&parents[member], __ATOMIC_RELAXED);
 }
 
-/* Only before any join, as it may drop the member's link to its former parent. */
-static inline void tg__sets_lower_parent(uint32_t *parents, uint32_t member, uint32_t offered)
-{
-    uint32_t parent = tg__sets_parent(parents, member);
-    __atomic_store_n(&parents[member], MIN(parent, offered), __ATOMIC_RELAXED);
-}
-
 /* Halves the path on its way. Whichever thread writes last, a parent stays an ancestor. */
 static inline uint32_t tg__sets_root(uint32_t *parents, uint32_t member)
 {

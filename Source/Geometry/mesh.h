@@ -95,8 +95,7 @@ tg_status tg__mesh_border(bool **out, const tg_mesh *mesh);
 size_t tg__mesh_shells(uint32_t *shell_of_triangle, const tg_mesh *mesh, const tg__edges *edges);
 
 /* The same as tg__mesh_pieces, but an edge joins only vertices of one group. */
-size_t tg__mesh_pieces_within(uint32_t *piece_of_vertex, const tg_mesh *mesh,
-                              const uint32_t *groups);
+size_t tg__mesh_pieces_within(uint32_t *sets, const tg_mesh *mesh, const uint32_t *groups);
 
 /* Numbers each vertex's connected piece from 0. Returns how many; unused vertices count. */
 size_t tg__mesh_pieces(uint32_t *piece_of_vertex, const tg_mesh *mesh);

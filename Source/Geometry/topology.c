@@ -2,40 +2,18 @@
 
 #include "Core/sets.h"
 
-TG_INLINE bool may_join(const uint32_t *groups, uint32_t a, uint32_t b)
-{
-    return !groups || groups[a] == groups[b];
-}
-
-/* Joining branches at random. So first, with no branch, each vertex takes some lower neighbour as
- * its parent, which leaves few sets to join. */
 size_t tg__mesh_pieces_within(uint32_t *sets, const tg_mesh *mesh, const uint32_t *groups)
 {
-    uint32_t(*triangles)[3] = mesh->triangles;
-    size_t count = mesh->triangle_count;
     tg__sets_reset(sets, mesh->vertex_count);
-#pragma omp parallel if (count > TG__THREADED)
-    {
-#pragma omp for
-        for (size_t t = 0; t < count; t++)
-#pragma GCC unroll 2
-            for (int side = 0; side < 2; side++) {
-                uint32_t a = triangles[t][side], b = triangles[t][side + 1];
-                tg__sets_lower_parent(sets, MAX(a, b),
-                                      MIN(a, b) | -(uint32_t)!may_join(groups, a, b));
-            }
-#pragma omp for
-        for (size_t v = 0; v < mesh->vertex_count; v++)
-            tg__sets_lower_parent(sets, v, tg__sets_parent(sets, tg__sets_parent(sets, v)));
-#pragma omp for
-        for (size_t t = 0; t < count; t++)
+#pragma omp parallel for if (mesh->triangle_count > TG__THREADED)
+    for (size_t t = 0; t < mesh->triangle_count; t++)
 #pragma GCC unroll 3
-            for (int side = 0; side < 3; side++) {
-                uint32_t a = triangles[t][side], b = triangles[t][(side + 1) % 3];
-                if (may_join(groups, a, b) & (tg__sets_parent(sets, a) != tg__sets_parent(sets, b)))
-                    tg__sets_join(sets, a, b);
-            }
-    }
+        for (int side = 0; side < 3; side++) {
+            uint32_t a = mesh->triangles[t][side], b = mesh->triangles[t][(side + 1) % 3];
+            if ((!groups || groups[a] == groups[b]) &
+                (tg__sets_parent(sets, a) != tg__sets_parent(sets, b)))
+                tg__sets_join(sets, a, b);
+        }
     return tg__sets_number(sets, mesh->vertex_count);
 }
 

@@ -15,6 +15,11 @@ static const double MOST_THICKNESS = 0.15;
 /* A point is isolated if its neighbourhood is this many times the usual one, or if it lies this
  * share of the neighbourhood's radius off its plane. */
 static const double ISOLATED_RADII = 5, ISOLATED_HEIGHT = 0.55;
+/* So is a point that lies this share of the radius off, and this many times as far as its
+ * neighbours do. At an edge or a bend they lie off too. */
+static const double SPIKE_HEIGHT = 0.2, SPIKE_THICKNESSES = 6;
+/* And one that lies this share of the radius from their centre: on a straight border it is 0.42. */
+static const double ISOLATED_OFFSET = 0.7;
 /* A cell with less than this share of the usual number of points holds strays, or a sliver. */
 static const double SPARSE_CELL = 0.25;
 /* A triangle whose circumradius passes this share of the neighbourhood's radius spans a gap. */
@@ -71,8 +76,11 @@ static void fit_plane(const cloud *c, size_t i)
         variance += normal.at[axis] * tg__dot(rows[axis], normal);
     c->radii[i] = (float)radius;
     c->thicknesses[i] = radius > 0 ? (float)(sqrt(fmax(variance, 0)) / radius) : 1;
-    tg__store(c->normals[i],
-              fabs(tg__dot(mean, normal)) > ISOLATED_HEIGHT * radius ? (tg__vec){0} : normal);
+    double most_height =
+        CLAMP(SPIKE_THICKNESSES * c->thicknesses[i], SPIKE_HEIGHT, ISOLATED_HEIGHT);
+    bool is_isolated = fabs(tg__dot(mean, normal)) > most_height * radius ||
+                       tg__length(mean) > ISOLATED_OFFSET * radius;
+    tg__store(c->normals[i], is_isolated ? (tg__vec){0} : normal);
 }
 
 static tg_status fit_planes(cloud *c)

@@ -209,6 +209,20 @@ TEST(a_faulty_table_is_refused_before_any_work)
     }
 }
 
+TEST(slurm_is_asked_for_the_estimate_unless_it_refuses_that)
+{
+    simulate_block("small/part", 0.1);
+    write_text("small/jobs.csv", "name,scan,reference\na,part/dicom,part/reference.stl\n");
+    write_text(
+        "small/bin/sbatch",
+        "#!/bin/sh\ncase \"$*\" in *--mem=300M*) echo asked >>small/log; exit 1;; esac\necho 12\n");
+    assert_int_equal(g_chmod("small/bin/sbatch", 0755), 0);
+    run sent = assert_exits(0, "env PATH=small/bin " TEST_PROGRAM
+                               " batch small/jobs.csv --slurm --out small/out");
+    assert_contains(sent.out, "array 12");
+    assert_string_equal(read_text("small/log"), "asked\n");
+}
+
 TEST(a_banner_does_not_hide_the_number_of_a_submitted_job)
 {
     simulate_block("site/part", 0.1);
@@ -221,7 +235,8 @@ TEST(a_banner_does_not_hide_the_number_of_a_submitted_job)
                     "4711");
 }
 
-RUN_TESTS(cmocka_unit_test(a_banner_does_not_hide_the_number_of_a_submitted_job),
+RUN_TESTS(cmocka_unit_test(slurm_is_asked_for_the_estimate_unless_it_refuses_that),
+          cmocka_unit_test(a_banner_does_not_hide_the_number_of_a_submitted_job),
           cmocka_unit_test(jobs_are_evaluated_and_a_bad_one_is_recorded),
           cmocka_unit_test(a_crash_is_recorded_and_tried_again),
           cmocka_unit_test(only_what_changed_is_run_again),

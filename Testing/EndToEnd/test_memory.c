@@ -1,5 +1,6 @@
 /* Jobs that are larger than the memory allowed. */
 #include "Core/spill.h"
+#include "Jobs/Evaluate/room.h"
 #include "testing.h"
 
 #include <sys/wait.h>
@@ -87,7 +88,53 @@ TEST(the_numbers_are_the_same_from_scratch_files)
     assert_true(ballast && json_equal(within, unlimited));
 }
 
+TEST(a_job_that_fits_nowhere_is_refused_with_its_need)
+{
+    tg__job_size size = {1e9, 2e9, .surface_voxels = 1e5};
+    assert_true(tg__usual_need_bytes(size) > size.scan_bytes + size.voxels);
+    size.voxels = 1e15;
+    assert_fails(tg__check_room(size), TG_ERROR_MEMORY, "needs 1000000.0 GB");
+}
+
+static double gyroid(tg__vec at)
+{
+    tg__vec phase = tg__scale(at, G_PI / 2);
+    double wall = 0.5 - fabs(sin(phase.x) * cos(phase.y) + sin(phase.y) * cos(phase.z) +
+                             sin(phase.z) * cos(phase.x));
+    return fmin(wall, 9 - fmax(fabs(at.x), fmax(fabs(at.y), fabs(at.z))));
+}
+
+TEST(a_lattice_takes_under_140_bytes_a_triangle)
+{
+#ifdef __SANITIZE_ADDRESS__
+    skip();
+#endif
+    enum {
+        SIDE = 200
+    };
+    tg_grid grid = tg_grid_make(SIDE, SIDE, SIDE, 0.1);
+    tg__random random = tg__random_stream(1, 0);
+    g_autoptr(tg_volume) scan = NULL;
+    g_autoptr(tg_mesh) surface = NULL;
+    assert_ok(tg_volume_new(&scan, &grid, TG_INT16));
+    for (int i = 0; i < SIDE * SIDE * SIDE; i++) {
+        int x = i % SIDE, y = i / SIDE % SIDE, z = i / SIDE / SIDE;
+        double depth = gyroid(tg__vec_of(0.1 * x - 10, 0.1 * y - 10, 0.1 * z - 10));
+        ((int16_t *)scan->voxels)[i] =
+            (int16_t)(1000 * CLAMP(0.5 + 2 * depth, 0, 1) + 20 * tg__random_normal(&random));
+    }
+    assert_ok(tg_volume_write(scan, "lattice.mha"));
+    assert_exits(0, "tomogauge mesh lattice.mha --out lattice.ply");
+    run evaluated = assert_exits(
+        0,
+        "tomogauge evaluate lattice.mha --reference lattice.ply --align none --threads 2 --out l");
+    assert_ok(tg_mesh_read(&surface, "lattice.ply", NULL));
+    assert_between(evaluated.peak_mb * (1 << 20) / (double)surface->triangle_count, 50, 140);
+}
+
 RUN_TESTS(cmocka_unit_test(a_block_beyond_the_limit_is_a_file_of_zeros_until_it_is_freed),
           cmocka_unit_test(a_slurm_job_s_memory_is_the_default),
           cmocka_unit_test(a_scan_larger_than_the_limit_is_converted_within_it),
+          cmocka_unit_test(a_job_that_fits_nowhere_is_refused_with_its_need),
+          cmocka_unit_test(a_lattice_takes_under_140_bytes_a_triangle),
           cmocka_unit_test(the_numbers_are_the_same_from_scratch_files))

@@ -23,7 +23,8 @@ static void start_cluster(GPid servers[3])
         "ProctrackType=proctrack/linuxproc\nMailProg=/bin/true\nSelectType=select/cons_tres\n"
         "SelectTypeParameters=CR_CPU\nSlurmdParameters=config_overrides\n"
         "SchedulerParameters=batch_sched_delay=0,sched_interval=1\n"
-        "NodeName=localhost NodeAddr=127.0.0.1 CPUs=2\nPartitionName=lab Nodes=localhost\n");
+        "NodeName=localhost NodeAddr=127.0.0.1 CPUs=2 RealMemory=1000\nPartitionName=lab "
+        "Nodes=localhost\n");
     g_string_replace(settings, "@USER", g_get_user_name(), 0);
     g_string_replace(settings, "@HERE", here, 0);
     write_text("slurm.conf", settings->str);
@@ -59,6 +60,7 @@ TEST(a_cluster_gives_the_numbers_of_a_local_run)
     write_text("jobs.csv", "edited while the jobs wait");
     const char *jobs = assert_exits(0, "scontrol show job").out;
     assert_contains(jobs, "Dependency=afterany:");
+    assert_contains(jobs, "MinMemoryNode=300M");
     assert_contains(jobs, "TimeLimit=00:05:00");
     wait_until(!*run_line("squeue --noheader").out);
     assert_string_equal(read_text("on $cluster/summary.csv"), read_text("local/summary.csv"));

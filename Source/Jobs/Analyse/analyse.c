@@ -1,5 +1,7 @@
 #include "Jobs/Analyse/analysis.h"
 
+#include "Jobs/Evaluate/room.h"
+
 #include "Morphometry/distance.h"
 
 /* The spaces of trabecular bone are up to some eight times as wide as its trabeculae, and the
@@ -124,6 +126,8 @@ tg_status tg__analysis_run(tg_analysis *a, const tg_analyse_options *options)
     tg__analysed *f = &a->found;
     if (options->bone && !a->volume)
         return tg__fail(TG_ERROR_ARGUMENT, "--bone needs a scan or a mask, not a mesh");
+    if (a->volume)
+        TG_TRY(tg__check_room(tg__size_of_scan(a->volume)));
     a->saves_volumes = options->save_volumes;
     f->title = g_strdup(options->title);
     f->back_link = g_strdup(options->back_link);

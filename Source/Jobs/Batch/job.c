@@ -5,6 +5,7 @@
 #include "IO/files.h"
 #include "IO/input.h"
 #include "Jobs/Batch/batch.h"
+#include "Jobs/Evaluate/room.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,11 +15,6 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-/* Peak memory of `evaluate`, with room to spare. */
-static const double BASE_MB = 150, BYTES_PER_VOXEL = 3, BYTES_PER_TRIANGLE = 600;
-/* Two maps of thickness, and the surface of a trabecular bone. */
-static const double ANALYSIS_BYTES_PER_VOXEL = 24;
 
 static const tg__setting *setting_at(const tg__job *job, guint index)
 {
@@ -86,7 +82,9 @@ json_t *tg__job_results(const tg__job *job, const tg__batch *batch)
 
 static tg_status list_inputs(GPtrArray *paths, tg__job *job)
 {
-    double bytes = 0;
+    tg__job_size need = {.copies_scan =
+                             value_of(job, "denoise", NULL) || !value_of(job, "budget", ""),
+                         .analyses = tg__job_analyses(job)};
     for (guint i = 0; i < job->settings->len; i++) {
         const tg__setting *setting = setting_at(job, i);
         int64_t size;
@@ -96,17 +94,16 @@ static tg_status list_inputs(GPtrArray *paths, tg__job *job)
             tg__survey survey = {.paths = paths};
             TG_TRY(tg__volume_survey(&survey, setting->value,
                                      is_scan ? MAX(atoi(value_of(job, "series", "0")), 0) : 0));
-            bool has_copy = value_of(job, "denoise", NULL) || !value_of(job, "budget", "");
-            bytes += survey.voxels * (survey.voxel_bytes + BYTES_PER_VOXEL + (has_copy ? 4 : 0) +
-                                      (tg__job_analyses(job) ? ANALYSIS_BYTES_PER_VOXEL : 0));
+            need.voxels += survey.voxels;
+            need.scan_bytes += survey.voxels * survey.voxel_bytes;
         } else if (setting->is_path) {
             TG_TRY(tg__blame(tg__file_size(&size, setting->value), setting->value));
             g_ptr_array_add(paths, g_strdup(setting->value));
-            bytes += BYTES_PER_TRIANGLE * (double)size /
-                     (tg__has_extension(setting->value, ".stl") ? 50 : 12);
+            need.reference_triangles +=
+                (double)size / (tg__has_extension(setting->value, ".stl") ? 50 : 12);
         }
     }
-    job->memory_mb = BASE_MB + bytes / 1e6;
+    job->memory_mb = tg__usual_need_bytes(need) / 1e6;
     return TG_OK;
 }
 

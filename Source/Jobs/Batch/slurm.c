@@ -2,6 +2,8 @@
  * they wait. */
 #include "Jobs/Batch/batch.h"
 
+#include "Core/spill.h"
+
 #include <glib/gstdio.h>
 
 enum {
@@ -94,9 +96,10 @@ static long job_number(const char *answer)
     return 0;
 }
 
-/* The user's arguments override those before them; `own` comes last, as it must hold. */
+/* The user's arguments override those before them, such as `memory`; `own` comes last, as it must
+ * hold. Either may be NULL. */
 static tg_status submit(long *id, const tg__batch *batch, const tg_batch_options *options,
-                        const char *plan, bool is_array, const char *own)
+                        const char *plan, bool is_array, const char *memory, const char *own)
 {
     g_autofree char *program = g_shell_quote(batch->program),
                     *folder = g_shell_quote(batch->folder);
@@ -112,7 +115,7 @@ static tg_status submit(long *id, const tg__batch *batch, const tg_batch_options
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add_many(builder, "sbatch",
                             is_array ? "--job-name=tomogauge" : "--job-name=tomogauge-summary",
-                            log->str, NULL);
+                            log->str, memory, NULL);
     if (options->sbatch_arguments)
         g_strv_builder_addv(builder, (const char **)options->sbatch_arguments);
     g_strv_builder_add_many(builder, "--parsable", script, own, NULL);
@@ -133,14 +136,20 @@ static tg_status submit_both(tg_batch_submission *out, const tg__batch *batch,
     size_t tasks = MIN(out->submitted, MOST_TASKS);
     TG_TRY(write_plan(plan, batch, tasks));
     if (tasks == 0)
-        return submit(&out->summary_id, batch, options, plan, false, NULL);
+        return submit(&out->summary_id, batch, options, plan, false, NULL, NULL);
     g_autoptr(GString) array = g_string_new(NULL);
     g_string_printf(array, "--array=0-%zu", tasks - 1);
     if (options->most_jobs)
         g_string_append_printf(array, "%%%d", options->most_jobs);
-    TG_TRY(submit(&out->array_id, batch, options, plan, true, array->str));
+    /* No node may have that much, or the site may not count memory. A task then keeps within what
+     * it is given. */
+    g_autofree char *memory =
+        g_strdup_printf("--mem=%.0fM", fmax(out->most_memory_mb, TG__LEAST_LIMIT_MB));
+    bool is_named = g_getenv("SBATCH_MEM_PER_NODE") || g_getenv("SBATCH_MEM_PER_CPU");
+    if (is_named || submit(&out->array_id, batch, options, plan, true, memory, array->str) != TG_OK)
+        TG_TRY(submit(&out->array_id, batch, options, plan, true, NULL, array->str));
     g_autofree char *after = g_strdup_printf("--dependency=afterany:%ld", out->array_id);
-    if (submit(&out->summary_id, batch, options, plan, false, after) == TG_OK)
+    if (submit(&out->summary_id, batch, options, plan, false, NULL, after) == TG_OK)
         return TG_OK;
     return tg__fail(TG_ERROR_INPUT,
                     "array %ld was submitted, but not its summary (%s); run the batch again once "

@@ -1,6 +1,7 @@
 #include "Jobs/Evaluate/dimensions.h"
 
 #include "Core/order.h"
+#include "Jobs/Evaluate/room.h"
 
 tg_status tg__evaluation_new(tg_evaluation **out, const tg_evaluate_options *options)
 {
@@ -81,6 +82,7 @@ static tg_status measure_all(tg_evaluation *e)
     }
     for (size_t i = 1; i < count && !(e->options->save & TG_SAVE_MASKS); i++)
         g_clear_pointer(&e->measurements[i].part.segmented->mask, tg__mask_free);
+    tg__release_free_memory();
     TG_TRY(measure(e, 0));
     for (size_t i = 0; i < count; i++) {
         const tg__measurement *m = &e->measurements[i];
@@ -182,6 +184,7 @@ static void drop_what_only_judging_needs(tg__measurement *m)
     g_clear_pointer(&m->specimen->uncertainty_mm, g_free);
     g_clear_pointer(&m->specimen->surface->areas, g_free);
     g_clear_pointer(&m->comparison.part.deviation.triangles, g_free);
+    tg__release_free_memory();
 }
 
 tg_status tg__evaluation_run(tg_evaluation *e)
@@ -192,6 +195,15 @@ tg_status tg__evaluation_run(tg_evaluation *e)
             return tg__fail(TG_ERROR_ARGUMENT, "a surface has no masks; give --save surfaces");
         e->options->methods[0] = TG_METHOD_SURFACE;
         e->options->method_count = 1;
+    }
+    if (e->measured.volume) {
+        tg__job_size size = tg__size_of_scan(e->measured.volume);
+        size.reference_triangles = (double)e->nominal->mesh->triangle_count;
+        size.copies_scan = e->options->budget || e->options->segment->denoise_mm > 0;
+        if (!e->options->partial)
+            size.surface_voxels =
+                e->nominal->area_mm2 / pow(tg__voxel_size_mm(&e->measured.volume->grid), 2);
+        TG_TRY(tg__check_room(size));
     }
     TG_TRY(tg__setup_make(&e->setup, &e->measured, e->nominal, e->options));
     tg__evaluation_lap(e, "align");

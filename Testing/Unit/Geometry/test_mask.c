@@ -2,6 +2,7 @@
 
 #include "Geometry/bodies.h"
 #include "Geometry/field.h"
+#include "Segmentation/scan.h"
 
 #define EACH_VOXEL(grid)                                                                           \
     for (int64_t z = 0; z < (grid).size[2]; z++)                                                   \
@@ -66,7 +67,8 @@ TEST(a_surface_is_closed_outward_and_voxelises_to_its_mask)
 {
     for (uint64_t seed = 0; seed < 8; seed++) {
         tg__random random = tg__random_stream(seed, 1);
-        tg_grid grid = tg_grid_make(70, 9, 1 + 5 * (int64_t)seed, 0.5);
+        tg_grid grid = tg_grid_make((int64_t[]){70, 63, 64, 65, 1, 127, 128, 129}[seed],
+                                    7 + (int64_t)seed % 3, 1 + 5 * (int64_t)seed, 0.5);
         tg_transform turn = tg__random_rotation(&random);
         grid.spacing_mm[2] = 2;
         for (int i = 0; i < 9; i++)
@@ -81,6 +83,61 @@ TEST(a_surface_is_closed_outward_and_voxelises_to_its_mask)
         assert_ok(tg__voxelise(&back, surface, &grid));
         assert_true(tg__masks_equal(mask, back));
     }
+}
+
+TEST(a_surface_lies_where_a_sloping_field_is_zero)
+{
+    tg_grid grid = tg_grid_make(140, 19, 18, 1);
+    tg__vec slope = tg__vec_of(0.05, 0.6, -0.4);
+    g_autoptr(tg_volume) depths = NULL;
+    g_autoptr(tg__mask) mask = NULL;
+    g_autoptr(tg_mesh) surface = NULL;
+    assert_ok(tg_volume_new(&depths, &grid, TG_FLOAT32));
+    EACH_VOXEL(grid)
+    ((float *)depths->voxels)[tg__voxel_index(&grid, x, y, z)] =
+        (float)(tg__dot(slope, tg__vec_of(x, y, z)) - 5.013);
+    tg__field field = tg__volume_field(depths);
+    assert_ok(tg__field_mask(&mask, &field, &grid));
+    assert_ok(tg__isosurface(&surface, mask, &field));
+    size_t on_plane = 0;
+    for (size_t v = 0; v < surface->vertex_count; v++) {
+        tg__vec at = tg__load(surface->vertices[v]);
+        bool is_cap = false;
+        for (int axis = 0; axis < 3; axis++)
+            is_cap |= at.at[axis] == -0.5 || at.at[axis] == (double)grid.size[axis] - 0.5;
+        if (!is_cap)
+            assert_near(tg__dot(slope, at), 5.013, 1e-4);
+        on_plane += !is_cap;
+    }
+    assert_true(on_plane > 2000);
+}
+
+TEST(a_threshold_by_bricks_is_that_of_every_voxel)
+{
+    tg_grid grid = tg_grid_make(150, 27, 21, 1);
+    tg__random random = tg__random_stream(2, 0);
+    g_autoptr(tg_volume) volume = NULL;
+    g_autoptr(tg__scan) scan = NULL;
+    tg_segment_options options;
+    tg_segment_options_init(&options);
+    assert_ok(tg_volume_new(&volume, &grid, TG_INT16));
+    int16_t *voxels = volume->voxels;
+    EACH_VOXEL(grid)
+    voxels[tg__voxel_index(&grid, x, y, z)] = (int16_t)(x + 9 * y + tg__random_below(&random, 9));
+    assert_ok(tg__scan_new(&scan, volume, &options));
+    for (int level = -1; level < 420; level += 35)
+        for (int dark = 0; dark < 2; dark++) {
+            g_autoptr(tg__mask) mask = NULL;
+            int64_t count = 0;
+            assert_ok(tg__scan_threshold(&mask, scan, level, dark));
+            EACH_VOXEL(grid)
+            {
+                int value = voxels[tg__voxel_index(&grid, x, y, z)];
+                assert_true(tg__mask_get(mask, x, y, z) == (dark ? value < level : value > level));
+                count += tg__mask_get(mask, x, y, z);
+            }
+            assert_int_equal(tg__mask_count(mask), count);
+        }
 }
 
 TEST(rays_through_edges_and_corners_count_once)
@@ -118,5 +175,7 @@ TEST(smoothing_spreads_a_point_by_sigma_whatever_the_box)
 RUN_TESTS(cmocka_unit_test(dilation_matches_its_definition),
           cmocka_unit_test(bodies_join_by_faces_only),
           cmocka_unit_test(a_surface_is_closed_outward_and_voxelises_to_its_mask),
+          cmocka_unit_test(a_surface_lies_where_a_sloping_field_is_zero),
+          cmocka_unit_test(a_threshold_by_bricks_is_that_of_every_voxel),
           cmocka_unit_test(rays_through_edges_and_corners_count_once),
           cmocka_unit_test(smoothing_spreads_a_point_by_sigma_whatever_the_box))

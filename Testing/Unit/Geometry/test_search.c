@@ -94,7 +94,37 @@ TEST(rays_from_inside_a_sphere_meet_it_from_behind)
     }
 }
 
-RUN_TESTS(cmocka_unit_test(closest_points_match_trying_every_triangle),
+TEST(a_moved_search_answers_as_a_new_one)
+{
+    tg__random random = tg__random_stream(6, 0);
+    tg_transform move =
+        tg__then(tg__translation(tg__vec_of(-300, 0, 0)), tg__random_rotation(&random));
+    g_autoptr(tg_mesh) sphere = sphere_mesh(tg__vec_of(301, 2, 0), 10, 5), moved = NULL;
+    assert_ok(tg_mesh_copy(&moved, sphere));
+    tg_mesh_transform(moved, &move);
+    g_autoptr(tg__search) before = NULL, anew = NULL;
+    assert_ok(tg__search_new(&before, sphere));
+    assert_ok(tg__search_new(&anew, moved));
+    g_autoptr(tg__search) borrowed = tg__search_moved(before, moved, &move);
+    float points[POINTS][3], directions[POINTS][3];
+    scatter(points, POINTS, 1.5, &random);
+    scatter(directions, POINTS, 1, &random);
+    for (size_t i = 0; i < POINTS; i++)
+        tg__store(directions[i], tg__unit(tg__load(directions[i])));
+    tg__hit closest[2][POINTS], met[2][POINTS];
+    for (int n = 0; n < 2; n++) {
+        assert_ok(
+            tg__search_closest(closest[n], n ? anew : borrowed, points, NULL, POINTS, INFINITY));
+        assert_ok(tg__search_rays(met[n], n ? anew : borrowed, points, directions, POINTS));
+    }
+    for (size_t i = 0; i < POINTS; i++) {
+        assert_near(closest[0][i].distance, closest[1][i].distance, 1e-4);
+        assert_near(met[0][i].distance, met[1][i].distance, 1e-4);
+    }
+}
+
+RUN_TESTS(cmocka_unit_test(a_moved_search_answers_as_a_new_one),
+          cmocka_unit_test(closest_points_match_trying_every_triangle),
           cmocka_unit_test(signed_distances_to_a_box_are_analytic),
           cmocka_unit_test(facing_skips_the_other_side_of_a_wall),
           cmocka_unit_test(rays_from_inside_a_sphere_meet_it_from_behind))

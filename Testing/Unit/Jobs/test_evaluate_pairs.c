@@ -85,12 +85,13 @@ TEST(what_a_surface_scan_missed_is_unmeasured)
 }
 
 /* With noise, strays, and the table that it stands on. */
-static tg_mesh *points_of(solid depth, size_t count, double noise_mm, const tg_transform *pose)
+static tg_mesh *points_of(solid depth, size_t count, double noise_mm, const tg_transform *pose,
+                          uint64_t seed)
 {
     g_autoptr(tg_mesh) whole = solid_mesh(depth), seen = seen_from_above(whole);
     g_autoptr(tg__cloud) cloud = NULL;
     tg_mesh *points;
-    tg__random random = tg__random_stream(3, 0);
+    tg__random random = tg__random_stream(seed, 0);
     assert_ok(tg__cloud_of_mesh(&cloud, seen, count));
     assert_ok(tg_mesh_new(&points, count + count / 2, 0));
     for (size_t i = 0; i < points->vertex_count; i++) {
@@ -110,8 +111,8 @@ static tg_mesh *points_of(solid depth, size_t count, double noise_mm, const tg_t
 TEST(points_are_judged_without_their_strays_and_their_table)
 {
     tg_transform pose = some_pose(3);
-    g_autoptr(tg_mesh) whole = solid_mesh(lobes), good = points_of(lobes, 20000, 0.01, &pose),
-                       bad = points_of(dented, 20000, 0.01, &pose);
+    g_autoptr(tg_mesh) whole = solid_mesh(lobes), good = points_of(lobes, 20000, 0.01, &pose, 3),
+                       bad = points_of(dented, 20000, 0.01, &pose, 3);
     tg_evaluate_options partial = at(0.1);
     partial.partial = true;
     json_t *results = of_meshes(good, whole, partial);
@@ -122,6 +123,11 @@ TEST(points_are_judged_without_their_strays_and_their_table)
     assert_near(number_at(results, "scan.foreign_area_mm2"), 24 * 20, 40);
     assert_near(number_at(results, "coverage"), 0.65, 0.05);
     assert_verdict(of_meshes(bad, whole, partial), "fail", "Material is missing");
+    /* These draws put strays close to the surface. */
+    for (uint64_t seed = 6; seed <= 15; seed += 9) {
+        g_autoptr(tg_mesh) again = points_of(lobes, 20000, 0.01, &pose, seed);
+        assert_verdict(of_meshes(again, whole, partial), "pass", "partial");
+    }
     tg_evaluation *refused;
     assert_fails(
         tg_evaluate_pair(&refused, &(tg_input){.mesh = whole}, &(tg_input){.mesh = good}, NULL),

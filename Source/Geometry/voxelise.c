@@ -60,9 +60,29 @@ static double edge_area(int *side, const snapped *a, const snapped *b, int64_t y
     return area == (int64_t)area ? (double)(int64_t)area : (double)area;
 }
 
-static int64_t first_line(int64_t a, int64_t b, int64_t c, int64_t least)
+static int64_t first_line(int64_t from, int64_t least)
 {
-    return (MAX(MIN(a, MIN(b, c)), least * STEPS) + STEPS - 1) / STEPS;
+    return (MAX(from, least * STEPS) + STEPS - 1) / STEPS;
+}
+
+/* Where the line at `z` meets the triangle, a little widened: a slanting sliver fills little of its
+ * box. */
+static void narrow_to_line(int64_t *least_y, int64_t *most_y, const snapped *const corners[3],
+                           int64_t z)
+{
+    double least = INFINITY, most = -INFINITY;
+    for (int side = 0; side < 3; side++) {
+        const snapped *a = corners[side], *b = corners[(side + 1) % 3];
+        if (z < MIN(a->z, b->z) || z > MAX(a->z, b->z))
+            continue;
+        double y =
+            (double)a->y +
+            (a->z == b->z ? 0 : (double)(b->y - a->y) * (double)(z - a->z) / (double)(b->z - a->z));
+        least = MIN(least, y);
+        most = MAX(most, y);
+    }
+    *least_y = (int64_t)least - STEPS / 16;
+    *most_y = (int64_t)most + STEPS / 16;
 }
 
 static tg_status cross_triangle(crossings *all, const voxeliser *job, size_t t, int64_t from,
@@ -72,9 +92,13 @@ static tg_status cross_triangle(crossings *all, const voxeliser *job, size_t t, 
     const uint32_t *corners = job->mesh->triangles[t];
     const snapped *a = &job->vertices[corners[0]], *b = &job->vertices[corners[1]];
     const snapped *c = &job->vertices[corners[2]];
-    int64_t top_y = MAX(a->y, MAX(b->y, c->y)), top_z = MAX(a->z, MAX(b->z, c->z));
-    for (int64_t z = first_line(a->z, b->z, c->z, from); z < to && z * STEPS <= top_z; z++)
-        for (int64_t y = first_line(a->y, b->y, c->y, 0); y < size[1] && y * STEPS <= top_y; y++) {
+    int64_t low_y = MIN(a->y, MIN(b->y, c->y)), top_y = MAX(a->y, MAX(b->y, c->y));
+    int64_t low_z = MIN(a->z, MIN(b->z, c->z)), top_z = MAX(a->z, MAX(b->z, c->z));
+    bool is_wide = top_y - low_y > 3 * STEPS;
+    for (int64_t z = first_line(low_z, from); z < to && z * STEPS <= top_z; z++) {
+        if (is_wide)
+            narrow_to_line(&low_y, &top_y, (const snapped *[]){a, b, c}, z * STEPS);
+        for (int64_t y = first_line(low_y, 0); y < size[1] && y * STEPS <= top_y; y++) {
             int sides[3];
             double at_a = edge_area(&sides[0], b, c, y * STEPS, z * STEPS);
             double at_b = edge_area(&sides[1], c, a, y * STEPS, z * STEPS);
@@ -85,6 +109,7 @@ static tg_status cross_triangle(crossings *all, const voxeliser *job, size_t t, 
             TG_TRY(add_crossing(all, y + (z - from) * size[1], (int32_t)CLAMP(x, 0, size[0]),
                                 sides[0]));
         }
+    }
     return TG_OK;
 }
 

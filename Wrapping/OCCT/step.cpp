@@ -65,6 +65,16 @@ tgw_face surface_of(const TopoDS_Face &face)
     }
 }
 
+// The default triangulation, which is the better tried, takes minutes over such a face.
+bool has_perforated_face(const TopoDS_Shape &shape)
+{
+    const int most_wires = 100;
+    for (TopExp_Explorer face(shape, TopAbs_FACE); face.More(); face.Next())
+        if (face.Current().NbChildren() > most_wires)
+            return true;
+    return false;
+}
+
 void hand_over(const TopoDS_Face &face, double deflection, tgw_face_taker take)
 {
     TopLoc_Location place;
@@ -101,7 +111,12 @@ tg_status tgw_step_read(const char *path, double deflection, double angle, tgw_f
             Bnd_Box box;
             BRepBndLib::Add(shape, box, false);
             double deflection_mm = deflection * std::sqrt(box.SquareExtent());
-            BRepMesh_IncrementalMesh mesher(shape, deflection_mm, false, angle, false);
+            IMeshTools_Parameters parameters;
+            parameters.Deflection = deflection_mm;
+            parameters.Angle = angle;
+            if (has_perforated_face(shape))
+                parameters.MeshAlgo = IMeshTools_MeshAlgoType_Delabella;
+            BRepMesh_IncrementalMesh mesher(shape, parameters);
             for (TopExp_Explorer face(shape, TopAbs_FACE); face.More(); face.Next())
                 hand_over(TopoDS::Face(face.Current()), deflection_mm, take);
         } catch (const Standard_Failure &failure) {

@@ -8,7 +8,8 @@
 
 enum {
     MOST_BYTES_FROM_HEAP = 32 << 20,
-    KEPT_BYTES = 128 << 20,
+    KEPT_BYTES = 256 << 20,
+    THREADS_AN_ARENA = 4,
     SPARING_BYTES = 8 << 20 /* in place of both, under a limit */
 };
 
@@ -18,6 +19,8 @@ void prepare_heap(void)
     /* Stages reuse each other's memory. */
     mallopt(M_MMAP_THRESHOLD, MOST_BYTES_FROM_HEAP);
     mallopt(M_TRIM_THRESHOLD, KEPT_BYTES);
+    /* So do threads, a few to each arena, of which only the first has huge pages. */
+    mallopt(M_ARENA_MAX, (int)g_get_num_processors() / THREADS_AN_ARENA + 1);
     /* The heap grows once by what it will keep, and that part takes huge pages. */
     mallopt(M_TOP_PAD, KEPT_BYTES);
     char *start = sbrk(0);

@@ -82,7 +82,6 @@ static tg_status measure_all(tg_evaluation *e)
     }
     for (size_t i = 1; i < count && !(e->options->save & TG_SAVE_MASKS); i++)
         g_clear_pointer(&e->measurements[i].part.segmented->mask, tg__mask_free);
-    tg__release_free_memory();
     TG_TRY(measure(e, 0));
     for (size_t i = 0; i < count; i++) {
         const tg__measurement *m = &e->measurements[i];
@@ -184,7 +183,6 @@ static void drop_what_only_judging_needs(tg__measurement *m)
     g_clear_pointer(&m->specimen->uncertainty_mm, g_free);
     g_clear_pointer(&m->specimen->surface->areas, g_free);
     g_clear_pointer(&m->comparison.part.deviation.triangles, g_free);
-    tg__release_free_memory();
 }
 
 tg_status tg__evaluation_run(tg_evaluation *e)

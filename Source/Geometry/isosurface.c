@@ -193,13 +193,13 @@ TG_INLINE float crossing(const sizes *s, const int64_t voxel[3], int axis)
     const tg__box *box = &s->voxels;
     if (voxel[axis] < box->low[axis] || voxel[axis] + 1 == box->high[axis])
         return 0.5F;
-    int64_t row = box->high[0] - box->low[0], slice = row * (box->high[1] - box->low[1]);
-    const float *near = s->values + (voxel[0] - box->low[0]) + (voxel[1] - box->low[1]) * row +
-                        (voxel[2] - box->low[2]) * slice;
-    float from = MAX(fabsf(*near), LEAST_MAGNITUDE), to = MAX(fabsf(near[axis == 0   ? 1
-                                                                         : axis == 1 ? row
-                                                                                     : slice]),
-                                                              LEAST_MAGNITUDE);
+    int64_t row = box->high[0] - box->low[0];
+    const int64_t steps[] = {1, row, row * (box->high[1] - box->low[1])};
+    const float *near = s->values;
+    for (int n = 0; n < 3; n++)
+        near += (voxel[n] - box->low[n]) * steps[n];
+    float from = MAX(fabsf(*near), LEAST_MAGNITUDE);
+    float to = MAX(fabsf(near[steps[axis]]), LEAST_MAGNITUDE);
     return from / (from + to);
 }
 
@@ -326,8 +326,7 @@ tg_status tg__isosurface(tg_mesh **out, const tg__mask *mask, const tg__field *f
     TG_ALLOCATE_ZEROS(job.tiles, count);
     tg_status status = extract(&job, strips);
     for (size_t i = 0; i < count; i++)
-        if (job.tiles[i])
-            g_free(job.tiles[i]);
+        g_free(job.tiles[i]);
     g_free(job.tiles);
     if (status != TG_OK)
         g_clear_pointer(&job.mesh, tg_mesh_free);

@@ -9,8 +9,10 @@ enum {
     PART_MAP_VERTICES = 48000,
     OTHER_MAP_VERTICES = 24000, /* of the reference, and of a later method */
     PLOTTED_SAMPLES = 200000,   /* of a later method: enough for its histogram */
-    WALL_PLACES = 12000         /* at most; they put a share of 1% right to a tenth of itself */
+    WALL_PLACES = 9000 /* and those at edges; they put a share of 1% right to an eighth of itself */
 };
+/* The cosine of 20 degrees. */
+static const double SAME_FACING = 0.94;
 /* Two copies of one file differ by the rounding of their coordinates. */
 static const double LEAST_PATCH_LIMIT_MM = 1e-4;
 
@@ -85,26 +87,29 @@ tg_status tg__describe_later(tg__measurement *m, const tg_evaluate_options *opti
     return TG_OK;
 }
 
-/* Neighbours on the map share one measurement, at the first of them. */
-static tg_status map_thickness(tg__map *map, const tg__search *surface)
+/* Neighbours on the map that face the same way share one measurement, at the first of them. */
+static tg_status map_thickness(tg__map *map, float (*normals)[3], const tg__search *surface)
 {
     size_t count = map->mesh->vertex_count, measured = 0;
     g_autoptr(tg_mesh) coarse = NULL;
-    g_autofree uint32_t *place_of = NULL, *of_group = NULL; /* the second counts from 1 */
+    g_autofree uint32_t *place_of = NULL, *first_of_group = NULL;
     g_autofree float(*places)[3] = NULL, *found = NULL;
     TG_ALLOCATE(place_of, count);
     TG_ALLOCATE(places, count);
     TG_ALLOCATE(found, count);
     TG_ALLOCATE(map->thicknesses_mm, count);
     TG_TRY(tg__mesh_coarsen(&coarse, place_of, map->mesh, tg__mesh_area(map->mesh), WALL_PLACES));
-    TG_ALLOCATE_ZEROS(of_group, coarse->vertex_count);
+    TG_ALLOCATE(first_of_group, coarse->vertex_count);
+    for (size_t v = count; v-- > 0;)
+        if (place_of[v] != TG__NO_VERTEX)
+            first_of_group[place_of[v]] = v;
     for (size_t v = 0; v < count; v++) {
-        uint32_t alone = 0, *place = place_of[v] == TG__NO_VERTEX ? &alone : &of_group[place_of[v]];
-        if (!*place) {
-            memcpy(places[measured], map->mesh->vertices[v], sizeof *places);
-            *place = ++measured;
-        }
-        place_of[v] = *place - 1;
+        size_t first = place_of[v] == TG__NO_VERTEX ? v : first_of_group[place_of[v]];
+        bool shares =
+            first != v && tg__dot(tg__load(normals[first]), tg__load(normals[v])) > SAME_FACING;
+        if (!shares)
+            memcpy(places[measured++], map->mesh->vertices[v], sizeof *places);
+        place_of[v] = shares ? place_of[first] : measured - 1;
     }
     TG_TRY(tg__thickness_of_walls(found, places, measured, surface));
     for (size_t v = 0; v < count; v++)
@@ -118,10 +123,11 @@ static tg_status measure_walls(tg__walls *walls, tg__map *map, const tg__search 
                                bool everywhere, double high)
 {
     size_t count = map->mesh->vertex_count;
-    g_autofree float *areas = NULL;
+    g_autofree float *areas = NULL, (*normals)[3] = NULL;
     TG_ALLOCATE(areas, count);
-    TG_TRY(map_thickness(map, surface));
-    tg__vertex_measures(areas, NULL, map->mesh);
+    TG_ALLOCATE(normals, count);
+    tg__vertex_measures(areas, normals, map->mesh);
+    TG_TRY(map_thickness(map, normals, surface));
     for (size_t v = 0; v < count; v++) {
         map->thicknesses_mm[v] =
             everywhere || !isnan(map->deviations_mm[v]) ? map->thicknesses_mm[v] : NAN;

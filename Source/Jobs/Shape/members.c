@@ -1,6 +1,8 @@
 /* The members of a population: listed, read, turned to one side and prepared. */
 #include "Jobs/Shape/study.h"
 
+#include "IO/input.h"
+
 #include "Core/options.h"
 #include "Shape/population.h"
 
@@ -36,6 +38,9 @@ tg_status tg__list_members(tg__shape_study *study, const char *const *inputs)
 {
     g_autoptr(GPtrArray) paths = NULL;
     TG_TRY(tg__shape_paths(&paths, inputs));
+    int64_t size;
+    if (paths->len == 1)
+        TG_TRY(tg__blame(tg__file_size(&size, paths->pdata[0]), paths->pdata[0]));
     if (paths->len < 2 || paths->len > MOST_SUBJECTS)
         return tg__fail(TG_ERROR_INPUT,
                         "a model takes 2 to %d shapes, not %u; give meshes, label "

@@ -6,6 +6,7 @@
  * owns the three edges that run up from it. */
 #include "Geometry/field.h"
 
+#include "Core/pool.h"
 #include "Geometry/mesh.h"
 #include "VTK/Cases/cube_cases.h"
 
@@ -30,6 +31,7 @@ typedef struct extraction {
     tg_transform to_mm;
     int64_t counts[3];
     tile **tiles; /* NULL where no surface crosses */
+    tg__pool *pool;
     tg_mesh *mesh;
 } extraction;
 
@@ -141,7 +143,7 @@ TG_VECTORISED static tg_status count_strip(size_t strip, void *payload)
         tile counted = count_tile(&c), **kept = tile_at(job, at[0], at[1], at[2]);
         if (!counted.triangles)
             continue;
-        TG_ALLOCATE(*kept, 1);
+        TG_TAKE(*kept, job->pool, 1);
         **kept = counted;
     }
     return TG_OK;
@@ -320,13 +322,12 @@ tg_status tg__isosurface(tg_mesh **out, const tg__mask *mask, const tg__field *f
 {
     *out = NULL;
     const int64_t *size = mask->grid.size;
-    extraction job = {mask, field, tg__index_to_mm(&mask->grid),
+    g_auto(tg__pool) pool = {0};
+    extraction job = {mask, field, tg__index_to_mm(&mask->grid), .pool = &pool,
                       .counts = {size[0] / WIDTH + 1, size[1] / SIDE + 1, size[2] / SIDE + 1}};
-    size_t strips = job.counts[1] * job.counts[2], count = strips * job.counts[0];
-    TG_ALLOCATE_ZEROS(job.tiles, count);
+    size_t strips = job.counts[1] * job.counts[2];
+    TG_ALLOCATE_ZEROS(job.tiles, strips * job.counts[0]);
     tg_status status = extract(&job, strips);
-    for (size_t i = 0; i < count; i++)
-        g_free(job.tiles[i]);
     g_free(job.tiles);
     if (status != TG_OK)
         g_clear_pointer(&job.mesh, tg_mesh_free);

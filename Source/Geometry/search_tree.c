@@ -3,6 +3,7 @@
 #include "Geometry/search_tree.h"
 
 #include "Core/order.h"
+#include "Core/pool.h"
 
 enum {
     TASK_TRIANGLES = 1 << 14,
@@ -102,6 +103,7 @@ typedef struct batch {
 typedef struct building {
     tg__search *search;
     batch *batches;
+    tg__pool *pool;   /* of their runs */
     size_t count;     /* of runs */
     uint64_t *items;  /* the runs along the curve, each by its batch and its place there */
     uint32_t *starts; /* of each item's triangles in the search's order, and their end */
@@ -131,7 +133,7 @@ TG_VECTORISED static tg_status find_runs(size_t index, void *payload)
         runs[count] = run;
     }
     job->batches[index].count = count;
-    TG_ALLOCATE(job->batches[index].runs, count);
+    TG_TAKE(job->batches[index].runs, job->pool, count);
     memcpy(job->batches[index].runs, runs, count * sizeof *runs);
     return TG_OK;
 }
@@ -268,10 +270,9 @@ tg_status tg__search_new(tg__search **out, const tg_mesh *mesh)
     g_autoptr(GArray) subtrees = g_array_new(false, false, sizeof(subtree));
     g_autofree batch *found = g_new0(batch, batches);
     *search = (tg__search){mesh, .to_boxes = tg_transform_identity()};
-    building job = {search, found, .subtrees = subtrees};
+    g_auto(tg__pool) pool = {0};
+    building job = {search, found, &pool, .subtrees = subtrees};
     tg_status status = batches ? build_tree(&job, batches) : TG_OK;
-    for (size_t b = 0; b < batches; b++)
-        g_free(found[b].runs);
     g_free(job.items);
     g_free(job.starts);
     *out = status == TG_OK ? g_steal_pointer(&search) : NULL;

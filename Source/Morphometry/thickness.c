@@ -4,6 +4,7 @@
 #include "Morphometry/thickness.h"
 
 #include "Core/order.h"
+#include "Core/pool.h"
 #include "Morphometry/distance.h"
 
 enum {
@@ -34,6 +35,7 @@ typedef struct mapping {
      * to n, if its own squared radius exceeds this. */
     float *needed;
     sphere_list *of_slice, sorted;
+    tg__pool *pool; /* of the slices' items */
 } mapping;
 
 /* Squared radii that differ by rounding alone count as equal. */
@@ -43,6 +45,12 @@ static const float SLACK = 1 - 1e-5F;
  * voxel is under 1%. */
 static const float LEAST_MEASURED_RADIUS = 1.1F, MOST_MEASURED_RADIUS = 25;
 static const float MOST_CHORD_EXCESS = 1.3F;
+
+static void sphere_list_clear(sphere_list *list)
+{
+    g_free(list->items);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(sphere_list, sphere_list_clear)
 
 static tg_status make_room(sphere_list *list, size_t more)
 {
@@ -146,20 +154,25 @@ static tg_status list_spheres(size_t z, void *payload)
     float *largest[4];
     for (int n = 0; n < 4; n++)
         largest[n] = rows + n * (size[0] + 2);
-    sphere_list *list = &m->of_slice[z];
+    g_auto(sphere_list) list = {0};
     for (int64_t y = 0; y < size[1]; y++) {
         if (tg__all_zero(tg__mask_row(m->mask, y, (int64_t)z), 8 * m->mask->row_words))
             continue;
         gather_rows(largest, m, y, (int64_t)z);
         find_ridge(on_ridge, largest, m->needed, size[0]);
-        TG_TRY(make_room(list, size[0]));
+        TG_TRY(make_room(&list, size[0]));
         for (int64_t x = 0; x < size[0]; x++)
             if (on_ridge[x])
-                list->items[list->count++] = (sphere){
+                list.items[list.count++] = (sphere){
                     {(float)x * m->steps[0], (float)y * m->steps[1], (float)z * m->steps[2]},
                     largest[0][x + 1] * SLACK,
                     0};
     }
+    if (!list.count)
+        return TG_OK;
+    TG_TAKE(m->of_slice[z].items, m->pool, list.count);
+    memcpy(m->of_slice[z].items, list.items, list.count * sizeof *list.items);
+    m->of_slice[z].count = list.count;
     return TG_OK;
 }
 
@@ -175,13 +188,12 @@ static tg_status sort_spheres(mapping *m)
     g_autofree uint64_t *order = NULL;
     TG_ALLOCATE(items, all.room);
     TG_ALLOCATE(order, all.room);
-    for (sphere_list *list = m->of_slice; list < m->of_slice + slices; list++) {
+    for (sphere_list *list = m->of_slice; list < m->of_slice + slices; list++)
         for (size_t i = 0; i < list->count; i++, all.count++) {
             items[all.count] = list->items[i];
             order[all.count] = tg__keyed(~tg__float_key(list->items[i].square), all.count);
         }
-        g_clear_pointer(&list->items, g_free);
-    }
+    tg__pool_clear(m->pool);
     TG_TRY(tg__sort_keyed(order, all.count));
     TG_ALLOCATE(m->sorted.items, all.count);
     m->sorted.count = all.count;
@@ -436,18 +448,18 @@ tg_status tg__local_thickness(tg_volume **out, const tg__mask *mask, const tg__m
         return tg_volume_new(out, grid, TG_FLOAT32);
     g_autoptr(tg_volume) map = NULL;
     TG_TRY(tg__squared_distances(&map, mask, INFINITY));
+    g_auto(tg__pool) pool = {0};
     mapping m = {mask,
                  centres,
                  .unit_mm = (float)tg__finest_spacing_mm(grid),
                  .surface = surface,
                  .values = map->voxels,
                  .ranks = map->voxels,
+                 .pool = &pool,
                  .of_slice = g_new0(sphere_list, grid->size[2])};
     for (int axis = 0; axis < 3; axis++)
         m.steps[axis] = (float)(grid->spacing_mm[axis] / tg__finest_spacing_mm(grid));
     tg_status status = map_thickness(&m);
-    for (int64_t z = 0; z < grid->size[2]; z++)
-        g_free(m.of_slice[z].items);
     g_free(m.of_slice);
     g_free(m.sorted.items);
     g_free(m.needed);

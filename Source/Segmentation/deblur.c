@@ -1,6 +1,7 @@
 #include "Segmentation/deblur.h"
 
 #include "Core/order.h"
+#include "Core/pool.h"
 #include "Segmentation/cube.h"
 #include "Segmentation/scan.h"
 
@@ -52,6 +53,7 @@ struct tg__deblurred {
     int halo, core;
     int64_t counts[3];
     block *blocks;
+    tg__pool pool; /* of their arrays */
     float least_ridge;
 };
 
@@ -176,7 +178,7 @@ TG_VECTORISED static tg_status note_ridges(block *b, cubes *restrict c, const wo
     b->streak = highest[1];
     if (highest[0] < MAX(d->least_ridge, b->streak))
         return TG_OK;
-    TG_ALLOCATE(b->ridges, (size_t)d->core * d->core * d->core);
+    TG_TAKE(b->ridges, &w->out->pool, (size_t)d->core * d->core * d->core);
     STORE_CORE(b->ridges, d, (int8_t)MAX(MIN(c->residual[i] * FINE_STEPS, INT8_MAX), -INT8_MAX));
     float least = MAX(RESTORED_RIDGE, RESTORED_MARGIN * MAX(d->least_ridge, b->streak));
     if (highest[0] < least || w->in->inserts)
@@ -201,7 +203,7 @@ TG_VECTORISED static tg_status note_doubts(block *b, cubes *restrict c, const wo
             sqrtf(4 * MAX(c->second[i], noise) + moved * moved + LEAST_DOUBT * LEAST_DOUBT) /
             MAX(c->contrast[i], LEAST_CONTRAST);
     }
-    TG_ALLOCATE(b->doubts, (size_t)d->core * d->core * d->core);
+    TG_TAKE(b->doubts, &w->out->pool, (size_t)d->core * d->core * d->core);
     STORE_CORE(b->doubts, d, (uint8_t)MIN(c->first[i] * FINE_STEPS + 0.5F, UINT8_MAX));
     return TG_OK;
 }
@@ -213,7 +215,7 @@ TG_VECTORISED static tg_status store_field(block *b, cubes *restrict c, const wo
     float shift = (float)w->in->shift;
     for (int i = 0; i < VOXELS; i++)
         c->field[i] = MAX(MIN(c->field[i] - shift, 2), -2);
-    TG_ALLOCATE(b->field, (size_t)d->core * d->core * d->core);
+    TG_TAKE(b->field, &w->out->pool, (size_t)d->core * d->core * d->core);
     STORE_CORE(b->field, d, (int16_t)(c->field[i] * FIELD_STEPS));
     int64_t from = core->low[0], width = tg__box_width(core, 0);
     for (int64_t z = core->low[2]; z < core->high[2]; z++)
@@ -379,13 +381,10 @@ tg_status tg__deblur(tg__deblurred **out, tg__mask **mask, const tg__blurred *in
 
 void tg__deblurred_free(tg__deblurred *d)
 {
-    for (size_t i = 0; d && d->blocks && i < block_count(d); i++) {
-        g_free(d->blocks[i].field);
-        g_free(d->blocks[i].doubts);
-        g_free(d->blocks[i].ridges);
-    }
-    if (d)
-        g_free(d->blocks);
+    if (!d)
+        return;
+    tg__pool_clear(&d->pool);
+    g_free(d->blocks);
     g_free(d);
 }
 

@@ -1,4 +1,5 @@
 /* Jobs that are larger than the memory allowed. */
+#include "Core/pool.h"
 #include "Core/spill.h"
 #include "Jobs/Evaluate/room.h"
 #include "testing.h"
@@ -42,6 +43,20 @@ TEST(a_block_beyond_the_limit_is_a_file_of_zeros_until_it_is_freed)
     assert_int_equal(thread_count(), threads);
     assert_null(tg__allocate((size_t)1 << 60, 1, false));
     assert_contains(tg_last_error(), "TMPDIR");
+    assert_ok(tg_set_memory(0));
+}
+
+TEST(small_blocks_from_a_pool_go_to_a_file_too)
+{
+    const size_t bytes = 50001;
+    g_auto(tg__pool) pool = {0};
+    assert_ok(tg_set_memory(LIMIT_MB));
+    for (size_t taken = 0; taken < LIMIT_MB * (size_t)1000000; taken += bytes) {
+        char *block = tg__pool_take(&pool, bytes);
+        assert_true(block && (uintptr_t)block % 16 == 0);
+        block[bytes - 1] = 1;
+    }
+    assert_true(tg__is_spilled(pool.chunks->data));
     assert_ok(tg_set_memory(0));
 }
 
@@ -134,6 +149,7 @@ TEST(a_lattice_takes_under_140_bytes_a_triangle)
 
 RUN_TESTS(cmocka_unit_test(a_block_beyond_the_limit_is_a_file_of_zeros_until_it_is_freed),
           cmocka_unit_test(a_slurm_job_s_memory_is_the_default),
+          cmocka_unit_test(small_blocks_from_a_pool_go_to_a_file_too),
           cmocka_unit_test(a_scan_larger_than_the_limit_is_converted_within_it),
           cmocka_unit_test(a_job_that_fits_nowhere_is_refused_with_its_need),
           cmocka_unit_test(a_lattice_takes_under_140_bytes_a_triangle),

@@ -154,11 +154,12 @@ tg_status tg__denoise_faces(tg_mesh *mesh)
 #pragma omp parallel for
     for (size_t v = 0; v < count; v++)
         weigh(pulls[v], &vertices[v]);
-    for (int ring = 0; ring < CURVATURE_RINGS; ring++)
+    for (int ring = 0; ring < CURVATURE_RINGS; ring++) {
 #pragma omp parallel for
         for (int share = 0; share < shares; share++)
             average(pulls + (ring + 1) % 2 * count, pulls + ring % 2 * count, vertices, areas, mesh,
                     tg__share_of(count, share, shares));
+    }
 #pragma omp parallel for
     for (size_t v = 0; v < count; v++) {
         const float *usual = pulls[CURVATURE_RINGS % 2 * count + v];

@@ -279,7 +279,7 @@ static tg_status survey_box(float *least, float *most, float *values, const work
     }
     memcpy(least, values, width * sizeof *values);
     memcpy(most, values, width * sizeof *values);
-    tg__widen_ranges(least, most, values, width, count / width);
+    tg__widen_ranges(least, most, values, width, tg__box_width(box, 1) * tg__box_width(box, 2));
     for (int64_t z = box->low[2]; z < box->high[2]; z++)
         for (int64_t y = box->low[1]; y < box->high[1]; y++, values += width)
             tg__row_from_positive(tg__mask_row(w->mask, y, z) + box->low[0] / 64, values, width);

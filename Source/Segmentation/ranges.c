@@ -111,7 +111,7 @@ TG_VECTORISED static tg_status threshold_strip(size_t strip, void *payload)
         for (int64_t z = box.low[2]; z < box.high[2]; z++)
             for (int64_t y = box.low[1]; y < box.high[1]; y++, row += width)
                 if (is_full)
-                    tg__mask_row(job.mask, y, z)[word] = UINT64_MAX >> (WIDTH - width);
+                    tg__row_fill(tg__mask_row(job.mask, y, z), box.low[0], box.high[0]);
                 else
                     tg__row_from_positive(tg__mask_row(job.mask, y, z) + word, row, width);
     }

@@ -218,6 +218,7 @@ TG_VECTORISED void tg__volume_sample(float *out, const tg_volume *volume, float 
     int64_t dx = grid->size[0] > 1, dy = grid->size[1] > 1 ? grid->size[0] : 0;
     int64_t dz = grid->size[2] > 1 ? grid->size[0] * grid->size[1] : 0;
     int64_t bytes = (int64_t)tg__voxel_bytes(volume->type);
+    tg__spill_tend();
     for (size_t first = 0; first < count; first += SAMPLED_TOGETHER) {
         size_t some = MIN(SAMPLED_TOGETHER, count - first);
         int64_t firsts[SAMPLED_TOGETHER];

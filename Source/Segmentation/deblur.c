@@ -10,9 +10,9 @@ enum {
     SLICE = TG__CUBE_SLICE,
     VOXELS = TG__CUBE_VOXELS,
     MOST_ROUNDS = 3,
-    SURVEYED_WIDTH = 256, /* at a time, in whole words of the mask: it fits the cache */
-    FIELD_STEPS = 8192,   /* to a unit of the field, as it is stored */
-    FINE_STEPS = 256      /* and of doubts and ridges */
+    SURVEYED_BLOCKS = 8, /* at a time: they fit the cache */
+    FIELD_STEPS = 8192,  /* to a unit of the field, as it is stored */
+    FINE_STEPS = 256     /* and of doubts and ridges */
 };
 /* Sizes are in the field's units, in which the contrast is 1. */
 
@@ -39,9 +39,16 @@ static const float CORRECTION_DOUBT = 0.7F, LEAST_DOUBT = 0.042F;
 /* A voxel is clear of the edge from this value on. A local contrast below the second is noise. */
 static const float CLEAR_OF_EDGE = 0.4F, LEAST_CONTRAST = 0.25F;
 
+typedef enum content {
+    BACKGROUND, /* as far as is known */
+    TO_SURVEY,
+    FLAT,
+    UNEVEN /* holds more than noise */
+} content;
+
 /* The core of a cube. */
 typedef struct block {
-    bool is_flat;
+    content content;
     float streak; /* the highest ridge that nothing real can make */
     int16_t *field;
     uint8_t *doubts;
@@ -267,48 +274,90 @@ TG_VECTORISED static tg_status deblur_block(size_t index, cubes *restrict c, con
     return store_field(b, c, w, &core);
 }
 
-/* Thresholds a box as it is, and widens the ranges of its columns. */
-static tg_status survey_box(float *least, float *most, float *values, const work *w,
-                            const tg__box *box)
+/* Of `count` blocks along x. A flat one lies wholly on one side of the level. */
+static tg_status survey_blocks(size_t first, int64_t count, float *values, const work *w)
 {
-    int64_t width = tg__box_width(box, 0), count = tg__box_voxels(box);
-    TG_TRY(w->in->grey.fill(values, box, w->in->grey.payload));
+    const tg__deblurred *d = w->out;
+    tg__box box = core_of(d, first);
+    box.high[0] = core_of(d, first + count - 1).high[0];
+    int64_t width = tg__box_width(&box, 0), voxels = tg__box_voxels(&box);
+    TG_TRY(w->in->grey.fill(values, &box, w->in->grey.payload));
     if (w->in->inserts) {
-        TG_TRY(w->in->inserts->fill(values + count, box, w->in->inserts->payload));
-        join_inserts(values, values + count, count, w->in->leaves_out_inserts);
+        TG_TRY(w->in->inserts->fill(values + voxels, &box, w->in->inserts->payload));
+        join_inserts(values, values + voxels, voxels, w->in->leaves_out_inserts);
     }
+    float least[SURVEYED_BLOCKS * SIDE], most[SURVEYED_BLOCKS * SIDE];
     memcpy(least, values, width * sizeof *values);
     memcpy(most, values, width * sizeof *values);
-    tg__widen_ranges(least, most, values, width, tg__box_width(box, 1) * tg__box_width(box, 2));
-    for (int64_t z = box->low[2]; z < box->high[2]; z++)
-        for (int64_t y = box->low[1]; y < box->high[1]; y++, values += width)
-            tg__row_from_positive(tg__mask_row(w->mask, y, z) + box->low[0] / 64, values, width);
+    tg__widen_ranges(least, most, values, width, voxels / width);
+    /* Noise alone spans 8 SD in a block, and a ridge rises from about its middle. */
+    double flat_range = d->least_ridge + 4.5 * w->in->noise, near_level = 0.25;
+    for (int64_t n = 0; n < count; n++) {
+        int64_t from = n * d->core, to = MIN(from + d->core, width);
+        tg__range range = tg__range_of(least, most, from, to);
+        bool is_flat = range.most - range.least < flat_range &&
+                       (range.least > near_level || range.most < -near_level);
+        d->blocks[first + n].content = is_flat ? FLAT : UNEVEN;
+        for (int64_t z = box.low[2]; is_flat && range.least > 0 && z < box.high[2]; z++)
+            for (int64_t y = box.low[1]; y < box.high[1]; y++)
+                tg__row_fill(tg__mask_row(w->mask, y, z), box.low[0] + from, box.low[0] + to);
+    }
     return TG_OK;
 }
 
-/* Finds the blocks of a row that hold more than noise. */
 static tg_status survey_row(size_t row, void *payload)
 {
     const work *w = payload;
     const tg__deblurred *d = w->out;
-    tg__box box = core_of(d, row * d->counts[0]);
-    int64_t width = d->grid.size[0];
-    g_autofree float *values = NULL, *least = NULL;
-    TG_ALLOCATE(values, (w->in->inserts ? 2 : 1) * SURVEYED_WIDTH * d->core * d->core);
-    TG_ALLOCATE(least, 2 * width);
-    float *most = least + width;
-    for (; box.low[0] < width; box.low[0] += SURVEYED_WIDTH) {
-        box.high[0] = MIN(box.low[0] + SURVEYED_WIDTH, width);
-        TG_TRY(survey_box(least + box.low[0], most + box.low[0], values, w, &box));
+    g_autofree float *values = NULL;
+    for (size_t first = row * d->counts[0], end = first + d->counts[0]; first < end; first++) {
+        int64_t count = 0;
+        while (count < SURVEYED_BLOCKS && first + count < end &&
+               d->blocks[first + count].content == TO_SURVEY)
+            count++;
+        if (count && !values)
+            TG_ALLOCATE(values, (w->in->inserts ? 2 : 1) * SURVEYED_BLOCKS * VOXELS);
+        if (count)
+            TG_TRY(survey_blocks(first, count, values, w));
     }
-    /* Noise alone spans 8 SD in a block, and a ridge rises from about its middle. */
-    double flat_range = d->least_ridge + 4.5 * w->in->noise, near_level = 0.25;
-    for (int64_t x = 0; x < d->counts[0]; x++) {
-        tg__range range = tg__range_of(least, most, x * d->core, MIN((x + 1) * d->core, width));
-        d->blocks[row * d->counts[0] + x].is_flat =
-            range.most - range.least < flat_range &&
-            (range.least > near_level || range.most < -near_level);
+    return TG_OK;
+}
+
+static size_t block_count(const tg__deblurred *d)
+{
+    return (size_t)(d->counts[0] * d->counts[1] * d->counts[2]);
+}
+
+/* A whisker may be too faint to show before smoothing. False if there is nothing more to follow. */
+static bool follow_into_background(tg__deblurred *d)
+{
+    bool any = false;
+    for (size_t index = 0; index < block_count(d); index++)
+        for (int64_t axis = 0, step = 1; d->blocks[index].content == UNEVEN && axis < 3;
+             step *= d->counts[axis++])
+            for (int way = -1; way <= 1; way += 2) {
+                int64_t next = (int64_t)index / step % d->counts[axis] + way;
+                if (next < 0 || next == d->counts[axis] ||
+                    d->blocks[index + way * step].content != BACKGROUND)
+                    continue;
+                d->blocks[index + way * step].content = TO_SURVEY;
+                any = true;
+            }
+    return any;
+}
+
+static tg_status survey(work *w)
+{
+    tg__deblurred *d = w->out;
+#pragma omp parallel for
+    for (size_t index = 0; index < block_count(d); index++) {
+        tg__box core = core_of(d, index);
+        if (w->in->inserts || !w->in->is_background(&core, w->in->grey.payload))
+            d->blocks[index].content = TO_SURVEY;
     }
+    do
+        TG_TRY(tg__parallel("segmenting", d->counts[1] * d->counts[2], survey_row, w));
+    while (follow_into_background(d));
     return TG_OK;
 }
 
@@ -319,7 +368,7 @@ static tg_status deblur_row(size_t row, void *payload)
     size_t count = w->out->counts[0];
     g_autofree char *memory = NULL;
     for (size_t index = row * count; index < (row + 1) * count; index++) {
-        if (w->out->blocks[index].is_flat)
+        if (w->out->blocks[index].content != UNEVEN)
             continue;
         if (!memory)
             TG_ALLOCATE_ZEROS(memory, sizeof(cubes) + 64);
@@ -328,18 +377,13 @@ static tg_status deblur_row(size_t row, void *payload)
     return TG_OK;
 }
 
-static size_t block_count(const tg__deblurred *d)
-{
-    return (size_t)(d->counts[0] * d->counts[1] * d->counts[2]);
-}
-
 static tg_status allow_for_streaks(tg__deblurred *d)
 {
     g_autofree float *streaks = NULL;
     size_t count = 0;
     TG_ALLOCATE(streaks, block_count(d));
     for (const block *b = d->blocks; b < d->blocks + block_count(d); b++)
-        if (!b->is_flat)
+        if (b->content == UNEVEN)
             streaks[count++] = b->streak;
     d->least_ridge = (float)fmax(d->least_ridge, tg__quantile(streaks, NULL, count, STREAK_SHARE));
     return TG_OK;
@@ -372,7 +416,7 @@ tg_status tg__deblur(tg__deblurred **out, tg__mask **mask, const tg__blurred *in
     TG_ALLOCATE_ZEROS(d->blocks, block_count(d));
     TG_TRY(tg__mask_new(mask, in->grid));
     w.mask = *mask;
-    TG_TRY(tg__parallel("segmenting", d->counts[1] * d->counts[2], survey_row, &w));
+    TG_TRY(survey(&w));
     TG_TRY(tg__parallel("deblurring", d->counts[1] * d->counts[2], deblur_row, &w));
     TG_TRY(allow_for_streaks(d));
     *out = g_steal_pointer(&d);

@@ -11,6 +11,7 @@
  * alone can do.
  *
  * Assumes two materials and a Gaussian blur. Works on cubes, and only on those that are not flat.
+ * Background is searched only next to such cubes.
  */
 #ifndef TG_SEGMENTATION_DEBLUR_H
 #define TG_SEGMENTATION_DEBLUR_H
@@ -19,7 +20,9 @@
 
 typedef struct tg__blurred {
     const tg_grid *grid;
-    tg__field grey;           /* from -1/2 in the background to 1/2 in the material */
+    tg__field grey; /* from -1/2 in the background to 1/2 in the material */
+    /* A quick test that a box of it holds only the background's noise; given `grey`'s payload. */
+    bool (*is_background)(const tg__box *box, const void *payload);
     const tg__field *inserts; /* NULL, or the same for a second body, which is added as it is */
     bool leaves_out_inserts;  /* or taken away */
     double blur_voxels[3];    /* sigma, the voxel's own width included */

@@ -14,6 +14,9 @@ enum {
 /* As a share of the contrast: a level this near the middle of the edge parts the right classes, so
  * no more are tried. */
 static const double CENTRAL_ENOUGH = 0.4;
+/* The noise of some thousands of voxels spans up to this many SD. Their mean is the background's
+ * within this share of the contrast. */
+static const double NOISE_SPAN_SDS = 9, BACKGROUND_SHADING = 0.1;
 /* A level further than this from the middle of the edge lies in the noise, and counts as there. */
 static const double MOST_LEVEL_SIGMAS = 1.8;
 
@@ -133,6 +136,17 @@ static tg_status fill_above_level(float *values, const tg__box *box, const void 
     return TG_OK;
 }
 
+static bool is_background(const tg__box *box, const void *payload)
+{
+    const tg__subject *subject = payload;
+    const tg__edge_survey *edges = subject->edges;
+    float shading = (float)(BACKGROUND_SHADING * contrast_of(*subject));
+    tg__range middles = {subject->dark ? (float)edges->high - shading : -INFINITY,
+                         subject->dark ? INFINITY : (float)edges->low + shading};
+    return tg__box_is_quiet(subject->scan, box, middles,
+                            fmaxf((float)(NOISE_SPAN_SDS * edges->noise.sd), shading / 2));
+}
+
 static tg_status refine(tg__segmented *s)
 {
     const tg__subject *subject = &s->subject;
@@ -140,6 +154,7 @@ static tg_status refine(tg__segmented *s)
     const tg__edge_survey *edges = subject->edges;
     tg__blurred blurred = {subject->scan->grid,
                            {fill_above_level, subject},
+                           is_background,
                            .noise = tg__smoothed_noise(edges->noise, edges->denoise_voxels) /
                                     contrast_of(*subject),
                            .shift = s->level_shift};

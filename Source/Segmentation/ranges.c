@@ -82,6 +82,21 @@ bool tg__slice_lies_within(const tg__scan *scan, int64_t z, tg__range range)
     return true;
 }
 
+bool tg__box_is_quiet(const tg__scan *scan, const tg__box *box, tg__range middles, float span)
+{
+    int64_t columns = bricks_along(scan->grid, 0), rows = bricks_along(scan->grid, 1);
+    for (int64_t z = box->low[2] / SIDE; z * SIDE < box->high[2]; z++)
+        for (int64_t y = box->low[1] / SIDE; y * SIDE < box->high[1]; y++)
+            for (int64_t x = box->low[0] / WIDTH; x * WIDTH < box->high[0]; x++) {
+                tg__range own = scan->ranges[x + columns * (y + rows * z)];
+                float middle = own.least / 2 + own.most / 2;
+                if (!(own.most - own.least < span && middle >= middles.least &&
+                      middle <= middles.most))
+                    return false;
+            }
+    return true;
+}
+
 typedef struct thresholding {
     const tg__scan *scan;
     tg__mask *mask;

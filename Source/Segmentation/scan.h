@@ -59,6 +59,10 @@ tg_status tg__scan_find_ranges(tg__scan *scan);
 /* False also if only a slice near it has a value outside `range`. */
 bool tg__slice_lies_within(const tg__scan *scan, int64_t z, tg__range range);
 
+/* Whether the values of each brick that meets `box` span less than `span`, about a middle that lies
+ * within `middles`. */
+bool tg__box_is_quiet(const tg__scan *scan, const tg__box *box, tg__range middles, float span);
+
 /* Widens each column's range by `count` rows; and the range of some of the columns. */
 void tg__widen_ranges(float *least, float *most, const float *rows, int64_t width, int64_t count);
 tg__range tg__range_of(const float *least, const float *most, int64_t from, int64_t to);

@@ -1,10 +1,9 @@
 #include "Geometry/neighbours.h"
 
-#include "Core/order.h"
+#include "Geometry/search_tree.h"
 
 enum {
-    LEAF_POINTS = 16,
-    AXIS_BITS = 10
+    LEAF_POINTS = 16
 };
 
 /* Node 1 is the root, and node n has the children 2n and 2n + 1. */
@@ -24,22 +23,9 @@ static tg_status sort_by_morton(float (*points)[3], size_t count)
 {
     g_autofree uint64_t *order = NULL;
     g_autofree float(*before)[3] = NULL;
-    TG_ALLOCATE(order, count);
+    TG_TRY(tg__order_in_space(&order, points, count));
     TG_ALLOCATE(before, count);
     memcpy(before, points, count * sizeof *points);
-    tg__vec low, high;
-    tg__points_bounds(&low, &high, points, count);
-    double per_mm = ((1 << AXIS_BITS) - 1) / fmax(tg__distance(low, high), 1e-30);
-    for (size_t i = 0; i < count; i++) {
-        uint32_t key = 0;
-        for (int axis = 0; axis < 3; axis++) {
-            uint32_t cell = (uint32_t)((points[i][axis] - low.at[axis]) * per_mm);
-            for (int bit = 0; bit < AXIS_BITS; bit++)
-                key |= (cell >> bit & 1) << (3 * bit + axis);
-        }
-        order[i] = tg__keyed(key, i);
-    }
-    TG_TRY(tg__sort_keyed(order, count));
     for (size_t i = 0; i < count; i++)
         memcpy(points[i], before[(uint32_t)order[i]], sizeof *points);
     return TG_OK;

@@ -46,9 +46,9 @@ static void exempt_caps(tg__side *side, const tg__specimen *specimen, const tg__
 {
     for (size_t i = 0; i < side->deviation.count; i++) {
         tg__vec place = tg__load(side->points[i]);
-        if (tg__distance(place, tg__apply(&nominal->to_nominal, place)) <
-                SAME_FRAME_VOXELS * specimen->resolution_mm &&
-            fabs(tg__view_overhang(&specimen->view, place) - 0.5) < 0.5)
+        if (fabs(tg__view_overhang(&specimen->view, place) - 0.5) < 0.5 &&
+            tg__distance(place, tg__apply(&nominal->to_nominal, place)) <
+                SAME_FRAME_VOXELS * specimen->resolution_mm)
             tg__side_exempt(side, i);
     }
 }

@@ -40,13 +40,15 @@ bool tg__view_shows_all(const tg__view *view, float (*points)[3], size_t count)
 {
     if (!view->grid)
         return true;
+    if (view->hidden[0] || view->hidden[1])
+        return false;
     tg__vec ends[2];
     tg__points_bounds(&ends[0], &ends[1], points, count);
     for (int n = 0; n < 8; n++)
         if (!(tg__view_overhang(view,
                                 tg__vec_of(ends[n & 1].x, ends[n >> 1 & 1].y, ends[n >> 2].z)) < 0))
             return false;
-    return !view->hidden[0] && !view->hidden[1];
+    return true;
 }
 
 tg_status tg__specimen_new(tg__specimen **out, tg_mesh *mesh, double resolution_mm)

@@ -105,10 +105,23 @@ TEST(the_numbers_are_the_same_from_scratch_files)
 
 TEST(a_job_that_fits_nowhere_is_refused_with_its_need)
 {
-    tg__job_size size = {1e9, 2e9, .surface_voxels = 1e5};
+    tg__job_size size = {1e9, .scan_bytes = 2e9};
     assert_true(tg__usual_need_bytes(size) > size.scan_bytes + size.voxels);
     size.voxels = 1e15;
-    assert_fails(tg__check_room(size), TG_ERROR_MEMORY, "needs 1000000.0 GB");
+    assert_fails(tg__check_room(size, 0), TG_ERROR_MEMORY, "needs 1000000.0 GB");
+    size.voxels = 0;
+    assert_fails(tg__check_room(size, 1e13), TG_ERROR_MEMORY, "needs 2250000.0 GB");
+}
+
+TEST(a_reference_in_other_units_is_not_refused_for_memory)
+{
+    assert_exits(0, "tomogauge phantom aneurysm --width 200 --out p");
+    run done = assert_exits(1,
+                            "env TMPDIR=/proc " TEST_PROGRAM
+                            " evaluate p/dicom --reference p/reference.stl --reference-units "
+                            "inches --tolerance 0.1 --out u --memory %dM",
+                            LIMIT_MB);
+    assert_contains(done.out, "unit");
 }
 
 static double gyroid(tg__vec at)
@@ -152,5 +165,6 @@ RUN_TESTS(cmocka_unit_test(a_block_beyond_the_limit_is_a_file_of_zeros_until_it_
           cmocka_unit_test(small_blocks_from_a_pool_go_to_a_file_too),
           cmocka_unit_test(a_scan_larger_than_the_limit_is_converted_within_it),
           cmocka_unit_test(a_job_that_fits_nowhere_is_refused_with_its_need),
+          cmocka_unit_test(a_reference_in_other_units_is_not_refused_for_memory),
           cmocka_unit_test(a_lattice_takes_under_140_bytes_a_triangle),
           cmocka_unit_test(the_numbers_are_the_same_from_scratch_files))

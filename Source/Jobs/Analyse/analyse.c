@@ -127,7 +127,8 @@ tg_status tg__analysis_run(tg_analysis *a, const tg_analyse_options *options)
     if (options->bone && !a->volume)
         return tg__fail(TG_ERROR_ARGUMENT, "--bone needs a scan or a mask, not a mesh");
     if (a->volume)
-        TG_TRY(tg__check_room(tg__size_of_scan(a->volume)));
+        TG_TRY(
+            tg__check_room((tg__job_size){.voxels = (double)tg__grid_voxels(&a->volume->grid)}, 0));
     a->saves_volumes = options->save_volumes;
     f->title = g_strdup(options->title);
     f->back_link = g_strdup(options->back_link);

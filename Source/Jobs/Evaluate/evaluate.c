@@ -185,6 +185,20 @@ static void drop_what_only_judging_needs(tg__measurement *m)
     g_clear_pointer(&m->comparison.part.deviation.triangles, g_free);
 }
 
+/* The reference may be in other units or far larger than the scan, so only so much of its area
+ * counts as has been found there. */
+static tg_status check_room(const tg_evaluation *e)
+{
+    if (!e->measured.volume)
+        return TG_OK;
+    const tg_grid *grid = &e->measured.volume->grid;
+    tg__job_size size = {(double)tg__grid_voxels(grid),
+                         .reference_triangles = (double)e->nominal->mesh->triangle_count,
+                         .copies_scan = e->options->budget || e->options->segment->denoise_mm > 0};
+    return tg__check_room(size, e->setup.located.fit * e->nominal->area_mm2 /
+                                    pow(tg__voxel_size_mm(grid), 2));
+}
+
 tg_status tg__evaluation_run(tg_evaluation *e)
 {
     tg__findings *f = &e->findings;
@@ -194,16 +208,9 @@ tg_status tg__evaluation_run(tg_evaluation *e)
         e->options->methods[0] = TG_METHOD_SURFACE;
         e->options->method_count = 1;
     }
-    if (e->measured.volume) {
-        tg__job_size size = tg__size_of_scan(e->measured.volume);
-        size.reference_triangles = (double)e->nominal->mesh->triangle_count;
-        size.copies_scan = e->options->budget || e->options->segment->denoise_mm > 0;
-        if (!e->options->partial)
-            size.surface_voxels =
-                e->nominal->area_mm2 / pow(tg__voxel_size_mm(&e->measured.volume->grid), 2);
-        TG_TRY(tg__check_room(size));
-    }
+    TG_TRY(check_room(e));
     TG_TRY(tg__setup_make(&e->setup, &e->measured, e->nominal, e->options));
+    TG_TRY(check_room(e));
     tg__evaluation_lap(e, "align");
     TG_TRY(tg__prepare_dimensions(e->nominal, e->options));
     if (e->options->datums) {

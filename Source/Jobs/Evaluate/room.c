@@ -13,26 +13,23 @@ static const double BASE_BYTES = 150e6, SPARE_PER_VOXEL = 2, ANALYSIS_PER_VOXEL 
  * taken to have this many for each of the reference's. */
 static const double TRIANGLES_PER_VOXEL_AREA = 3, TRIANGLES_PER_REFERENCE_TRIANGLE = 4;
 
-static double work_bytes(tg__job_size size)
+static double work_bytes(tg__job_size size, double measured_triangles)
 {
-    /* A reference in other units has any area, but no scan holds more than a face for each voxel.
-     */
-    double measured = TRIANGLES_PER_VOXEL_AREA * fmin(size.surface_voxels, size.voxels / 3);
     return size.voxels * (PER_VOXEL + (size.copies_scan ? PER_COPIED_VOXEL : 0)) +
-           PER_REFERENCE_TRIANGLE * size.reference_triangles + PER_MEASURED_TRIANGLE * measured;
+           PER_REFERENCE_TRIANGLE * size.reference_triangles +
+           PER_MEASURED_TRIANGLE * measured_triangles;
 }
 
 double tg__usual_need_bytes(tg__job_size size)
 {
-    double guessed =
-        size.surface_voxels > 0 ? 0 : TRIANGLES_PER_REFERENCE_TRIANGLE * size.reference_triangles;
-    return BASE_BYTES + size.scan_bytes + work_bytes(size) + PER_MEASURED_TRIANGLE * guessed +
+    return BASE_BYTES + size.scan_bytes +
+           work_bytes(size, TRIANGLES_PER_REFERENCE_TRIANGLE * size.reference_triangles) +
            size.voxels * (SPARE_PER_VOXEL + (size.analyses ? ANALYSIS_PER_VOXEL : 0));
 }
 
-tg_status tg__check_room(tg__job_size size)
+tg_status tg__check_room(tg__job_size size, double surface_voxels)
 {
-    double work = work_bytes(size);
+    double work = work_bytes(size, TRIANGLES_PER_VOXEL_AREA * surface_voxels);
     if (work < BASE_BYTES)
         return TG_OK;
     double memory = tg__memory_bytes(), scratch = tg__scratch_bytes();
@@ -43,10 +40,4 @@ tg_status tg__check_room(tg__job_size size)
         "beside its voxels the job needs %.1f GB or more, and there are %.1f GB of memory "
         "and %.1f GB of scratch disk; allow more memory, or name a folder with room in TMPDIR",
         work / 1e9, memory / 1e9, scratch / 1e9);
-}
-
-tg__job_size tg__size_of_scan(const tg_volume *scan)
-{
-    double voxels = (double)tg__grid_voxels(&scan->grid);
-    return (tg__job_size){voxels, .scan_bytes = voxels * (double)tg__voxel_bytes(scan->type)};
 }

@@ -8,7 +8,6 @@
 typedef struct tg__job_size {
     double voxels, scan_bytes;
     double reference_triangles;
-    double surface_voxels; /* the part's area over a voxel's; 0 if unknown */
     bool copies_scan, analyses;
 } tg__job_size;
 
@@ -16,9 +15,7 @@ typedef struct tg__job_size {
 double tg__usual_need_bytes(tg__job_size size);
 
 /* Fails if the least that the job can take fits neither the memory nor the scratch disk. The scan
- * is already held. */
-tg_status tg__check_room(tg__job_size size);
-
-tg__job_size tg__size_of_scan(const tg_volume *scan);
+ * is already held, and shows at least `surface_voxels` times a voxel's area of surface. */
+tg_status tg__check_room(tg__job_size size, double surface_voxels);
 
 #endif

@@ -136,43 +136,31 @@ typedef struct walk {
     GArray *contacts;
 } walk;
 
-static uint32_t triangle_in(const tg__search *search, const tg__node *leaf, size_t index)
+static uint32_t triangle_in(const tg__search *search, const tg__bounds *leaf, size_t index)
 {
     return search->order[leaf->first + index];
 }
 
-static uint32_t label_nodes(const walk *job, size_t index)
+static void label_nodes(const walk *job)
 {
-    const tg__node *node = &job->search->nodes[index];
-    uint32_t patch = node->count ? job->patch_of[triangle_in(job->search, node, 0)]
-                                 : label_nodes(job, node->first);
-    if (!node->count && label_nodes(job, node->first + 1) != patch)
-        patch = TG__NO_PATCH;
-    for (size_t i = 1; i < node->count; i++)
-        if (job->patch_of[triangle_in(job->search, node, i)] != patch)
-            patch = TG__NO_PATCH;
-    return job->patch_of_node[index] = patch;
+    for (size_t index = 0; index < job->search->nodes; index++) {
+        tg__bounds node = tg__node(job->search, index);
+        for (size_t i = 0; i < node.count; i++) {
+            uint32_t patch = index < job->search->leaves
+                                 ? job->patch_of[triangle_in(job->search, &node, i)]
+                                 : job->patch_of_node[node.first + i];
+            job->patch_of_node[index] =
+                i == 0 || patch == job->patch_of_node[index] ? patch : TG__NO_PATCH;
+        }
+    }
 }
 
-static bool boxes_meet(const tg__node *a, const tg__node *b, float margin)
+static bool boxes_meet(const tg__bounds *a, const tg__bounds *b, float margin)
 {
     bool meet = true;
     for (int axis = 0; axis < 3; axis++)
         meet &= (a->low[axis] - b->high[axis] <= margin) & (b->low[axis] - a->high[axis] <= margin);
     return meet;
-}
-
-static tg__node box_of(const tg_mesh *mesh, size_t t)
-{
-    const uint32_t *corners = mesh->triangles[t];
-    tg__node box = {.first = t};
-    for (int axis = 0; axis < 3; axis++) {
-        float a = mesh->vertices[corners[0]][axis], b = mesh->vertices[corners[1]][axis],
-              c = mesh->vertices[corners[2]][axis];
-        box.low[axis] = MIN(a, MIN(b, c));
-        box.high[axis] = MAX(a, MAX(b, c));
-    }
-    return box;
 }
 
 static void meet_triangles(const walk *job, uint32_t first, uint32_t second)
@@ -188,7 +176,7 @@ static void meet_triangles(const walk *job, uint32_t first, uint32_t second)
 }
 
 /* A long triangle's box says little of where it is. */
-static bool plane_meets(const tg_mesh *mesh, size_t t, const tg__node *box, double margin)
+static bool plane_meets(const tg_mesh *mesh, size_t t, const tg__bounds *box, double margin)
 {
     tg__vec normal = tg__area_normal(mesh, t), corner = tg__corner(mesh, t, 0);
     double centre = 0, reach = 0;
@@ -200,12 +188,12 @@ static bool plane_meets(const tg_mesh *mesh, size_t t, const tg__node *box, doub
     return fabs(centre) <= reach;
 }
 
-static size_t boxes_near(tg__node *out, const walk *job, const tg__node *leaf,
-                         const tg__node *other)
+static size_t boxes_near(tg__bounds *out, const walk *job, const tg__bounds *leaf,
+                         const tg__bounds *other)
 {
     size_t count = 0;
     for (size_t i = 0; i < leaf->count; i++) {
-        out[count] = box_of(job->search->mesh, triangle_in(job->search, leaf, i));
+        out[count] = tg__triangle_bounds(job->search->mesh, triangle_in(job->search, leaf, i));
         count += job->patch_of[out[count].first] != TG__NO_PATCH &&
                  boxes_meet(&out[count], other, job->tolerance) &&
                  plane_meets(job->search->mesh, out[count].first, other, job->tolerance);
@@ -213,43 +201,35 @@ static size_t boxes_near(tg__node *out, const walk *job, const tg__node *leaf,
     return count;
 }
 
-static void meet_leaves(const walk *job, const tg__node *a, const tg__node *b)
+static void meet_leaves(const walk *job, const tg__bounds *a, const tg__bounds *b)
 {
-    tg__node ones[TG__LEAF_TRIANGLES], others[TG__LEAF_TRIANGLES];
+    tg__bounds ones[TG__CHILDREN], others[TG__CHILDREN];
     size_t count = boxes_near(ones, job, a, b),
            other_count = count ? boxes_near(others, job, b, a) : 0;
     for (size_t i = 0; i < count; i++)
-        for (size_t j = a == b ? i + 1 : 0; j < other_count; j++)
+        for (size_t j = a->first == b->first ? i + 1 : 0; j < other_count; j++)
             if (job->patch_of[ones[i].first] != job->patch_of[others[j].first] &&
                 boxes_meet(&ones[i], &others[j], job->tolerance))
                 meet_triangles(job, ones[i].first, others[j].first);
 }
 
-static float girth(const tg__node *node)
-{
-    return node->high[0] - node->low[0] + node->high[1] - node->low[1] + node->high[2] -
-           node->low[2];
-}
-
 static void meet_nodes(const walk *job, size_t first, size_t second)
 {
-    const tg__node *a = &job->search->nodes[first], *b = &job->search->nodes[second];
+    tg__bounds higher = tg__node(job->search, MAX(first, second)),
+               lower = tg__node(job->search, MIN(first, second));
     uint32_t patch = job->patch_of_node[first];
     if ((patch != TG__NO_PATCH && patch == job->patch_of_node[second]) ||
-        !boxes_meet(a, b, job->tolerance) || job->contacts->len > MOST_CONTACTS)
+        !boxes_meet(&higher, &lower, job->tolerance) || job->contacts->len > MOST_CONTACTS)
         return;
-    if (a->count && b->count) {
-        meet_leaves(job, a, b);
-    } else if (a == b) {
-        meet_nodes(job, a->first, a->first);
-        meet_nodes(job, a->first, a->first + 1);
-        meet_nodes(job, a->first + 1, a->first + 1);
-    } else if (b->count || (!a->count && girth(a) > girth(b))) {
-        meet_nodes(job, a->first, second);
-        meet_nodes(job, a->first + 1, second);
-    } else {
-        meet_nodes(job, first, b->first);
-        meet_nodes(job, first, b->first + 1);
+    if (MAX(first, second) < job->search->leaves) {
+        meet_leaves(job, &lower, &higher);
+        return;
+    }
+    for (size_t child = higher.first; child < higher.first + higher.count; child++) {
+        if (first != second)
+            meet_nodes(job, child, MIN(first, second));
+        for (size_t other = higher.first; first == second && other <= child; other++)
+            meet_nodes(job, child, other);
     }
 }
 
@@ -265,11 +245,11 @@ tg_status tg__patch_contacts(GArray **out, const tg__search *search, const uint3
                              double tolerance_mm)
 {
     g_autofree uint32_t *patch_of_node = NULL;
-    TG_ALLOCATE(patch_of_node, 2 * search->mesh->triangle_count);
+    TG_ALLOCATE(patch_of_node, search->nodes);
     *out = g_array_new(false, false, sizeof(tg__triangle_contact));
     walk job = {search, patch_of, patch_of_node, (float)tolerance_mm, *out};
-    label_nodes(&job, 0);
-    meet_nodes(&job, 0, 0);
+    label_nodes(&job);
+    meet_nodes(&job, search->nodes - 1, search->nodes - 1);
     if ((*out)->len > MOST_CONTACTS)
         return tg__fail(TG_ERROR_INPUT, "its solids cross in too many places; unite them in the "
                                         "program that made them");
@@ -390,24 +370,27 @@ void tg__cut_at_contacts(const tg_mesh *mesh, const tg__triangle_contact *contac
 void tg__triangles_along(GArray *found, const tg__search *search, tg__vec start, tg__vec direction,
                          double length, double margin_mm)
 {
-    uint32_t waiting[2 * TG__TREE_DEPTH] = {0};
+    uint32_t waiting[TG__CHILDREN * TG__TREE_DEPTH];
+    waiting[0] = (uint32_t)(search->nodes - 1);
     tg__vec per_mm;
     for (int axis = 0; axis < 3; axis++)
         per_mm.at[axis] = direction.at[axis] ? 1 / direction.at[axis] : FLT_MAX;
-    for (size_t count = search->nodes != NULL; count > 0;) {
-        const tg__node *node = &search->nodes[waiting[--count]];
+    for (size_t count = search->nodes > 0; count > 0;) {
+        uint32_t index = waiting[--count];
+        tg__bounds node = tg__node(search, index);
         double enters = 0, leaves = length;
         for (int axis = 0; axis < 3; axis++) {
-            double a = (node->low[axis] - margin_mm - start.at[axis]) * per_mm.at[axis];
-            double b = (node->high[axis] + margin_mm - start.at[axis]) * per_mm.at[axis];
+            double a = (node.low[axis] - margin_mm - start.at[axis]) * per_mm.at[axis];
+            double b = (node.high[axis] + margin_mm - start.at[axis]) * per_mm.at[axis];
             enters = MAX(enters, MIN(a, b));
             leaves = MIN(leaves, MAX(a, b));
         }
         if (enters > leaves)
             continue;
-        for (size_t i = 0; i < node->count; i++)
-            g_array_append_vals(found, &(uint32_t){triangle_in(search, node, i)}, 1);
-        for (int child = 0; !node->count && child < 2; child++)
-            waiting[count++] = node->first + child;
+        for (uint32_t child = node.first; child < node.first + node.count; child++)
+            if (index < search->leaves)
+                g_array_append_val(found, search->order[child]);
+            else
+                waiting[count++] = child;
     }
 }

@@ -3,8 +3,8 @@
 #include "Geometry/search_tree.h"
 
 enum {
-    LANES = TG__LEAF_TRIANGLES,
-    TASK_DEPTH = 7,   /* of the tree, above which pairs of nodes are shared among threads */
+    LANES = TG__CHILDREN,
+    TOP_NODES = 64,   /* of the tree; pairs of the nodes below them are shared among threads */
     MOST_HALVINGS = 3 /* of a vertex's move, before it is taken back altogether */
 };
 
@@ -112,10 +112,9 @@ static void mark(const testing *job, uint32_t t)
 }
 
 /* Also marks the triangles that their own moves have spoilt. */
-static void fit_leaf(const testing *job, bounds *out, const tg__node *leaf)
+static void fit_leaf(const testing *job, bounds *out, const tg__bounds *leaf)
 {
     const tg_mesh *mesh = job->tree->mesh;
-    *out = (bounds){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}, false};
     for (size_t i = leaf->first; i < leaf->first + leaf->count; i++) {
         uint32_t t = job->tree->order[i];
         const uint32_t *corners = mesh->triangles[t];
@@ -146,36 +145,26 @@ static void fit_leaf(const testing *job, bounds *out, const tg__node *leaf)
     }
 }
 
-/* Nodes at `done_depth` are taken as fitted. */
-static void fit(const testing *job, uint32_t index, int done_depth)
+/* After its children. */
+static void fit(const testing *job, size_t index)
 {
-    const tg__node *node = &job->tree->nodes[index];
+    tg__bounds node = tg__node(job->tree, index);
     bounds *out = &job->bounds[index];
-    if (done_depth == 0)
-        return;
-    if (node->count) {
-        fit_leaf(job, out, node);
+    *out = (bounds){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}, false};
+    if (index < job->tree->leaves) {
+        fit_leaf(job, out, &node);
         return;
     }
-    fit(job, node->first, done_depth - 1);
-    fit(job, node->first + 1, done_depth - 1);
-    const bounds *children = &job->bounds[node->first];
-    out->has_moved = children[0].has_moved || children[1].has_moved;
-    for (int axis = 0; axis < 3; axis++) {
-        out->low[axis] = MIN(children[0].low[axis], children[1].low[axis]);
-        out->high[axis] = MAX(children[0].high[axis], children[1].high[axis]);
+    for (const bounds *child = job->bounds + node.first; node.count--; child++) {
+        out->has_moved |= child->has_moved;
+        for (int axis = 0; axis < 3; axis++) {
+            out->low[axis] = MIN(out->low[axis], child->low[axis]);
+            out->high[axis] = MAX(out->high[axis], child->high[axis]);
+        }
     }
 }
 
-static void list_subtrees(GArray *out, const tg__node *nodes, uint32_t index, int depth)
-{
-    if (depth == 0)
-        g_array_append_val(out, index);
-    for (uint32_t child = 0; depth > 0 && !nodes[index].count && child < 2; child++)
-        list_subtrees(out, nodes, nodes[index].first + child, depth - 1);
-}
-
-TG_VECTORISED static void test_leaves(const testing *job, const tg__node *a, const tg__node *b,
+TG_VECTORISED static void test_leaves(const testing *job, const tg__bounds *a, const tg__bounds *b,
                                       const bounds *around_b)
 {
     float *const *of = job->lanes;
@@ -201,7 +190,7 @@ TG_VECTORISED static void test_leaves(const testing *job, const tg__node *a, con
                                (of[9][j] + own[9] > 0))
                     << lane;
         }
-        near &= (1U << (a == b ? i - a->first : b->count)) - 1;
+        near &= (1U << (a->first == b->first ? i - a->first : b->count)) - 1;
         if (!near)
             continue;
         uint32_t t = job->tree->order[i];
@@ -218,48 +207,57 @@ TG_VECTORISED static void test_leaves(const testing *job, const tg__node *a, con
     }
 }
 
-/* At `task_depth` 0 the pair is left for a thread. */
-static void test_nodes(const testing *job, uint32_t a, uint32_t b, int task_depth)
+static void test_nodes(const testing *job, uint32_t a, uint32_t b);
+
+TG_INLINE void test_if_near(const testing *job, uint32_t a, uint32_t b)
 {
     const bounds *first = &job->bounds[a], *second = &job->bounds[b];
-    bool is_apart = !first->has_moved && !second->has_moved;
+    bool is_apart = !(first->has_moved | second->has_moved);
     for (int axis = 0; axis < 3; axis++)
         is_apart |=
             (first->low[axis] > second->high[axis]) | (second->low[axis] > first->high[axis]);
-    if (is_apart)
-        return;
-    if (task_depth == 0) {
+    if (!is_apart)
+        test_nodes(job, MIN(a, b), MAX(a, b));
+}
+
+/* `b` is the higher. While tasks are being listed, a pair below the top is left for a thread. */
+static void test_nodes(const testing *job, uint32_t a, uint32_t b)
+{
+    if (job->tasks && b + TOP_NODES < job->tree->nodes) {
         g_array_append_vals(job->tasks, (uint32_t[]){a, b}, 1);
         return;
     }
-    const tg__node *nodes = job->tree->nodes;
-    if (nodes[a].count && nodes[b].count) {
-        test_leaves(job, &nodes[a], &nodes[b], second);
+    tg__bounds higher = tg__node(job->tree, b);
+    if (b < job->tree->leaves) {
+        tg__bounds lower = tg__node(job->tree, a);
+        test_leaves(job, &lower, &higher, &job->bounds[b]);
         return;
     }
-    for (uint32_t i = 0; i < (nodes[a].count ? 1U : 2U); i++)
-        for (uint32_t j = a == b ? i : 0; j < (nodes[b].count ? 1U : 2U); j++)
-            test_nodes(job, nodes[a].count ? a : nodes[a].first + i,
-                       nodes[b].count ? b : nodes[b].first + j, task_depth - 1);
+    for (uint32_t child = higher.first; child < higher.first + higher.count; child++) {
+        if (a != b)
+            test_if_near(job, a, child);
+        for (uint32_t other = higher.first; a == b && other <= child; other++)
+            test_if_near(job, other, child);
+    }
 }
 
 static void test_all(testing *job)
 {
-    G_GNUC_UNUSED bool is_large = job->tree->mesh->triangle_count > TG__THREADED / 8;
-    g_autoptr(GArray) subtrees = g_array_new(false, false, sizeof(uint32_t)),
-                      tasks = g_array_new(false, false, sizeof(uint32_t[2]));
-    list_subtrees(subtrees, job->tree->nodes, 0, TASK_DEPTH);
-#pragma omp parallel for schedule(dynamic) if (is_large)
-    for (guint i = 0; i < subtrees->len; i++)
-        fit(job, g_array_index(subtrees, uint32_t, i), -1);
-    fit(job, 0, TASK_DEPTH);
+    const tg__search *tree = job->tree;
+    G_GNUC_UNUSED bool is_large = tree->mesh->triangle_count > TG__THREADED / 8;
+    g_autoptr(GArray) tasks = g_array_new(false, false, sizeof(uint32_t[2]));
+#pragma omp parallel for schedule(dynamic, 64) if (is_large)
+    for (size_t leaf = 0; leaf < tree->leaves; leaf++)
+        fit(job, leaf);
+    for (size_t node = tree->leaves; node < tree->nodes; node++)
+        fit(job, node);
     job->tasks = tasks;
-    test_nodes(job, 0, 0, TASK_DEPTH);
+    test_nodes(job, tree->nodes - 1, tree->nodes - 1);
+    job->tasks = NULL;
 #pragma omp parallel for schedule(dynamic) if (is_large)
     for (guint i = 0; i < tasks->len; i++)
         test_nodes(job, g_array_index(tasks, uint32_t, 2 * i),
-                   g_array_index(tasks, uint32_t, 2 * i + 1), -1);
-    job->tasks = NULL;
+                   g_array_index(tasks, uint32_t, 2 * i + 1));
     job->is_first = false;
 }
 
@@ -274,10 +272,7 @@ static tg_status begin(testing *job)
 {
     size_t count = job->tree->mesh->triangle_count;
     job->is_first = true;
-    /* As with the tree's nodes, most of this room is never touched. */
-    job->bounds = g_try_new(bounds, 2 * count);
-    if (!job->bounds)
-        return tg__fail(TG_ERROR_MEMORY, "not enough memory to search the mesh");
+    TG_ALLOCATE(job->bounds, job->tree->nodes);
     TG_ALLOCATE(job->lanes[0], G_N_ELEMENTS(job->lanes) * (count + LANES));
     for (size_t n = 0; n < G_N_ELEMENTS(job->lanes); n++) {
         job->lanes[n] = job->lanes[0] + n * (count + LANES);

@@ -1,9 +1,12 @@
-/* Queries go down the tree in packets of neighbours, one to a vector lane. At a leaf the lanes
+/* Queries go down the tree in packets of neighbours. A node's children, one to a vector lane, are
+ * tested against the packet's box, and those that are near against each query. At a leaf the lanes
  * hold its triangles instead, and each query that it could improve tries them all at once. */
 #include "Geometry/search_tree.h"
 
+#include "Core/order.h"
+
 enum {
-    LANES = TG__LEAF_TRIANGLES,
+    LANES = TG__CHILDREN,
     QUERIES = 32, /* in a packet: two vectors, as each step down the tree mostly waits */
     OUT_OF_REACH = 0x7f800000, /* the bits of infinity */
     KEPT_LEAVES = 32,
@@ -35,6 +38,7 @@ typedef struct packet {
     lanes best; /* squared distance, or distance along the ray */
     float point[3][QUERIES], direction[3][QUERIES];
     float place[3][QUERIES], reciprocal[3][QUERIES]; /* of those, in the frame of the boxes */
+    float low[3], high[3];                           /* around those places */
     float side[2 * QUERIES];                         /* the second half takes what is no better */
     uint32_t triangle[2 * QUERIES];
 } packet;
@@ -63,6 +67,11 @@ TG_INLINE triple cross(triple a, triple b)
     return (triple){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }
 
+TG_INLINE triple triple_of(const float values[3])
+{
+    return (triple){values[0], values[1], values[2]};
+}
+
 TG_INLINE triple in_lane(const float values[3][LANES], int lane)
 {
     return (triple){values[0][lane], values[1][lane], values[2][lane]};
@@ -88,22 +97,23 @@ TG_INLINE int32_t least_of(const lanes *distances, int count)
 }
 
 /* Each query's distance to the box; infinite where the box cannot improve on its best. */
-TG_INLINE void approach(lanes *out, const packet *p, const tg__node *node, query kind)
+TG_INLINE void approach(lanes *out, const packet *p, const tg__search *search, uint32_t node,
+                        query kind)
 {
     EACH_QUERY
     {
         float distance = 0, bound = p->best.values[lane];
 #pragma GCC unroll 3
         for (int axis = 0; axis < 3; axis++) {
-            float below = node->low[axis] - p->place[axis][lane];
-            float above = p->place[axis][lane] - node->high[axis];
+            float low = search->low[axis][node], high = search->high[axis][node],
+                  place = p->place[axis][lane];
             if (kind == RAY) {
-                below *= p->reciprocal[axis][lane];
-                above *= -p->reciprocal[axis][lane];
+                float below = (low - place) * p->reciprocal[axis][lane],
+                      above = (high - place) * p->reciprocal[axis][lane];
                 distance = larger(smaller(below, above), distance);
                 bound = smaller(larger(below, above) * 1.00001F, bound);
             } else {
-                float gap = larger(larger(below, above), 0);
+                float gap = place - smaller(larger(place, low), high);
                 distance += gap * gap;
             }
         }
@@ -111,13 +121,33 @@ TG_INLINE void approach(lanes *out, const packet *p, const tg__node *node, query
     }
 }
 
+/* A bit for each of the nodes from `first` on that lies within `squared` of the packet's own box.
+ */
+TG_INLINE uint32_t near_packet(const packet *p, const tg__search *search, uint32_t first,
+                               float squared)
+{
+    uint32_t near = 0;
+    EACH_LANE
+    {
+        float distance = 0;
+#pragma GCC unroll 3
+        for (int axis = 0; axis < 3; axis++) {
+            float low = larger((search->low[axis] + first)[lane], p->low[axis]);
+            float gap =
+                low - smaller(low, smaller((search->high[axis] + first)[lane], p->high[axis]));
+            distance += gap * gap;
+        }
+        near |= (uint32_t)(distance <= squared) << lane;
+    }
+    return near;
+}
+
 /* Each triangle in a frame of its own: corner a at zero, b along x, c above them, z outwards. */
 typedef struct leaf {
-    _Alignas(64) float corners[3][3][LANES];
+    _Alignas(64) float origin[3][LANES];
     float axes[3][3][LANES];
     float lengths[3][LANES], to_c[2][2][LANES]; /* of ab, ac and bc; the directions of ac and bc */
-    float
-        handicap[LANES]; /* infinite for an empty lane, or a triangle with no area and so no side */
+    float handicap[LANES]; /* infinite for a triangle with no area and so no side */
     uint32_t triangle[LANES];
 } leaf;
 
@@ -136,29 +166,30 @@ TG_INLINE void set_lane(float values[3][LANES], int lane, triple v)
     values[2][lane] = v.z;
 }
 
-TG_INLINE void load_leaf(leaf *restrict l, const tg__search *search, const tg__node *node)
+TG_INLINE void load_leaf(leaf *restrict l, const tg__search *search, uint32_t node)
 {
     const tg_mesh *mesh = search->mesh;
-    uint32_t count = node->count;
-    memset(l->corners, 0, sizeof l->corners);
-    memset(l->triangle, 0, sizeof l->triangle);
-    for (uint32_t lane = 0; lane < count; lane++) {
-        uint32_t triangle = l->triangle[lane] = search->order[node->first + lane];
-        for (int corner = 0; corner < 3; corner++) {
-            const float *at = mesh->vertices[mesh->triangles[triangle][corner]];
-            set_lane(l->corners[corner], (int)lane, (triple){at[0], at[1], at[2]});
-        }
+    const uint32_t *order = search->order + search->starts[node];
+    uint32_t count = search->starts[node + 1] - search->starts[node];
+    float corners[3][LANES][3];
+    for (uint32_t lane = 0; lane < LANES; lane++) {
+        uint32_t triangle = l->triangle[lane] = order[MIN(lane, count - 1)];
+#pragma GCC unroll 3
+        for (int corner = 0; corner < 3; corner++)
+            memcpy(corners[corner][lane], mesh->vertices[mesh->triangles[triangle][corner]],
+                   sizeof *mesh->vertices);
     }
     EACH_LANE
     {
-        triple a = in_lane(l->corners[0], lane), ac = minus(in_lane(l->corners[2], lane), a);
+        triple a = triple_of(corners[0][lane]), ac = minus(triple_of(corners[2][lane]), a);
+        set_lane(l->origin, lane, a);
         float height;
         triple x =
-            unit(&l->lengths[0][lane], minus(in_lane(l->corners[1], lane), a), (triple){1, 0, 0});
+            unit(&l->lengths[0][lane], minus(triple_of(corners[1][lane]), a), (triple){1, 0, 0});
         triple y = unit(&height, cross(cross(x, ac), x), cross(x, (triple){0.31F, 0.57F, 0.76F}));
         bool has_area = smaller(height, l->lengths[0][lane]) >
                         1e-6F * larger(height, l->lengths[0][lane]) + 1e-15F;
-        l->handicap[lane] = has_area & ((uint32_t)lane < count) ? 0 : INFINITY;
+        l->handicap[lane] = has_area ? 0 : INFINITY;
         set_lane(l->axes[0], lane, x);
         set_lane(l->axes[1], lane, y);
         set_lane(l->axes[2], lane, cross(x, y));
@@ -209,7 +240,7 @@ TG_INLINE float squared_aside(const leaf *l, int lane, float x, float y)
 TG_INLINE float distance_in_lane(float *side, const leaf *l, int lane, triple point,
                                  triple direction, query kind)
 {
-    triple at = in_frame(l, lane, minus(point, in_lane(l->corners[0], lane))),
+    triple at = in_frame(l, lane, minus(point, in_lane(l->origin, lane))),
            way = in_frame(l, lane, direction);
     *side = at.z;
     if (kind == RAY) {
@@ -250,9 +281,9 @@ typedef struct leaves {
     uint32_t nodes[KEPT_LEAVES], loaded; /* nodes count from 1 */
 } leaves;
 
-TG_INLINE const leaf *find_leaf(leaves *restrict l, const tg__search *search, const tg__node *node)
+TG_INLINE const leaf *find_leaf(leaves *restrict l, const tg__search *search, uint32_t node)
 {
-    uint32_t wanted = (uint32_t)(node - search->nodes) + 1, holders = 0;
+    uint32_t wanted = node + 1, holders = 0;
 #pragma GCC unroll 1
     for (int i = 0; i < KEPT_LEAVES; i++)
         holders |= (uint32_t)(l->nodes[i] == wanted) << i;
@@ -265,44 +296,77 @@ TG_INLINE const leaf *find_leaf(leaves *restrict l, const tg__search *search, co
 }
 
 TG_INLINE void visit_leaf(packet *restrict p, leaves *restrict known, const tg__search *search,
-                          const tg__node *node, query kind)
+                          uint32_t node, query kind)
 {
     lanes distances;
     uint32_t askers = 0;
-    approach(&distances, p, node, kind);
+    approach(&distances, p, search, node, kind);
     EACH_QUERY askers |= (uint32_t)(distances.bits[lane] != OUT_OF_REACH) << lane;
     const leaf *l = askers ? find_leaf(known, search, node) : NULL;
     for (; askers; askers &= askers - 1)
         try_leaf(p, __builtin_ctz(askers), l, kind);
 }
 
+/* The nodes still to visit, each under the bits of its distance. */
+typedef struct stack {
+    uint64_t nodes[TG__TREE_DEPTH * LANES];
+    int count;
+} stack;
+
+/* Those that could improve on a query's best; the nearest on top. */
+TG_INLINE void push_children(stack *restrict pending, const packet *p, const tg__search *search,
+                             uint32_t node, float worst_best, query kind)
+{
+    uint32_t first = search->starts[node] - search->mesh->triangle_count;
+    uint32_t children = (1U << (search->starts[node + 1] - search->starts[node])) - 1;
+    if (kind != RAY)
+        children &= near_packet(p, search, first, worst_best);
+    uint64_t *pushed = pending->nodes + pending->count;
+    int count = 0;
+    for (; children; children &= children - 1) {
+        lanes distances;
+        uint32_t child = first + __builtin_ctz(children);
+        approach(&distances, p, search, child, kind);
+        int32_t least = least_of(&distances, QUERIES);
+        pushed[count] = tg__keyed(least, ~child);
+        count += least != OUT_OF_REACH;
+    }
+    pending->count += count;
+    for (int i = 1; i < count; i++) {
+        uint64_t own = pushed[i];
+        int at = i;
+        for (; at > 0 && pushed[at - 1] < own; at--)
+            pushed[at] = pushed[at - 1];
+        pushed[at] = own;
+    }
+}
+
+TG_INLINE int32_t worst_best_of(const packet *p)
+{
+    int32_t worst = 0;
+    EACH_QUERY worst = MAX(worst, p->best.bits[lane]);
+    return worst;
+}
+
 TG_INLINE void descend(packet *restrict p, leaves *restrict known, const tg__search *search,
                        query kind)
 {
-    const tg__node *pending[TG__TREE_DEPTH], *node = search->nodes;
-    int32_t pending_distance[TG__TREE_DEPTH], worst_best = OUT_OF_REACH;
-    int depth = 0;
-    while (node) {
-        if (node->count) {
+    stack pending;
+    pending.nodes[0] = ~(uint32_t)(search->nodes - 1);
+    pending.count = search->nodes > 0;
+    while (pending.count) {
+        uint64_t top = pending.nodes[--pending.count];
+        uint32_t node = ~(uint32_t)top;
+        if (node < search->leaves) {
             visit_leaf(p, known, search, node, kind);
-            worst_best = 0;
-            EACH_QUERY worst_best = MAX(worst_best, p->best.bits[lane]);
-        } else {
-            const tg__node *children = search->nodes + node->first;
-            lanes to_left, to_right;
-            approach(&to_left, p, children, kind);
-            approach(&to_right, p, children + 1, kind);
-            int32_t left = least_of(&to_left, QUERIES), right = least_of(&to_right, QUERIES);
-            pending[depth] = children + (left <= right);
-            pending_distance[depth] = MAX(left, right);
-            depth += MAX(left, right) != OUT_OF_REACH;
-            node = children + (left > right);
-            if (MIN(left, right) != OUT_OF_REACH)
-                continue;
+            continue;
         }
-        while (depth && pending_distance[depth - 1] > worst_best)
-            depth--;
-        node = depth ? pending[--depth] : NULL;
+        union {
+            int32_t bits;
+            float value;
+        } worst = {worst_best_of(p)};
+        if ((int32_t)(top >> 32) <= worst.bits)
+            push_children(&pending, p, search, node, worst.value, kind);
     }
 }
 
@@ -335,6 +399,14 @@ TG_INLINE void answer_packet(const queries *q, leaves *known, const uint64_t *it
     for (int axis = 0; axis < 3; axis++) {
         const double *row = q->search->to_boxes.m[axis];
         EACH_QUERY p.place[axis][lane] = (float)(along_row(row, p.point, lane) + row[3]);
+        float low = INFINITY, high = -INFINITY;
+#pragma omp simd reduction(min : low) reduction(max : high)
+        for (int lane = 0; lane < QUERIES; lane++) {
+            low = MIN(low, p.place[axis][lane]);
+            high = MAX(high, p.place[axis][lane]);
+        }
+        p.low[axis] = low;
+        p.high[axis] = high;
         if (kind == RAY)
             EACH_QUERY p.reciprocal[axis][lane] =
                 1 / ((float)along_row(row, p.direction, lane) + 1e-20F);
@@ -386,7 +458,7 @@ TG_VECTORISED static void answer_batch(const queries *q, const uint64_t *items, 
 static tg_status answer(const queries *q, size_t count)
 {
     g_autofree uint64_t *order = NULL;
-    TG_TRY(tg__order_in_space(&order, q->points, count));
+    TG_TRY(tg__order_along(&order, &q->search->curve, q->points, count));
 #pragma omp parallel for schedule(dynamic,                                                         \
                                   count / BATCH / (16 * tg__threads()) + 1) if (count > BATCH)
     for (size_t first = 0; first < count; first += BATCH)

@@ -116,7 +116,7 @@ TEST(a_job_that_fits_nowhere_is_refused_with_its_need)
 TEST(a_reference_in_other_units_is_not_refused_for_memory)
 {
     assert_exits(0, "tomogauge phantom aneurysm --width 200 --out p");
-    run done = assert_exits(1,
+    run done = assert_exits(3,
                             "env TMPDIR=/proc " TEST_PROGRAM
                             " evaluate p/dicom --reference p/reference.stl --reference-units "
                             "inches --tolerance 0.1 --out u --memory %dM",

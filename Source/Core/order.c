@@ -4,8 +4,18 @@ enum {
     DIGIT_BITS = 11,
     DIGITS = 3,
     MOST_SHARES = 8,
+    BLOCK = 1024, /* values that stay in the cache for all shares */
     BUCKETS = 1 << DIGIT_BITS
 };
+
+double tg__sum(const float *values, size_t count)
+{
+    double sum = 0;
+#pragma omp simd reduction(+ : sum) simdlen(8)
+    for (size_t i = 0; i < count; i++)
+        sum += values[i];
+    return sum;
+}
 
 static uint32_t digit_of(uint32_t key, int digit)
 {
@@ -21,13 +31,16 @@ tg_status tg__sort_keyed(uint64_t *items, size_t count)
     TG_ALLOCATE(spare, count);
     TG_ALLOCATE(starts, stretches);
     uint64_t *from = items, *to = spare;
-    for (int digit = 0; digit < DIGITS; digit++) {
+    uint64_t bits = 0;
+    for (int digit = 0; digit == 0 || bits >> 32 >> (digit * DIGIT_BITS); digit++) {
         memset(starts, 0, stretches * sizeof *starts);
-#pragma omp parallel for if (stretches > 1)
+#pragma omp parallel for reduction(| : bits) if (stretches > 1)
         for (int s = 0; s < stretches; s++) {
             tg__stretch own = tg__share_of(count, s, stretches);
-            for (size_t i = own.from; i < own.to; i++)
+            for (size_t i = own.from; i < own.to; i++) {
                 starts[s][digit_of(from[i] >> 32, digit)]++;
+                bits |= from[i];
+            }
         }
         uint32_t total = 0;
         for (int bucket = 0; bucket < BUCKETS; bucket++)
@@ -46,7 +59,8 @@ tg_status tg__sort_keyed(uint64_t *items, size_t count)
         to = from;
         from = sorted;
     }
-    memcpy(items, from, count * sizeof *items);
+    if (from != items)
+        memcpy(items, from, count * sizeof *items);
     return TG_OK;
 }
 
@@ -65,12 +79,28 @@ static int choose_bucket(double *wanted, const double *weight)
     return chosen;
 }
 
+/* Lists the values whose keys start with `start`, up to `digit`. */
+TG_VECTORISED static size_t list_near(uint16_t *near, const float *values, size_t count,
+                                      uint32_t start, int digit)
+{
+    size_t found = 0;
+    for (size_t first = 0; first < count; first += 32) {
+        uint32_t bits = 0;
+        int shift = (digit + 1) * DIGIT_BITS, size = (int)MIN(32, count - first);
+        for (int i = 0; i < size; i++)
+            bits |= (uint32_t)(tg__float_key(values[first + i]) >> shift == start) << i;
+        for (; bits; bits &= bits - 1)
+            near[found++] = (uint16_t)(first + __builtin_ctz(bits));
+    }
+    return found;
+}
+
 /* Narrows down each answer's key one digit a pass, from the top. */
 void tg__quantiles(double *out, const float *values, const float *weights, size_t count,
                    const double *shares, int share_count)
 {
     g_autofree double(*weight)[BUCKETS] = g_malloc0_n(share_count, sizeof *weight);
-    uint8_t askers[BUCKETS] = {0}; /* a bit for each share whose answer has this top digit */
+
     uint32_t keys[MOST_SHARES];
     double wanted[MOST_SHARES], total = 0;
     for (size_t i = 0; i < count; i++)
@@ -81,19 +111,19 @@ void tg__quantiles(double *out, const float *values, const float *weights, size_
         out[s] = NAN;
         wanted[s] = shares[s] < 1 ? shares[s] * total : INFINITY;
         keys[s] = total > 0 ? choose_bucket(&wanted[s], weight[0]) : 0;
-        askers[keys[s]] |= 1 << s;
     }
     if (!(total > 0))
         return;
     for (int digit = DIGITS - 2; digit >= 0; digit--) {
         memset(weight, 0, share_count * sizeof *weight);
-        for (size_t i = 0; i < count; i++) {
-            uint32_t key = tg__float_key(values[i]);
-            for (unsigned bits = askers[digit_of(key, DIGITS - 1)]; bits; bits &= bits - 1) {
-                int s = __builtin_ctz(bits);
-                if (key >> ((digit + 1) * DIGIT_BITS) == keys[s])
-                    weight[s][digit_of(key, digit)] += weights ? weights[i] : 1;
-            }
+        for (size_t first = 0; first < count; first += BLOCK) {
+            uint16_t near[BLOCK];
+            size_t size = MIN(BLOCK, count - first);
+            for (int s = 0; s < share_count; s++)
+                for (size_t n = 0, found = list_near(near, values + first, size, keys[s], digit);
+                     n < found; n++)
+                    weight[s][digit_of(tg__float_key(values[first + near[n]]), digit)] +=
+                        weights ? weights[first + near[n]] : 1;
         }
         for (int s = 0; s < share_count; s++)
             keys[s] = keys[s] << DIGIT_BITS | choose_bucket(&wanted[s], weight[s]);

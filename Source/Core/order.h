@@ -1,4 +1,4 @@
-/* Sorting and order statistics. */
+/* Sorting, order statistics and sums. */
 #ifndef TG_CORE_ORDER_H
 #define TG_CORE_ORDER_H
 
@@ -17,6 +17,9 @@ static inline uint32_t tg__float_key(float value)
     memcpy(&bits, &value, sizeof bits);
     return bits >> 31 ? ~bits : bits | 0x80000000U;
 }
+
+/* In a fixed order. */
+double tg__sum(const float *values, size_t count);
 
 /* Sorts by key in linear time. Equal keys keep their order. */
 tg_status tg__sort_keyed(uint64_t *items, size_t count);

@@ -7,23 +7,35 @@ static int64_t row_count(const tg__bodies *bodies)
     return bodies->grid.size[1] * bodies->grid.size[2];
 }
 
-/* Counts a row's runs, and lists them unless `runs` is NULL. */
-static size_t list_runs(tg__run *runs, const tg__mask *mask, int64_t row_index)
+static bool has_runs(const tg__bodies *bodies, int64_t row)
+{
+    return bodies->first_run[row] < bodies->first_run[row + 1];
+}
+
+/* Of each row in a slice. */
+TG_VECTORISED static void count_runs(size_t *counts, const tg__mask *mask, int64_t z)
+{
+    for (int64_t y = 0; y < mask->grid.size[1]; y++) {
+        const uint64_t *row = tg__mask_row(mask, y, z);
+        uint64_t carry = 0, count = 0;
+        for (int64_t word = 0; word < mask->row_words; carry = row[word++] >> 63)
+            count += __builtin_popcountll(row[word] & ~(row[word] << 1 | carry));
+        counts[y] = count;
+    }
+}
+
+static void list_runs(tg__run *runs, const tg__mask *mask, int64_t row_index)
 {
     const uint64_t *row = tg__mask_row(mask, row_index, 0);
     size_t changes = 0;
     uint64_t carry = 0;
     for (int64_t word = 0; word <= mask->row_words; word++) {
         uint64_t bits = word < mask->row_words ? row[word] : 0;
-        for (uint64_t change = bits ^ (bits << 1 | carry); change;
-             change &= change - 1, changes++) {
-            int32_t x = (int32_t)(word * 64 + __builtin_ctzll(change));
-            if (runs)
-                *(changes % 2 ? &runs[changes / 2].to : &runs[changes / 2].from) = x;
-        }
+        for (uint64_t change = bits ^ (bits << 1 | carry); change; change &= change - 1, changes++)
+            *(changes % 2 ? &runs[changes / 2].to : &runs[changes / 2].from) =
+                (int32_t)(word * 64 + __builtin_ctzll(change));
         carry = bits >> 63;
     }
-    return changes / 2;
 }
 
 /* A `reach` of 1 also joins runs that meet only at an edge or a corner. */
@@ -49,8 +61,8 @@ static tg_status find_bodies(tg__bodies **out, const tg__mask *mask, int reach)
     int64_t rows = row_count(bodies), height = mask->grid.size[1];
     TG_ALLOCATE_ZEROS(bodies->first_run, rows + 1);
 #pragma omp parallel for
-    for (int64_t row = 0; row < rows; row++)
-        bodies->first_run[row + 1] = list_runs(NULL, mask, row);
+    for (int64_t z = 0; z < mask->grid.size[2]; z++)
+        count_runs(bodies->first_run + z * height + 1, mask, z);
     for (int64_t row = 0; row < rows; row++)
         bodies->first_run[row + 1] += bodies->first_run[row];
     size_t run_count = bodies->first_run[rows];
@@ -59,18 +71,22 @@ static tg_status find_bodies(tg__bodies **out, const tg__mask *mask, int reach)
     TG_ALLOCATE(bodies->runs, run_count);
     TG_ALLOCATE(bodies->body_of_run, run_count);
     tg__sets_reset(bodies->body_of_run, run_count);
-#pragma omp parallel for
+#pragma omp parallel for schedule(dynamic, 16)
     for (int64_t z = 0; z < mask->grid.size[2]; z++)
-        for (int64_t row = z * height; row < (z + 1) * height; row++) {
-            list_runs(bodies->runs + bodies->first_run[row], mask, row);
-            if (row > z * height)
+        for (int64_t row = z * height; row < (z + 1) * height; row++)
+            if (has_runs(bodies, row))
+                list_runs(bodies->runs + bodies->first_run[row], mask, row);
+#pragma omp parallel for schedule(dynamic, 16)
+    for (int64_t z = 0; z < mask->grid.size[2]; z++)
+        for (int64_t y = 0, row = z * height; y < height; y++, row++) {
+            if (!has_runs(bodies, row))
+                continue;
+            if (y > 0)
                 join_rows(bodies, row, row - 1, reach);
+            for (int64_t near = MAX(y - reach, 0); z > 0 && near <= MIN(y + reach, height - 1);
+                 near++)
+                join_rows(bodies, row, (z - 1) * height + near, reach);
         }
-#pragma omp parallel for
-    for (int64_t row = height; row < rows; row++)
-        for (int64_t y = MAX(row % height - reach, 0); y <= MIN(row % height + reach, height - 1);
-             y++)
-            join_rows(bodies, row, row - height - row % height + y, reach);
 
     bodies->count = tg__sets_number(bodies->body_of_run, run_count);
     TG_ALLOCATE_ZEROS(bodies->voxels, bodies->count);
@@ -157,15 +173,20 @@ void tg__bodies_paint(tg__mask *mask, const tg__bodies *bodies)
     }
 }
 
+bool tg__bodies_choose_wanted(tg__bodies *bodies, const tg__mask *wanted)
+{
+    if (wanted && bodies->count > 1)
+        tg__bodies_choose_meeting(bodies, wanted);
+    if (!memchr(bodies->chosen, true, bodies->count))
+        tg__bodies_choose_largest(bodies);
+    return memchr(bodies->chosen, false, bodies->count);
+}
+
 tg_status tg__keep_bodies(tg__mask *mask, const tg__mask *wanted)
 {
     g_autoptr(tg__bodies) bodies = NULL;
     TG_TRY(tg__bodies_find(&bodies, mask));
-    if (wanted)
-        tg__bodies_choose_meeting(bodies, wanted);
-    if (!memchr(bodies->chosen, true, bodies->count))
-        tg__bodies_choose_largest(bodies);
-    if (memchr(bodies->chosen, false, bodies->count))
+    if (tg__bodies_choose_wanted(bodies, wanted))
         tg__bodies_paint(mask, bodies);
     return TG_OK;
 }

@@ -30,10 +30,13 @@ void tg__bodies_choose_largest(tg__bodies *bodies);
 void tg__bodies_choose_meeting(tg__bodies *bodies, const tg__mask *other);
 void tg__bodies_choose_at_border(tg__bodies *bodies);
 
+/* Those that meet `wanted`; if none does, or it is NULL, the largest. True if that is not all. */
+bool tg__bodies_choose_wanted(tg__bodies *bodies, const tg__mask *wanted);
+
 /* Overwrites `mask` with the chosen bodies. */
 void tg__bodies_paint(tg__mask *mask, const tg__bodies *bodies);
 
-/* Keeps the bodies that meet `wanted`; if none does, or it is NULL, the largest. */
+/* Keeps the bodies that tg__bodies_choose_wanted chooses. */
 tg_status tg__keep_bodies(tg__mask *mask, const tg__mask *wanted);
 
 /* Sets the voxels that no path of unset ones joins to the border. */

@@ -1,5 +1,7 @@
 #include "Geometry/cloud.h"
 
+#include "Core/order.h"
+
 tg_status tg__cloud_new(tg__cloud **out, size_t capacity)
 {
     *out = NULL;
@@ -45,15 +47,16 @@ tg_status tg__cloud_of_mesh(tg__cloud **out, const tg_mesh *mesh, size_t count)
 
 tg_status tg__cloud_sample(tg__cloud **out, const tg__cloud *cloud, const bool *chosen, size_t most)
 {
-    size_t left = 0;
-    for (size_t i = 0; i < cloud->count; i++)
-        left += !chosen || chosen[i];
+    size_t left = cloud->count;
+    for (size_t i = 0; chosen && i < cloud->count; i++)
+        left -= !chosen[i];
     size_t wanted = MIN(most, left);
     TG_TRY(tg__cloud_new(out, wanted));
     double gain = (double)left / (double)MAX(wanted, 1);
     tg__random random = tg__random_stream(0, wanted);
     for (size_t i = 0; i < cloud->count; i++)
-        if ((!chosen || chosen[i]) && tg__random_below(&random, left--) < wanted - (*out)->count)
+        if ((!chosen || chosen[i]) &&
+            (gain == 1 || tg__random_below(&random, left--) < wanted - (*out)->count))
             tg__cloud_add(*out, tg__load(cloud->points[i]), tg__load(cloud->normals[i]),
                           cloud->areas[i] * gain);
     return TG_OK;
@@ -79,8 +82,5 @@ void tg__cloud_turn_inside_out(tg__cloud *cloud)
 
 double tg__cloud_area(const tg__cloud *cloud)
 {
-    double area = 0;
-    for (size_t i = 0; i < cloud->count; i++)
-        area += cloud->areas[i];
-    return area;
+    return tg__sum(cloud->areas, cloud->count);
 }

@@ -81,15 +81,29 @@ double tg__mesh_volume(const tg_mesh *mesh)
     return sum_over_triangles(mesh, true) / 3;
 }
 
-void tg__points_bounds(tg__vec *low, tg__vec *high, float (*points)[3], size_t count)
+/* Over whole vectors of coordinates. */
+TG_VECTORISED void tg__points_bounds(tg__vec *low, tg__vec *high, float (*points)[3], size_t count)
 {
-    float least[] = {INFINITY, INFINITY, INFINITY}, most[] = {-INFINITY, -INFINITY, -INFINITY};
-#pragma omp parallel for reduction(min : least) reduction(max : most) if (count > TG__THREADED)
-    for (size_t i = 0; i < count; i++)
-        for (int axis = 0; axis < 3; axis++) {
-            least[axis] = MIN(least[axis], points[i][axis]);
-            most[axis] = MAX(most[axis], points[i][axis]);
+    enum {
+        LANES = 48
+    };
+    float least[LANES], most[LANES];
+    for (int lane = 0; lane < LANES; lane++)
+        most[lane] = -(least[lane] = INFINITY);
+    const float *next = (const float *)points;
+    size_t left = 3 * count;
+    for (; left >= LANES; left -= LANES, next += LANES)
+#pragma GCC unroll 1
+        for (int lane = 0; lane < LANES; lane++) {
+            least[lane] = MIN(least[lane], next[lane]);
+            most[lane] = MAX(most[lane], next[lane]);
         }
+    for (size_t lane = 0; lane < LANES; lane++) {
+        least[lane % 3] =
+            MIN(least[lane % 3], lane < left ? MIN(least[lane], next[lane]) : least[lane]);
+        most[lane % 3] =
+            MAX(most[lane % 3], lane < left ? MAX(most[lane], next[lane]) : most[lane]);
+    }
     *low = tg__load(least);
     *high = tg__load(most);
 }

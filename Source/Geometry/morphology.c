@@ -1,4 +1,24 @@
+/* In place, slice by slice, and only in the rows and slices that can change. Erosion is the
+ * dilation of what is not set. */
 #include "Geometry/mask.h"
+
+typedef struct dilation {
+    tg__mask *mask;
+    tg__box box;
+    int64_t words; /* of a slice, within the box */
+    uint64_t flip; /* all ones for an erosion */
+    bool diagonals;
+} dilation;
+
+/* Each thread's copies of slices, as they were before the step. */
+enum {
+    BELOW,
+    OWN,
+    ABOVE,
+    PAST_LAST,
+    SPARE,
+    COPIES
+};
 
 TG_INLINE void add_words(uint64_t *restrict out, const uint64_t *restrict in, int64_t count)
 {
@@ -6,75 +26,102 @@ TG_INLINE void add_words(uint64_t *restrict out, const uint64_t *restrict in, in
         out[i] |= in[i];
 }
 
-/* Adds to `out` the slice `in` and its neighbours along x. */
+TG_INLINE void clear_row_ends(uint64_t *slice, const dilation *d)
+{
+    int64_t row_words = d->mask->row_words;
+    for (int64_t i = row_words - 1; i < d->words; i += row_words)
+        slice[i] &= UINT64_MAX >> (64 * row_words - d->mask->grid.size[0]);
+}
+
+/* What is to grow; nothing outside the box. */
+TG_INLINE void read_slice(uint64_t *restrict out, const dilation *d, int64_t z)
+{
+    if (z < d->box.low[2] || z >= d->box.high[2]) {
+        memset(out, 0, d->words * sizeof *out);
+        return;
+    }
+    const uint64_t *in = tg__mask_row(d->mask, d->box.low[1], z), flip = d->flip;
+    for (int64_t i = 0, count = d->words; i < count; i++)
+        out[i] = in[i] ^ flip;
+    clear_row_ends(out, d);
+}
+
+/* Adds to `out` the neighbours of `in` along x. */
 TG_INLINE void spread_along_x(uint64_t *restrict out, const uint64_t *restrict in,
-                              const tg__mask *mask)
+                              int64_t row_words, int64_t words)
 {
-    int64_t words = mask->row_words;
-    uint64_t last = UINT64_MAX >> (64 * words - mask->grid.size[0]);
-    for (int64_t y = 0; y < mask->grid.size[1]; y++, in += words, out += words) {
-        uint64_t carry = 0;
-        for (int64_t i = 0; i < words; i++) {
-            out[i] |=
-                in[i] | in[i] << 1 | carry | in[i] >> 1 | (i + 1 < words ? in[i + 1] << 63 : 0);
-            carry = in[i] >> 63;
+    for (int64_t i = 0; i < words; i++)
+        out[i] |= in[i] << 1 | in[i] >> 1;
+    for (int64_t word = 1; word < row_words; word++)
+        for (int64_t i = word; i < words; i += row_words) {
+            out[i] |= in[i - 1] >> 63;
+            out[i - 1] |= in[i] << 63;
         }
-        out[words - 1] &= last;
-    }
 }
 
-TG_INLINE void spread_along_y(uint64_t *out, const uint64_t *in, const tg__mask *mask)
+TG_VECTORISED static void dilate_slices(const dilation *d, uint64_t *copies, int64_t from,
+                                        int64_t to)
 {
-    int64_t words = mask->row_words, count = words * (mask->grid.size[1] - 1);
-    add_words(out, in + words, count);
-    add_words(out + words, in, count);
-}
-
-/* `spare` is one slice of working space. */
-TG_VECTORISED static void dilate_slice(uint64_t *out, uint64_t *spare, const tg__mask *mask,
-                                       int64_t z, bool diagonals)
-{
-    int64_t count = mask->row_words * mask->grid.size[1];
-    const uint64_t *in = tg__mask_row(mask, 0, z);
-    memcpy(out, in, count * sizeof *out);
-    if (z > 0)
-        add_words(out, in - count, count);
-    if (z + 1 < mask->grid.size[2])
-        add_words(out, in + count, count);
-    for (int axis = 0; axis < 2; axis++) {
-        const uint64_t *source = diagonals ? memcpy(spare, out, count * sizeof *out) : in;
-        if (axis == 0)
-            spread_along_x(out, source, mask);
+    int64_t words = d->words, row_words = d->mask->row_words;
+    uint64_t *below = copies + BELOW * words, *own = copies + OWN * words,
+             *above = copies + ABOVE * words, *spare = copies + SPARE * words, flip = d->flip;
+    read_slice(own, d, from);
+    for (int64_t z = from; z < to; z++) {
+        if (z + 1 < to)
+            read_slice(above, d, z + 1);
         else
-            spread_along_y(out, source, mask);
+            above = copies + PAST_LAST * words;
+        uint64_t *grown = below, *out = tg__mask_row(d->mask, d->box.low[1], z);
+        add_words(grown, own, words);
+        add_words(grown, above, words);
+        spread_along_x(grown, d->diagonals ? memcpy(spare, grown, words * sizeof *spare) : own,
+                       row_words, words);
+        const uint64_t *source = d->diagonals ? memcpy(spare, grown, words * sizeof *spare) : own;
+        add_words(grown, source + row_words, words - row_words);
+        add_words(grown + row_words, source, words - row_words);
+        for (int64_t i = 0; i < words; i++)
+            out[i] = grown[i] ^ flip;
+        clear_row_ends(out, d);
+        below = own;
+        own = above;
+        above = grown;
     }
 }
 
-tg_status tg__mask_dilate(tg__mask *mask, int steps, bool diagonals)
+static tg_status dilate(tg__mask *mask, int steps, bool diagonals, uint64_t flip)
 {
-    int64_t count = mask->row_words * mask->grid.size[1], slices = mask->grid.size[2];
-    int lanes = tg__threads();
-    g_autofree uint64_t *next = NULL, *spare = NULL;
-    TG_ALLOCATE(next, steps > 0 ? count * slices : 0);
-    TG_ALLOCATE(spare, count * lanes);
+    tg__box box = tg__mask_bounds(mask, 0, mask->grid.size[2]);
+    if (box.low[2] >= box.high[2])
+        return TG_OK;
+    box = tg__box_grown(box, flip ? 1 : steps, &mask->grid);
+    dilation d = {mask, box, tg__box_width(&box, 1) * mask->row_words, flip, diagonals};
+    int64_t slices = tg__box_width(&box, 2), shares = MIN(tg__threads(), slices);
+    g_autofree uint64_t *copies = NULL;
+    TG_ALLOCATE(copies, shares * COPIES * d.words);
     for (int step = 0; step < steps; step++) {
-#pragma omp parallel for
-        for (int lane = 0; lane < lanes; lane++) {
-            tg__stretch own = tg__share_of(slices, lane, lanes);
-            for (int64_t z = (int64_t)own.from; z < (int64_t)own.to; z++)
-                dilate_slice(next + z * count, spare + lane * count, mask, z, diagonals);
+        for (int64_t share = 0; share < shares; share++) {
+            tg__stretch own = tg__share_of(slices, share, shares);
+            read_slice(copies + (share * COPIES + BELOW) * d.words, &d,
+                       box.low[2] + (int64_t)own.from - 1);
+            read_slice(copies + (share * COPIES + PAST_LAST) * d.words, &d,
+                       box.low[2] + (int64_t)own.to);
         }
-        uint64_t *done = next;
-        next = mask->words;
-        mask->words = done;
+#pragma omp parallel for
+        for (int64_t share = 0; share < shares; share++) {
+            tg__stretch own = tg__share_of(slices, share, shares);
+            dilate_slices(&d, copies + share * COPIES * d.words, box.low[2] + (int64_t)own.from,
+                          box.low[2] + (int64_t)own.to);
+        }
     }
     return TG_OK;
 }
 
+tg_status tg__mask_dilate(tg__mask *mask, int steps, bool diagonals)
+{
+    return dilate(mask, steps, diagonals, 0);
+}
+
 tg_status tg__mask_erode(tg__mask *mask, int steps, bool diagonals)
 {
-    tg__mask_invert(mask);
-    tg_status status = tg__mask_dilate(mask, steps, diagonals);
-    tg__mask_invert(mask);
-    return status;
+    return dilate(mask, steps, diagonals, UINT64_MAX);
 }

@@ -9,6 +9,9 @@
 enum {
     TASK_TRIANGLES = 1 << 14,
     CELLS = 1024,
+    /* So few points on a surface seldom share a cell without these bits, and sort faster. */
+    FEW_POINTS = 1 << 18,
+    FINEST_BITS = 8,
     LEAST_CHILDREN = 4
 };
 /* A run ends where its box would have this many times the area of its triangles' own boxes. */
@@ -49,10 +52,10 @@ TG_INLINE uint32_t code_of(tg__curve c, const float point[3])
 }
 
 TG_VECTORISED static void key_points(uint64_t *restrict items, const float *restrict points,
-                                     tg__curve c, tg__stretch own)
+                                     tg__curve c, int dropped_bits, tg__stretch own)
 {
     for (size_t i = own.from; i < own.to; i++)
-        items[i] = tg__keyed(code_of(c, points + 3 * i), i);
+        items[i] = tg__keyed(code_of(c, points + 3 * i) >> dropped_bits, i);
 }
 
 tg_status tg__order_along(uint64_t **out, const tg__curve *curve, float (*points)[3], size_t count)
@@ -62,7 +65,8 @@ tg_status tg__order_along(uint64_t **out, const tg__curve *curve, float (*points
     int shares = tg__shares_for(count);
 #pragma omp parallel for if (shares > 1)
     for (int share = 0; share < shares; share++)
-        key_points(*out, (float *)points, *curve, tg__share_of(count, share, shares));
+        key_points(*out, (float *)points, *curve, count < FEW_POINTS ? FINEST_BITS : 0,
+                   tg__share_of(count, share, shares));
     return tg__sort_keyed(*out, count);
 }
 

@@ -3,8 +3,8 @@
 #ifndef TG_IO_FILES_H
 #define TG_IO_FILES_H
 
+#include "Geometry/mask.h"
 #include "Geometry/mesh.h"
-#include "Geometry/volume.h"
 #include "IO/output.h"
 #include "tomogauge/io.h"
 
@@ -84,5 +84,6 @@ tg_status tg__hash_file(tg__hash *out, const char *path);
 
 /* Of the grid, the voxel type and the voxels, whatever file they came from. */
 tg__hash tg__hash_volume(const tg_volume *volume);
+tg__hash tg__hash_mask(const tg__mask *mask);
 
 #endif

@@ -25,6 +25,12 @@ tg_status tg__hash_file(tg__hash *out, const char *path)
     return TG_OK;
 }
 
+tg__hash tg__hash_mask(const tg__mask *mask)
+{
+    return tg__hash_bytes(mask->words, (tg__mask_row(mask, 0, mask->grid.size[2]) - mask->words) *
+                                           sizeof *mask->words);
+}
+
 tg__hash tg__hash_volume(const tg_volume *volume)
 {
     struct {

@@ -1,5 +1,7 @@
 #include "Inspection/comparison.h"
 
+#include "Core/order.h"
+
 /* Two points that are each other's nearest lie about equally far from the other surface. This many
  * times as far, plus the resolution, they belong to different faces. */
 static const double MUTUAL_RATIO = 1.5;
@@ -13,10 +15,7 @@ static const double SPECK_VOXELS = 4;
 
 double tg__measured_area_mm2(const tg__side *side)
 {
-    double sum = 0;
-    for (size_t i = 0; i < side->deviation.count; i++)
-        sum += side->deviation.areas_mm2[i];
-    return sum;
+    return tg__sum(side->deviation.areas_mm2, side->deviation.count);
 }
 
 double tg__coverage(const tg__comparison *c)
@@ -207,6 +206,7 @@ tg_status tg__compare(tg__comparison *c, const tg__specimen *specimen, const tg_
 #pragma omp parallel for if (of_part->count > TG__THREADED)
     for (size_t v = 0; v < of_part->count; v++)
         was_counted[v] = of_part->areas_mm2[v] > 0;
+    double counted_mm2 = tg__measured_area_mm2(&c->part);
     const tg__view *view = &specimen->view;
     if (!tg__view_shows_all(view, c->nominal.points, c->nominal.deviation.count)) {
         exempt_caps(&c->nominal, specimen, nominal);
@@ -216,7 +216,8 @@ tg_status tg__compare(tg__comparison *c, const tg__specimen *specimen, const tg_
         leave_out_hidden(&c->part, view);
     if (scope.has_clutter && !scope.excerpt)
         TG_TRY(tg__find_clutter(c, specimen, nominal));
-    leave_out_unmatched(c, was_counted);
+    if (tg__measured_area_mm2(&c->part) < counted_mm2)
+        leave_out_unmatched(c, was_counted);
     if (specimen->on_border) {
         leave_out_past_border(&c->nominal, c->part.mesh, specimen->on_border);
         leave_out_unseen_faces(c, specimen, nominal);

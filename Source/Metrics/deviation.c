@@ -14,14 +14,6 @@ enum {
  */
 static const double ROUNDING = 4 * FLT_EPSILON;
 
-static double sum_of(const float *values, size_t count)
-{
-    double sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += values[i];
-    return sum;
-}
-
 static tg_status split(tg__surface *surface, size_t least_samples)
 {
     const tg_mesh *mesh = surface->mesh;
@@ -40,7 +32,7 @@ tg_status tg__surface_new(tg__surface **out, tg_mesh *mesh, size_t least_samples
     TG_TRY(split(surface, least_samples));
     TG_ALLOCATE(surface->areas, surface->samples->vertex_count);
     tg__vertex_measures(surface->areas, NULL, surface->samples);
-    surface->area_mm2 = sum_of(surface->areas, surface->samples->vertex_count);
+    surface->area_mm2 = tg__sum(surface->areas, surface->samples->vertex_count);
     *out = g_steal_pointer(&surface);
     return TG_OK;
 }
@@ -78,7 +70,7 @@ tg_status tg__surface_with_centres(tg__surface **out, tg_mesh *mesh)
         for (int corner = 0; corner < 3; corner++)
             surface->areas[mesh->triangles[t][corner]] += area / 12;
     }
-    surface->area_mm2 = sum_of(surface->areas, count);
+
     TG_TRY(tg__search_new(&surface->search, mesh));
     *out = g_steal_pointer(&surface);
     return TG_OK;

@@ -64,8 +64,8 @@ static tg_status choose_designed(tg__bodies *gaps, const tg__pore_search *search
             uint32_t body = gaps->body_of_run[run];
             for (int64_t x = gaps->runs[run].from; !gaps->chosen[body] && x < gaps->runs[run].to;
                  x++)
-                within[body] += tg__mask_get(search->part->designed_cavities, low[0] + x,
-                                             low[1] + row % size[1], low[2] + row / size[1]);
+                within[body] += !tg__mask_get(search->part->designed, low[0] + x,
+                                              low[1] + row % size[1], low[2] + row / size[1]);
         }
     for (size_t body = 0; body < gaps->count; body++)
         gaps->chosen[body] |= 2 * within[body] > gaps->voxels[body];
@@ -78,7 +78,7 @@ static tg_status find_cavities(tg__pore_search *search, const tg__mask *air)
     g_autoptr(tg__bodies) gaps = NULL;
     TG_TRY(tg__bodies_find(&gaps, air));
     tg__bodies_choose_at_border(gaps);
-    if (search->part->designed_cavities)
+    if (search->part->designed)
         TG_TRY(choose_designed(gaps, search));
     TG_TRY(tg__mask_copy(&search->outside, air));
     TG_TRY(tg__mask_new(&search->cavities, &air->grid));

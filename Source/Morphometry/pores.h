@@ -47,9 +47,9 @@ typedef struct tg__grey_part {
     double material, background; /* typical grey values; the material may be the darker */
     double blur_voxels[3];       /* sigma */
     tg__noise noise;
-    /* A cavity that lies mostly within this mask is there by design, and is left alone. May be
+    /* A cavity that lies mostly outside this mask is there by design, and is left alone. May be
      * NULL. */
-    const tg__mask *designed_cavities;
+    const tg__mask *designed;
     bool has_streaks; /* of a dense insert; also taken as so if one is found among the inclusions */
 } tg__grey_part;
 

@@ -96,23 +96,22 @@ tg_status tg__viewpoint(tg__vec *eye, tg__vec *up, const tg_mesh *mesh)
     return TG_OK;
 }
 
-/* One of the two views: where each vertex lands (x, y in pixels; z towards the eye) and its light.
- */
+/* The two views face each other, so a triangle covers the same pixels in both, mirrored. */
 typedef struct canvas {
     tg__picture *picture;
-    int left;
-    float (*places)[3], *lights, *depths;
+    float (*places)[3]; /* of the vertices: x, y in pixels, and z towards the first eye */
+    float (*lights)[2], (*depths)[2]; /* for each view */
     const float *values;
     const tg__colour_scale *scale;
 } canvas;
 
-static void shade(uint8_t rgb[3], const canvas *c, const uint32_t corners[3],
+static void shade(uint8_t rgb[3], const canvas *c, int view, const uint32_t corners[3],
                   const float weights[3])
 {
     float value = 0, light = 0;
     for (int corner = 0; corner < 3; corner++) {
         value += c->values ? weights[corner] * c->values[corners[corner]] : 0;
-        light += weights[corner] * c->lights[corners[corner]];
+        light += weights[corner] * c->lights[corners[corner]][view];
     }
     if (c->values)
         tg__colour_of(rgb, c->scale, value);
@@ -135,11 +134,14 @@ static void draw_triangle(const canvas *c, const uint32_t corners[3])
                                (down * (q[0] - p[0]) - right * (q[1] - p[1])) * per_area};
             weights[0] = 1 - weights[1] - weights[2];
             float depth = weights[0] * p[2] + weights[1] * q[2] + weights[2] * r[2];
-            if (MIN(weights[0], MIN(weights[1], weights[2])) > -1e-3F &&
-                depth > c->depths[x + y * side]) {
-                c->depths[x + y * side] = depth;
-                shade(c->picture->pixels[c->left + x + y * c->picture->width], c, corners, weights);
-            }
+            if (!(MIN(weights[0], MIN(weights[1], weights[2])) > -1e-3F))
+                continue;
+            for (int view = 0; view < 2; view++, depth = -depth)
+                if (depth > c->depths[x + y * side][view]) {
+                    c->depths[x + y * side][view] = depth;
+                    shade(c->picture->pixels[(view ? 2 * side - 1 - x : x) + y * c->picture->width],
+                          c, view, corners, weights);
+                }
         }
 }
 
@@ -157,31 +159,28 @@ tg_status tg__picture_of_mesh(tg__picture **out, const tg_mesh *mesh, const floa
     tg__vec centre = tg__scale(tg__add(low, high), 0.5), extent = tg__sub(high, low);
     double zoom = (side - 1) / (1.08 * MAX(MAX(extent.x, extent.y), 1e-30));
 
-    g_autofree float(*places)[3] = NULL, (*normals)[3] = NULL, *lights = NULL, *depths = NULL;
+    g_autofree float(*places)[3] = NULL, (*normals)[3] = NULL, (*lights)[2] = NULL,
+               (*depths)[2] = NULL;
     TG_ALLOCATE(places, mesh->vertex_count);
     TG_ALLOCATE(normals, mesh->vertex_count);
     TG_ALLOCATE(lights, mesh->vertex_count);
     TG_ALLOCATE(depths, (size_t)side * side);
     TG_TRY(tg__picture_new(out, 2 * side, side));
     tg__vertex_measures(NULL, normals, mesh);
-    for (int half = 0; half < 2; half++) {
-        double sign = half ? -1 : 1;
-        tg__vec lamp = tg__unit(tg__vec_of(0.35 * sign, 0.5, sign));
-        for (size_t v = 0; v < mesh->vertex_count; v++) {
-            tg__vec at =
-                tg__scale(tg__sub(tg__apply(&to_view, tg__load(mesh->vertices[v])), centre), zoom);
-            tg__store(places[v], tg__vec_of((side - 1) / 2.0 + sign * at.x, (side - 1) / 2.0 - at.y,
-                                            sign * at.z));
-            lights[v] =
-                (float)(0.45 +
-                        0.55 * fabs(tg__dot(tg__apply_to_direction(&to_view, tg__load(normals[v])),
-                                            lamp)));
-        }
-        for (int i = 0; i < side * side; i++)
-            depths[i] = -INFINITY;
-        canvas c = {*out, half * side, places, lights, depths, values, scale};
-        for (size_t t = 0; t < mesh->triangle_count; t++)
-            draw_triangle(&c, mesh->triangles[t]);
+    const tg__vec lamps[] = {tg__unit(tg__vec_of(0.35, 0.5, 1)),
+                             tg__unit(tg__vec_of(-0.35, 0.5, -1))};
+    for (size_t v = 0; v < mesh->vertex_count; v++) {
+        tg__vec at =
+            tg__scale(tg__sub(tg__apply(&to_view, tg__load(mesh->vertices[v])), centre), zoom);
+        tg__vec normal = tg__apply_to_direction(&to_view, tg__load(normals[v]));
+        tg__store(places[v], tg__vec_of((side - 1) / 2.0 + at.x, (side - 1) / 2.0 - at.y, at.z));
+        for (int view = 0; view < 2; view++)
+            lights[v][view] = (float)(0.45 + 0.55 * fabs(tg__dot(normal, lamps[view])));
     }
+    for (int i = 0; i < side * side; i++)
+        depths[i][0] = depths[i][1] = -INFINITY;
+    canvas c = {*out, places, lights, depths, values, scale};
+    for (size_t t = 0; t < mesh->triangle_count; t++)
+        draw_triangle(&c, mesh->triangles[t]);
     return TG_OK;
 }

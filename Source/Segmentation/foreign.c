@@ -112,9 +112,13 @@ static tg_status remove_holder(tg__mask **touched, tg__mask *mask, const tg__foo
 tg_status tg__remove_foreign(tg__mask **foreign, tg__mask **touched, tg__mask *mask,
                              const tg__footprint *reference, const tg__scan *scan)
 {
-    *touched = NULL;
+    *foreign = *touched = NULL;
+    g_autoptr(tg__bodies) bodies = NULL;
+    TG_TRY(tg__bodies_find(&bodies, mask));
+    if (!tg__bodies_choose_wanted(bodies, reference->near) && !meets_edge_of_field(mask, scan))
+        return TG_OK;
     TG_TRY(tg__mask_copy(foreign, mask));
-    TG_TRY(tg__keep_bodies(mask, reference->near));
+    tg__bodies_paint(mask, bodies);
     if (meets_edge_of_field(mask, scan))
         TG_TRY(remove_holder(touched, mask, reference, scan));
     tg__mask_combine(*foreign, TG__AND_NOT, mask);

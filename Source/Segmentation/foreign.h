@@ -21,8 +21,9 @@ void tg__footprint_clear(tg__footprint *footprint);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tg__footprint, tg__footprint_clear)
 
 /* Moves from `mask` to `foreign` the bodies that are detached and away from the reference, and any
- * excess that runs on to the edge of the field. `touched` gets the voxels around such a holder, or
- * NULL if there is none. With an open reference a holder has no known end, and stays in the mask.
+ * excess that runs on to the edge of the field. `touched` gets the voxels around such a holder.
+ * Either may be NULL for none. With an open reference a holder has no known end, and stays in the
+ * mask.
  */
 tg_status tg__remove_foreign(tg__mask **foreign, tg__mask **touched, tg__mask *mask,
                              const tg__footprint *reference, const tg__scan *scan);

@@ -22,7 +22,7 @@ tg_status tg__ct_segment(tg__ct_part *out, const tg__ct *ct, const tg__footprint
     TG_TRY(tg__segment(&out->segmented, tg__ct_subject(ct), method, level_shift,
                        footprint ? footprint->body : NULL));
     if (!footprint)
-        return tg__mask_new(&out->foreign, ct->scan->grid);
+        return TG_OK;
     return tg__remove_foreign(&out->foreign, &out->touched, out->segmented->mask, footprint,
                               ct->scan);
 }

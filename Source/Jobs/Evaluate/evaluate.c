@@ -25,13 +25,13 @@ void tg__evaluation_lap(tg_evaluation *e, const char *stage)
     e->clock = now;
 }
 
-static bool are_same(const tg__ct_part *a, const tg__ct_part *b)
+static bool are_same(const tg__measurement *a, const tg__measurement *b)
 {
-    const tg__segmented *first = a->segmented, *second = b->segmented;
-    return first->method != TG_METHOD_REFINED && second->method != TG_METHOD_REFINED &&
-           first->level == second->level && !a->touched == !b->touched &&
-           tg__masks_equal(first->mask, second->mask) &&
-           (!a->touched || tg__masks_equal(a->touched, b->touched));
+    return a->result.method != TG_METHOD_REFINED && b->result.method != TG_METHOD_REFINED &&
+           a->result.level == b->result.level &&
+           strcmp(a->mask_hash.text, b->mask_hash.text) == 0 &&
+           !a->part.touched == !b->part.touched &&
+           (!a->part.touched || tg__masks_equal(a->part.touched, b->part.touched));
 }
 
 static tg_status segment(tg_evaluation *e, size_t index)
@@ -40,8 +40,8 @@ static tg_status segment(tg_evaluation *e, size_t index)
     tg__measurement *m = &e->measurements[index];
     TG_TRY(tg__measurement_segment(m, &e->setup, options, options->methods[index], 0));
     tg__evaluation_lap(e, "segment");
-    if (index == 0 && m->part.segmented && !tg__mask_count(m->part.segmented->mask) &&
-        !tg__mask_count(m->part.foreign))
+    if (index == 0 && m->part.segmented && m->result.foreign_volume_mm3 == 0 &&
+        !tg__mask_count(m->part.segmented->mask))
         return tg__fail(
             TG_ERROR_INPUT,
             "the %s segmentation is empty at the level %g; try another method, or less --open",
@@ -53,8 +53,10 @@ static tg_status segment(tg_evaluation *e, size_t index)
         g_clear_pointer(&m->part.foreign, tg__mask_free);
         TG_TRY(tg__fill_pores_of(m->part.segmented->mask, e->measurements));
     }
+    if (m->part.segmented && m->result.method != TG_METHOD_REFINED)
+        m->mask_hash = tg__hash_mask(m->part.segmented->mask);
     for (const tg__measurement *earlier = e->measurements; earlier < m; earlier++)
-        if (are_same(&earlier->part, &m->part))
+        if (are_same(earlier, m))
             m->source = earlier->source;
     return TG_OK;
 }
@@ -79,9 +81,9 @@ static tg_status measure_all(tg_evaluation *e)
     for (size_t i = 1; i < count; i++) {
         TG_TRY(segment(e, i));
         TG_TRY(measure(e, i));
+        if (!(e->options->save & TG_SAVE_MASKS))
+            g_clear_pointer(&e->measurements[i].part.segmented->mask, tg__mask_free);
     }
-    for (size_t i = 1; i < count && !(e->options->save & TG_SAVE_MASKS); i++)
-        g_clear_pointer(&e->measurements[i].part.segmented->mask, tg__mask_free);
     TG_TRY(measure(e, 0));
     for (size_t i = 0; i < count; i++) {
         const tg__measurement *m = &e->measurements[i];

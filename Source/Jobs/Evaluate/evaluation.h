@@ -2,6 +2,7 @@
 #ifndef TG_JOBS_EVALUATE_EVALUATION_H
 #define TG_JOBS_EVALUATE_EVALUATION_H
 
+#include "IO/files.h"
 #include "Inspection/verdict.h"
 #include "Jobs/Evaluate/options.h"
 #include "Jobs/Evaluate/pair.h"
@@ -10,7 +11,8 @@
 /* One method's specimen, measured against the placed nominal. */
 typedef struct tg__measurement {
     tg_method_result result;
-    tg__ct_part part; /* empty unless a volume was measured */
+    tg__ct_part part;   /* empty unless a volume was measured */
+    tg__hash mask_hash; /* outlives the mask */
     /* An earlier one with the same part, whose specimen and comparison serve; else this one. */
     const struct tg__measurement *source;
     tg__specimen *specimen; /* NULL if the method found no surface, or mostly noise */

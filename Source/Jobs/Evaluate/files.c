@@ -45,6 +45,14 @@ static tg_status write_mask(tg__output *output, const char *name, const tg__mask
     return tg__volume_write(volume, tg__output_path(output, file));
 }
 
+static tg_status write_foreign(tg__output *output, const tg__ct_part *part)
+{
+    g_autoptr(tg__mask) none = NULL;
+    if (!part->foreign)
+        TG_TRY(tg__mask_new(&none, &part->segmented->mask->grid));
+    return write_mask(output, "foreign", none ? none : part->foreign);
+}
+
 static tg_status write_saved(tg__output *output, const tg_evaluation *e)
 {
     const tg_evaluate_options *options = &e->findings.options;
@@ -62,7 +70,7 @@ static tg_status write_saved(tg__output *output, const tg_evaluation *e)
     if (options->save & TG_SAVE_MASKS && e->setup.footprint.inside)
         TG_TRY(write_mask(output, "reference", e->setup.footprint.inside));
     if (options->save & TG_SAVE_MASKS)
-        TG_TRY(write_mask(output, "foreign", e->measurements[0].part.foreign));
+        TG_TRY(write_foreign(output, &e->measurements[0].part));
     if (options->save & TG_SAVE_SURFACES && e->measurements[0].specimen)
         TG_TRY(write_deviation(output, "surfaces/reference.vtp",
                                &e->measurements[0].comparison.nominal));

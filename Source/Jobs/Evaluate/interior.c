@@ -18,17 +18,17 @@ static tg_status find_defects(tg__measurement *m, const tg__setup *setup)
                                  &setup->footprint, setup->placed->surface->search);
 }
 
-/* Where the reference has no material; for a sheet, the spaces that it runs through. */
-static tg_status find_designed(tg__mask **out, const tg__mask *part, const tg__footprint *footprint)
+/* A sheet has no inside: all is its material but the spaces that it runs through. */
+static tg_status material_of_sheet(tg__mask **out, const tg__mask *part,
+                                   const tg__footprint *footprint)
 {
-    TG_TRY(tg__mask_copy(out, footprint->inside ? footprint->inside : part));
-    tg__mask_invert(*out);
-    if (footprint->inside)
-        return TG_OK;
     g_autoptr(tg__bodies) spaces = NULL;
+    TG_TRY(tg__mask_copy(out, part));
+    tg__mask_invert(*out);
     TG_TRY(tg__bodies_find(&spaces, *out));
     tg__bodies_choose_meeting(spaces, footprint->body);
     tg__bodies_paint(*out, spaces);
+    tg__mask_invert(*out);
     return TG_OK;
 }
 
@@ -36,10 +36,11 @@ static tg_status find_pores(tg__measurement *m, const tg__setup *setup, bool is_
 {
     const tg__ct *ct = setup->located.ct;
     tg__mask *mask = m->part.segmented->mask;
-    g_autoptr(tg__mask) designed = NULL, within = NULL;
-    TG_TRY(find_designed(&designed, mask, &setup->footprint));
+    g_autoptr(tg__mask) of_sheet = NULL, within = NULL;
+    if (!setup->footprint.inside)
+        TG_TRY(material_of_sheet(&of_sheet, mask, &setup->footprint));
     tg__grey_part grey = tg__grey_part_of(ct->scan, ct->edges, ct->correction, ct->dark);
-    grey.designed_cavities = designed;
+    grey.designed = of_sheet ? of_sheet : setup->footprint.inside;
     if (ct->binary)
         grey.grey = (tg__field){0};
     if (ct->correction && ct->correction->streaked)

@@ -50,8 +50,9 @@ tg_status tg__measurement_segment(tg__measurement *m, const tg__setup *setup,
     TG_TRY(tg__ct_segment(&m->part, ct, options->excerpt ? NULL : &setup->footprint, method,
                           level_shift));
     m->result.level = m->part.segmented->level;
-    m->result.foreign_volume_mm3 =
-        (double)tg__mask_count(m->part.foreign) * tg__voxel_volume_mm3(ct->scan->grid);
+    m->result.foreign_volume_mm3 = m->part.foreign ? (double)tg__mask_count(m->part.foreign) *
+                                                         tg__voxel_volume_mm3(ct->scan->grid)
+                                                   : 0;
     return TG_OK;
 }
 

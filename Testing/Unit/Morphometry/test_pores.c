@@ -47,9 +47,8 @@ static tg__porosity *pores_of(tg__mask **filled, const flaw *flaws, size_t count
         if (share > 0.5)
             tg__row_fill(tg__mask_row(mask, y, z), x, x + 1);
     }
-    tg__grey_part part = {
-        tg__volume_field(scan),       1100, 100, {BLUR, BLUR, BLUR}, {1000 * noise, 0},
-        .designed_cavities = designed};
+    tg__grey_part part = {tg__volume_field(scan), 1100, 100, {BLUR, BLUR, BLUR}, {1000 * noise, 0},
+                          .designed = designed};
     tg__porosity *found;
     assert_ok(tg__find_pores(&found, mask, &part));
     if (filled)
@@ -114,6 +113,7 @@ TEST(an_open_pit_and_a_designed_cavity_are_no_pores)
     assert_ok(tg__mask_new(&designed, &grid));
     for (int row = 0; row < 12 * 12; row++)
         tg__row_fill(tg__mask_row(designed, 26 + row % 12, 26 + row / 12), 26, 38);
+    tg__mask_invert(designed);
     g_autoptr(tg__porosity) found = pores_of(&filled, flaws, 6, 0.01, designed);
     assert_int_equal(found->pore_count, 0);
     assert_false(tg__mask_get(filled, 31, 31, 31));

@@ -60,9 +60,6 @@ static inline void tg__autofree(void *pointer)
 /* Gives back all but the first `bytes`. */
 void *tg__shrunk(void *memory, size_t bytes);
 
-/* Gives the heap's free pages back to the system, for other threads and libraries to take. */
-void tg__release_free_memory(void);
-
 static inline GBytes *tg__bytes_take(void *memory, size_t size)
 {
     return g_bytes_new_with_free_func(memory, size, tg__free, memory);

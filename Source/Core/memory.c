@@ -1,6 +1,5 @@
 #include "Core/spill.h"
 
-#include <malloc.h>
 #include <sys/mman.h>
 
 enum {
@@ -38,13 +37,6 @@ void *tg__allocate(size_t count, size_t size, bool zeroed)
 void *tg__shrunk(void *memory, size_t bytes)
 {
     return tg__is_spilled(memory) ? memory : g_realloc(memory, MAX(bytes, 1));
-}
-
-void tg__release_free_memory(void)
-{
-#ifdef __GLIBC__
-    malloc_trim(0);
-#endif
 }
 
 #undef g_free

@@ -26,6 +26,7 @@ static void facets_clear(tg__facets *facets)
     g_free(facets->each);
     g_free(facets->of_triangle);
     g_free(facets->members);
+    g_free(facets->beyond);
     g_array_unref(facets->curved);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tg__facets, facets_clear)
@@ -74,6 +75,14 @@ static size_t grow_facet(tg__facets *facets, uint32_t seed, size_t first)
     return end;
 }
 
+static uint32_t facet_across(const tg__facets *facets, size_t side)
+{
+    if (tg__side_is_sharp(facets->adjacency, side))
+        return TG__NO_FACE;
+    uint32_t other = facets->of_triangle[facets->adjacency->across[side] / 3];
+    return other == facets->of_triangle[side / 3] ? TG__NO_FACE : other;
+}
+
 /* Large triangles, whose planes are best known, come first. */
 static tg_status find_facets(tg__facets *facets)
 {
@@ -91,6 +100,10 @@ static tg_status find_facets(tg__facets *facets)
     for (size_t i = 0; i < count; i++)
         if (facets->of_triangle[(uint32_t)order[i]] == TG__NO_FACE)
             end = grow_facet(facets, (uint32_t)order[i], end);
+    TG_ALLOCATE(facets->beyond, 3 * count);
+#pragma omp parallel for if (count > TG__THREADED)
+    for (size_t i = 0; i < 3 * count; i++)
+        facets->beyond[i] = facet_across(facets, 3 * (size_t)facets->members[i / 3] + i % 3);
     return TG_OK;
 }
 

@@ -20,18 +20,16 @@ typedef struct tg__facets {
     size_t count;
     tg__facet *each;
     uint32_t *of_triangle, *members;
-    GArray *curved; /* tg__primitive */
+    uint32_t *beyond; /* for each side of each member: see tg__facet_beyond */
+    GArray *curved;   /* tg__primitive */
     double free_form_mm2,
         free_form_side_mm; /* of what was left out beforehand, and its triangles */
 } tg__facets;
 
-/* The facet on the other side of a smooth edge, or TG__NO_FACE. */
-TG_INLINE uint32_t tg__facet_beyond(const tg__facets *facets, size_t side)
+/* The facet across side `k` of a facet if that is a smooth edge, or TG__NO_FACE. */
+TG_INLINE uint32_t tg__facet_beyond(const tg__facets *facets, const tg__facet *facet, size_t k)
 {
-    if (tg__side_is_sharp(facets->adjacency, side))
-        return TG__NO_FACE;
-    uint32_t other = facets->of_triangle[facets->adjacency->across[side] / 3];
-    return other == facets->of_triangle[side / 3] ? TG__NO_FACE : other;
+    return facets->beyond[3 * (size_t)facet->first + k];
 }
 
 /* Side `k` of a facet, for k up to three times its count of triangles. */

@@ -87,7 +87,7 @@ static void add_stumps(const tg__grower *g, const tg__region *r, uint32_t number
     for (guint i = 0; i < r->facets->len; i++) {
         const tg__facet *facet = &each[g_array_index(r->facets, uint32_t, i)];
         for (size_t k = 0; k < 3 * (size_t)facet->count; k++) {
-            uint32_t next = tg__facet_beyond(g->facets, tg__facet_side(g->facets, facet, k));
+            uint32_t next = tg__facet_beyond(g->facets, facet, k);
             is_at_rim = false;
             if (next == TG__NO_FACE || each[next].region != next ||
                 tg__chord_cosine(g, &r->shape, &each[next], least, &is_at_rim) < least ||
@@ -121,9 +121,10 @@ static float strip_length(const tg__facets *facets, const tg__facet *facet, bool
     for (size_t k = 0; facet->count <= TG__MOST_TRIANGLES_IN_STRIP && k < 3 * (size_t)facet->count;
          k++) {
         size_t side = tg__facet_side(facets, facet, k);
-        uint32_t next = tg__facet_beyond(facets, side);
+        uint32_t next = tg__facet_beyond(facets, facet, k);
         *is_at_rim |= tg__side_is_sharp(facets->adjacency, side);
-        if (next != TG__NO_FACE && fabsf(log2f(facets->each[next].area_mm2 / facet->area_mm2)) < 1)
+        if (next != TG__NO_FACE && facets->each[next].area_mm2 < 2 * facet->area_mm2 &&
+            facet->area_mm2 < 2 * facets->each[next].area_mm2)
             longest = MAX(longest, tg__side_length(facets->adjacency->mesh, side));
     }
     return (float)longest;
@@ -133,12 +134,15 @@ tg_status tg__facets_join_curved(tg__facets *facets)
 {
     const tg_mesh *mesh = facets->adjacency->mesh;
     g_autofree uint32_t *facet_marks = NULL, *vertex_marks = NULL;
-    g_autofree bool *is_tried = NULL;
+    g_autofree bool *is_tried = NULL, *is_at_rim = NULL;
+    g_autofree float *lengths = NULL;
     g_autofree uint64_t *order = NULL;
     TG_ALLOCATE_ZEROS(facet_marks, facets->count);
     TG_ALLOCATE_ZEROS(vertex_marks, mesh->vertex_count);
     TG_ALLOCATE_ZEROS(is_tried, facets->count);
     TG_ALLOCATE(order, facets->count);
+    TG_ALLOCATE(is_at_rim, facets->count);
+    TG_ALLOCATE_ZEROS(lengths, facets->count);
     g_autoptr(GArray) points = g_array_new(false, false, sizeof(tg__vec));
     tg__grower g = {facets,      mesh,         facets->adjacency->tolerance_mm,
                     facet_marks, vertex_marks, 0,
@@ -147,17 +151,16 @@ tg_status tg__facets_join_curved(tg__facets *facets)
     /* Most holes are whole smooth pieces. */
     tg__try_smooth_pieces(&g, UINT32_MAX);
 
-    /* Then the strips that end at a sharp rim, then the others. */
+/* Then the strips that end at a sharp rim, then the others. */
+#pragma omp parallel for if (mesh->triangle_count > TG__THREADED) schedule(dynamic, 1024)
+    for (size_t f = 0; f < facets->count; f++)
+        if (facets->each[f].count > 1 && facets->each[f].region == f)
+            lengths[f] = strip_length(facets, &facets->each[f], &is_at_rim[f]);
     for (int pass = 0; pass < 2; pass++) {
         size_t count = 0;
-        for (size_t f = 0; f < facets->count; f++) {
-            bool is_at_rim;
-            if (facets->each[f].count < 2 || facets->each[f].region != f)
-                continue;
-            float length = strip_length(facets, &facets->each[f], &is_at_rim);
-            if (length > 0 && is_at_rim == (pass == 0))
-                order[count++] = tg__keyed(tg__float_key(-length), f);
-        }
+        for (size_t f = 0; f < facets->count; f++)
+            if (facets->each[f].region == f && lengths[f] > 0 && is_at_rim[f] == (pass == 0))
+                order[count++] = tg__keyed(tg__float_key(-lengths[f]), f);
         TG_TRY(tg__sort_keyed(order, count));
         tg__try_seeds(&g, order, count);
     }

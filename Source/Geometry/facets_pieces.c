@@ -88,7 +88,7 @@ void tg__try_smooth_pieces(tg__grower *g, uint32_t most_triangles_in_facet)
         for (guint i = 0; i < piece->len; i++) {
             const tg__facet *facet = &each[g_array_index(piece, uint32_t, i)];
             for (size_t k = 0; k < 3 * (size_t)facet->count; k++) {
-                uint32_t next = tg__facet_beyond(g->facets, tg__facet_side(g->facets, facet, k));
+                uint32_t next = tg__facet_beyond(g->facets, facet, k);
                 if (tg__facet_is_free(g, next) && each[next].count <= most_triangles_in_facet &&
                     tg__dot(tg__load(facet->normal), tg__load(each[next].normal)) >
                         TG__FACET_COSINE) {

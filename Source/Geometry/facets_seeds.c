@@ -82,7 +82,7 @@ static void grow(tg__grower *g, tg__region *r, const uint32_t *seed, int seed_co
         for (guint i = 0; i < r->facets->len; i++) {
             const tg__facet *facet = &g->facets->each[g_array_index(r->facets, uint32_t, i)];
             for (size_t k = 0; k < 3 * (size_t)facet->count; k++) {
-                uint32_t next = tg__facet_beyond(g->facets, tg__facet_side(g->facets, facet, k));
+                uint32_t next = tg__facet_beyond(g->facets, facet, k);
                 if (tg__facet_is_free(g, next) &&
                     agreement(g, r, next) > (g->facets->each[next].count > 1 ? r->least_cosine : 0))
                     take(g, r, next);
@@ -114,7 +114,7 @@ static uint32_t next_for_seed(const tg__grower *g, const seed *s, seeding by)
         const tg__facet *facet = &g->facets->each[s->facets[i]];
         for (size_t k = 0; k < 3 * (size_t)facet->count; k++) {
             size_t side = tg__facet_side(g->facets, facet, k);
-            uint32_t next = tg__facet_beyond(g->facets, side);
+            uint32_t next = tg__facet_beyond(g->facets, facet, k);
             if (!tg__facet_is_free(g, next) ||
                 g->facets->each[next].count > TG__MOST_TRIANGLES_IN_STRIP ||
                 (by == BY_CONGRUENCE &&
@@ -142,7 +142,7 @@ static bool find_seed(seed *s, tg__grower *g, uint32_t first, seeding by)
         s->facets[s->count++] = next;
         for (size_t k = 0; k < 3 * (size_t)facet->count; k++) {
             size_t side = tg__facet_side(g->facets, facet, k);
-            if (by == BY_LONGEST_EDGE && tg__facet_beyond(g->facets, side) == TG__NO_FACE)
+            if (by == BY_LONGEST_EDGE && tg__facet_beyond(g->facets, facet, k) == TG__NO_FACE)
                 continue;
             tg__grower_add_vertex(g, side);
             tg__grower_add_vertex(g, tg__next_side(side));
@@ -185,7 +185,7 @@ static bool is_band(const tg__grower *g, const tg__region *r)
         const tg__facet *facet = &each[g_array_index(r->facets, uint32_t, i)];
         for (size_t k = 0; k < 3 * (size_t)facet->count; k++) {
             size_t side = tg__facet_side(g->facets, facet, k);
-            uint32_t next = tg__facet_beyond(g->facets, side);
+            uint32_t next = tg__facet_beyond(g->facets, facet, k);
             bool is_smooth = next != TG__NO_FACE && each[next].region != facet->region;
             if (!is_smooth && !tg__side_is_sharp(g->facets->adjacency, side))
                 continue;

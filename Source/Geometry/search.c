@@ -10,7 +10,10 @@ enum {
     QUERIES = 32, /* in a packet: two vectors, as each step down the tree mostly waits */
     OUT_OF_REACH = 0x7f800000, /* the bits of infinity */
     KEPT_LEAVES = 32,
-    BATCH = 32 * QUERIES
+    /* Batches are many, to be shared evenly; and long, as each starts with no leaves or guess. */
+    LEAST_BATCHES = 32,
+    LEAST_PACKETS = 4,
+    MOST_PACKETS = 128
 };
 
 /* Of triangles that meet at the closest point, the one that faces the query most squarely knows
@@ -459,10 +462,10 @@ static tg_status answer(const queries *q, size_t count)
 {
     g_autofree uint64_t *order = NULL;
     TG_TRY(tg__order_along(&order, &q->search->curve, q->points, count));
-#pragma omp parallel for schedule(dynamic,                                                         \
-                                  count / BATCH / (16 * tg__threads()) + 1) if (count > BATCH)
-    for (size_t first = 0; first < count; first += BATCH)
-        answer_batch(q, order + first, MIN(BATCH, count - first));
+    size_t batch = CLAMP(count / LEAST_BATCHES / QUERIES, LEAST_PACKETS, MOST_PACKETS) * QUERIES;
+#pragma omp parallel for schedule(dynamic) if (count > batch)
+    for (size_t first = 0; first < count; first += batch)
+        answer_batch(q, order + first, MIN(batch, count - first));
     return TG_OK;
 }
 

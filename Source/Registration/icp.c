@@ -132,14 +132,16 @@ static tg_status refit(tg__pose *pose, double *travel_mm, matches *m, const tg__
     tg_transform move = tg__plane_fit_move(&fit, solution);
     pose->to_reference = tg__then(pose->to_reference, move);
     pose->offset_mm += solution[TG__RIGID];
-    pose->matched = 0;
+    size_t matched = 0;
+#pragma omp parallel for reduction(+ : matched) if (m->moved->count > THREADED_POINTS)
     for (size_t i = 0; i < m->moved->count; i++) {
         tg__vec before = tg__load(m->moved->points[i]), after = tg__apply(&move, before);
         tg__store(m->moved->points[i], after);
         m->distances[i] += (float)tg__dot(tg__sub(after, before), tg__load(m->moved->normals[i]));
         m->sizes[i] = fabsf(m->distances[i] - (float)pose->offset_mm);
-        pose->matched += m->sizes[i] < CUTOFF * pose->spread_mm;
+        matched += m->sizes[i] < CUTOFF * pose->spread_mm;
     }
+    pose->matched = matched;
     narrow_spread(pose, m, voxel_mm);
     *travel_mm +=
         tg__length(tg__load_doubles(solution)) + tg__length(tg__load_doubles(solution + 3));

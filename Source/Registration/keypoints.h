@@ -5,11 +5,11 @@
 #include "Geometry/cloud.h"
 
 /* Which of +x, -x, +y, -y, +z, -z a direction is nearest. */
-static inline int tg__nearest_axis(tg__vec v)
+TG_INLINE int tg__nearest_axis(tg__vec v)
 {
-    int axis = fabs(v.x) > fabs(v.y) ? 0 : 1;
-    axis = fabs(v.z) > fabs(v.at[axis]) ? 2 : axis;
-    return 2 * axis + (v.at[axis] < 0);
+    bool is_x = fabs(v.x) > fabs(v.y);
+    double larger = is_x ? v.x : v.y;
+    return fabs(v.z) > fabs(larger) ? 4 + (v.z < 0) : (is_x ? 0 : 2) + (larger < 0);
 }
 
 /* One point for each cell and facing, which keeps the two sides of a wall apart. They come in order

@@ -17,7 +17,8 @@ enum {
     GUESS_POINTS = 48,
     KEPT_GUESSES = 128,
     FIT_POINTS = 250,
-    FIT_ROUNDS = 12
+    FIT_ROUNDS = 12,
+    PAIRS = 64
 };
 /* Lengths are in cells: the spacing of the keypoints. There are so many across the reference at
  * least, and across the scan at most. */
@@ -104,45 +105,77 @@ static tg_status build_lookup(rough *r)
     return TG_OK;
 }
 
-static int look_up(const lookup *l, tg__vec point, tg__vec normal)
+/* The place in the lookup, counted through its facings; negative outside it. */
+TG_INLINE int place_of(const lookup *l, tg__vec point, tg__vec normal)
 {
-    size_t box = 0;
-    for (int axis = 2; axis >= 0; axis--) {
-        double at = (point.at[axis] - l->low.at[axis]) / l->step;
-        if (!(at >= 0 && at < l->size[axis]))
-            return -1;
-        box = box * l->size[axis] + (size_t)at;
+    tg__vec at = tg__scale(tg__sub(point, l->low), 1 / l->step);
+    bool is_inside = (at.x >= 0) & (at.y >= 0) & (at.z >= 0) & (at.x < l->size[0]) &
+                     (at.y < l->size[1]) & (at.z < l->size[2]);
+    at = tg__vec_of(is_inside ? at.x : -1, is_inside ? at.y : 0, is_inside ? at.z : 0);
+    return 6 * ((int)at.x + l->size[0] * ((int)at.y + l->size[1] * (int)at.z)) +
+           tg__nearest_axis(normal);
+}
+
+/* Some points at a pose, each with the scan's nearest keypoint. They go through each step side by
+ * side. */
+typedef struct pairs {
+    float points[PAIRS][3], normals[PAIRS][3], others[PAIRS][3], other_normals[PAIRS][3];
+    double areas[PAIRS]; /* 0 where there is no keypoint */
+} pairs;
+
+TG_INLINE void find_pairs(pairs *restrict p, const rough *r, tg_transform pose,
+                          const tg__cloud *points, size_t first, size_t count)
+{
+    const lookup l = r->lookup;
+    float(*from)[3] = points->points + first, (*facing)[3] = points->normals + first;
+    int places[PAIRS];
+    for (size_t i = 0; i < count; i++) {
+        tg__vec point = tg__apply(&pose, tg__load(from[i])),
+                normal = tg__apply_to_direction(&pose, tg__load(facing[i]));
+        tg__store(p->points[i], point);
+        tg__store(p->normals[i], normal);
+        places[i] = place_of(&l, point, normal);
     }
-    return l->nearest[box][tg__nearest_axis(normal)] - 1;
+    for (size_t i = 0; i < count; i++) {
+        int found = ((const uint16_t *)l.nearest)[MAX(places[i], 0)] * (places[i] >= 0);
+        p->areas[i] = points->areas[first + i] * (float)(found > 0);
+        memcpy(p->others[i], r->scan->points[MAX(found, 1) - 1], sizeof *p->others);
+        memcpy(p->other_normals[i], r->scan->normals[MAX(found, 1) - 1], sizeof *p->others);
+    }
 }
 
 /* The share of `points` on the scan, give or take `slack` cells. Also sets up `fit` unless NULL. */
-static double judge(tg__plane_fit *fit, const rough *r, const tg__pose *posed,
-                    const tg__cloud *points, double slack)
+TG_VECTORISED static double judge(tg__plane_fit *fit, const rough *r, const tg__pose *posed,
+                                  const tg__cloud *points, double slack)
 {
-    const tg_transform *pose = &posed->to_reference;
-    double score = 0, area = 0, per_cell = 1 / r->cell_mm;
-    for (size_t i = 0; i < points->count; i++) {
-        tg__vec point = tg__apply(pose, tg__load(points->points[i]));
-        tg__vec normal = tg__apply_to_direction(pose, tg__load(points->normals[i]));
-        int match = look_up(&r->lookup, point, normal);
-        area += points->areas[i];
-        if (match < 0)
-            continue;
-        tg__vec away = tg__sub(point, tg__load(r->scan->points[match])),
-                other = tg__load(r->scan->normals[match]);
-        double agreement = MAX(tg__dot(normal, other), 0);
-        /* Along the mean of the two normals, points on one smooth surface are no distance apart. */
-        tg__vec across = tg__unit(tg__add(normal, other));
-        double distance = tg__dot(away, across) + posed->offset_mm,
-               off = distance * per_cell / slack;
-        double aside = MAX(tg__dot(away, away) * per_cell * per_cell - 1, 0);
-        double weight = points->areas[i] * agreement * agreement / (1 + off * off + aside);
-        score += weight;
-        if (fit)
-            tg__plane_fit_add(fit, TG__WITH_OFFSET, point, across, distance, weight);
+    double score = 0, per_cell = 1 / r->cell_mm, per_slack = per_cell / slack,
+           offset_mm = posed->offset_mm;
+    for (size_t first = 0; first < points->count; first += PAIRS) {
+        size_t count = MIN(PAIRS, points->count - first);
+        pairs p;
+        double distances[PAIRS], weights[PAIRS];
+        find_pairs(&p, r, posed->to_reference, points, first, count);
+        for (size_t i = 0; i < count; i++) {
+            tg__vec away = tg__sub(tg__load(p.points[i]), tg__load(p.others[i]));
+            tg__vec normal = tg__load(p.normals[i]), other = tg__load(p.other_normals[i]);
+            double agreement = MAX(tg__dot(normal, other), 0);
+            /* Along the mean of the two normals, points on one smooth surface are no distance
+             * apart. */
+            tg__vec across = tg__unit(tg__add(normal, other));
+            tg__store(p.normals[i], across);
+            distances[i] = tg__dot(away, across) + offset_mm;
+            double off = distances[i] * per_slack,
+                   aside = MAX(tg__dot(away, away) * per_cell * per_cell - 1, 0);
+            weights[i] = p.areas[i] * agreement * agreement / (1 + off * off + aside);
+        }
+        for (size_t i = 0; i < count; i++) {
+            score += weights[i];
+            if (fit && weights[i] > 0)
+                tg__plane_fit_add(fit, TG__WITH_OFFSET, tg__load(p.points[i]),
+                                  tg__load(p.normals[i]), distances[i], weights[i]);
+        }
     }
-    return score / area;
+    return score / tg__cloud_area(points);
 }
 
 static tg_status fit_pose(size_t index, void *payload)

@@ -73,33 +73,47 @@ static int clear_class(const model *m, int x, int y, int z)
     return found;
 }
 
-static size_t list_samples(sample *samples, const model *m)
+/* Of one row of pixels. */
+static size_t list_row(sample *samples, const model *m, int y)
 {
     size_t count = 0;
     int step = m->is_pilot ? 1 : FIT_STEP;
     double low = m->edges[0]->low, contrast = m->edges[0]->high - low;
-    for (int y = 0; y < m->radon.height; y += step)
-        for (int x = 0; x < m->radon.width; x += step)
-            for (int lane = 0, z = m->stacks / 2; z < m->depth; lane++, z += m->stacks) {
-                int found = clear_class(m, x, y, z);
-                if (found < 0)
-                    continue;
-                int64_t voxel[3];
-                voxel_of(voxel, m, x, y, z);
-                float in = found == 1, u = 2.0F * x / m->radon.width - 1,
-                      v = 2.0F * y / m->radon.height - 1, w = 2.0F * z / m->depth - 1;
-                /* An insert's errors are larger by its contrast. */
-                samples[count] =
-                    (sample){{1, in, found == 2, in * u, in * v, in * w, in * u * u, in * v * v,
-                              in * w * w, in * u * v, in * v * w, in * w * u},
-                             (float)((grey_at(m, voxel) - low) / contrast),
-                             found == 2 ? 1 / (m->insert_ratio * m->insert_ratio) : 1};
-                for (int base = 0; base < base_count(m); base++)
-                    samples[count].terms[PLAIN_TERMS + base] =
-                        m->bases[base * m->pixels + (size_t)y * m->radon.width + x][lane];
-                count++;
-            }
+    for (int x = 0; x < m->radon.width; x += step)
+        for (int lane = 0, z = m->stacks / 2; z < m->depth; lane++, z += m->stacks) {
+            int found = clear_class(m, x, y, z);
+            if (found < 0)
+                continue;
+            int64_t voxel[3];
+            voxel_of(voxel, m, x, y, z);
+            float in = found == 1, u = 2.0F * x / m->radon.width - 1,
+                  v = 2.0F * y / m->radon.height - 1, w = 2.0F * z / m->depth - 1;
+            /* An insert's errors are larger by its contrast. */
+            samples[count] = (sample){{1, in, found == 2, in * u, in * v, in * w, in * u * u,
+                                       in * v * v, in * w * w, in * u * v, in * v * w, in * w * u},
+                                      (float)((grey_at(m, voxel) - low) / contrast),
+                                      found == 2 ? 1 / (m->insert_ratio * m->insert_ratio) : 1};
+            for (int base = 0; base < base_count(m); base++)
+                samples[count].terms[PLAIN_TERMS + base] =
+                    m->bases[base * m->pixels + (size_t)y * m->radon.width + x][lane];
+            count++;
+        }
     return count;
+}
+
+static tg_status list_samples(sample **out, size_t *count, const model *m)
+{
+    int step = m->is_pilot ? 1 : FIT_STEP, rows = (m->radon.height + step - 1) / step;
+    size_t room = LANES * (size_t)((m->radon.width + step - 1) / step);
+    g_autofree size_t *counts = g_new(size_t, rows);
+    TG_ALLOCATE(*out, rows * room);
+#pragma omp parallel for schedule(dynamic)
+    for (int row = 0; row < rows; row++)
+        counts[row] = list_row(*out + row * room, m, row * step);
+    *count = 0;
+    for (int row = 0; row < rows; *count += counts[row++])
+        memmove(*out + *count, *out + row * room, counts[row] * sizeof **out);
+    return TG_OK;
 }
 
 typedef struct regression {
@@ -185,8 +199,8 @@ tg_status tg__fit_hardening(tg__hardening *out, model *m)
     g_autofree regression *r = g_new(regression, 1);
     TG_TRY(tg__lanes_new(&m->bases, m->memory + 2, base_count(m) * m->pixels));
     TG_TRY(tg__parallel(NULL, base_count(m), reconstruct_base, m));
-    TG_ALLOCATE(samples, LANES * (m->is_pilot ? m->pixels : m->pixels / FIT_STEP));
-    size_t count = list_samples(samples, m);
+    size_t count;
+    TG_TRY(list_samples(&samples, &count, m));
     int terms = PLAIN_TERMS + base_count(m);
     *out = (tg__hardening){0};
     if (count < LEAST_SAMPLES_A_TERM * (size_t)terms)

@@ -232,7 +232,7 @@ tg_status tg__evaluation_run(tg_evaluation *e)
     }
     if (e->measurements[0].specimen)
         g_clear_pointer(&e->measurements[0].specimen->surface->search, tg__search_free);
-    tg__release_free_memory();
+
     return TG_OK;
 }
 

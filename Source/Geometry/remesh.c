@@ -120,8 +120,16 @@ static tg_status merge_cells(tg_mesh **out, uint32_t *merged_into, const tg_mesh
     }
     size_t count = tg__mesh_pieces_within(merged_into, mesh, cells);
 
+    size_t kept = 0;
+    TG_ALLOCATE(keep, mesh->triangle_count);
+#pragma omp parallel for reduction(+ : kept) if (mesh->vertex_count > TG__THREADED)
+    for (size_t t = 0; t < mesh->triangle_count; t++) {
+        const uint32_t *old = mesh->triangles[t];
+        uint32_t a = merged_into[old[0]], b = merged_into[old[1]], c = merged_into[old[2]];
+        kept += keep[t] = (a != b) & (b != c) & (c != a);
+    }
     g_autoptr(tg_mesh) merged = NULL;
-    TG_TRY(tg_mesh_new(&merged, count, mesh->triangle_count));
+    TG_TRY(tg_mesh_new(&merged, count, kept));
     TG_ALLOCATE_ZEROS(sums, count);
     TG_ALLOCATE_ZEROS(members, count);
     for (size_t v = 0; v < mesh->vertex_count; v++) {
@@ -130,18 +138,16 @@ static tg_status merge_cells(tg_mesh **out, uint32_t *merged_into, const tg_mesh
     }
     for (size_t v = 0; v < count; v++)
         tg__store(merged->vertices[v], tg__scale(sums[v], 1.0 / members[v]));
-    size_t kept = 0;
-    for (size_t t = 0; t < mesh->triangle_count; t++) {
-        const uint32_t *old = mesh->triangles[t];
-        uint32_t a = merged_into[old[0]], b = merged_into[old[1]], c = merged_into[old[2]];
-        memcpy(merged->triangles[kept], (uint32_t[]){a, b, c}, sizeof *merged->triangles);
-        kept += (a != b) & (b != c) & (c != a);
+    const bool *next = keep;
+    for (size_t t = 0; t < kept; t++, next++) {
+        next = memchr(next, true, keep + mesh->triangle_count - next);
+        for (int corner = 0; corner < 3; corner++)
+            merged->triangles[t][corner] = merged_into[mesh->triangles[next - keep][corner]];
     }
-    merged->triangle_count = kept;
-    TG_ALLOCATE(keep, merged->triangle_count);
     TG_ALLOCATE(renumbered, count);
     memset(keep, true, merged->triangle_count);
     TG_TRY(tg__mesh_subset(out, renumbered, merged, keep));
+#pragma omp parallel for if (mesh->vertex_count > TG__THREADED)
     for (size_t v = 0; v < mesh->vertex_count; v++)
         merged_into[v] = renumbered[merged_into[v]];
     return TG_OK;

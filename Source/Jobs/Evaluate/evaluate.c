@@ -84,6 +84,11 @@ static tg_status measure_all(tg_evaluation *e)
         if (!(e->options->save & TG_SAVE_MASKS))
             g_clear_pointer(&e->measurements[i].part.segmented->mask, tg__mask_free);
     }
+    /* Only a budget segments again. */
+    if (!e->options->budget) {
+        g_clear_pointer(&e->setup.footprint.body, tg__mask_free);
+        g_clear_pointer(&e->setup.footprint.near, tg__mask_free);
+    }
     TG_TRY(measure(e, 0));
     for (size_t i = 0; i < count; i++) {
         const tg__measurement *m = &e->measurements[i];

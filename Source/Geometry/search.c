@@ -16,9 +16,12 @@ enum {
     MOST_PACKETS = 128
 };
 
-/* Of triangles that meet at the closest point, the one that faces the query most squarely knows
+/* Of two triangles that meet at the closest point, the one that faces the query most squarely knows
  * which side it is on. This share of the squared distance breaks the tie in its favour. */
 static const float SQUARENESS = 1e-4F;
+/* The cosine of 1 degree. One that faces the query so squarely is believed at a vertex too, where
+ * only a tip flatter than that could belie it. */
+static const float SQUARE_COSINE = 0.99985F;
 static const float GUESS_MARGIN = 2.5F;
 
 /* Unrolled in full, these loops would not be vectorised. */
@@ -282,6 +285,7 @@ TG_INLINE void try_leaf(packet *restrict p, int asker, const leaf *l, query kind
 typedef struct leaves {
     leaf kept[KEPT_LEAVES];
     uint32_t nodes[KEPT_LEAVES], loaded; /* nodes count from 1 */
+    tg__vertex_normal latest;
 } leaves;
 
 TG_INLINE const leaf *find_leaf(leaves *restrict l, const tg__search *search, uint32_t node)
@@ -431,9 +435,13 @@ TG_INLINE void answer_packet(const queries *q, leaves *known, const uint64_t *it
         if (hit.triangle != TG__NO_TRIANGLE) {
             p.best.bits[lane] &= -LANES;
             float best = p.best.values[lane], side = p.side[lane];
-            hit.distance = copysignf(
-                kind == RAY ? best : sqrtf((best + SQUARENESS * side * side) / (1 + SQUARENESS)),
-                side);
+            float size =
+                kind == RAY ? best : sqrtf((best + SQUARENESS * side * side) / (1 + SQUARENESS));
+            float at_vertex = kind == CLOSEST && fabsf(side) < SQUARE_COSINE * size
+                                  ? tg__side_at_vertex(&known->latest, q->search, hit.triangle,
+                                                       tg__load(q->points[(uint32_t)items[lane]]))
+                                  : 0;
+            hit.distance = copysignf(size, at_vertex != 0 ? at_vertex : side);
         }
         q->hits[(uint32_t)items[lane]] = hit;
     }
@@ -447,6 +455,7 @@ TG_VECTORISED static void answer_batch(const queries *q, const uint64_t *items, 
     leaves known;
     memset(known.nodes, 0, sizeof known.nodes);
     known.loaded = 0;
+    known.latest.vertex = TG__NO_VERTEX;
     for (size_t first = 0; first < count; first += QUERIES) {
         size_t size = MIN(QUERIES, count - first);
         if (q->kind == RAY)

@@ -70,6 +70,15 @@ TG_INLINE tg__bounds tg__node(const tg__search *search, size_t node)
                         search->starts[node + 1] - search->starts[node]};
 }
 
+typedef struct tg__vertex_normal {
+    uint32_t vertex; /* TG__NO_VERTEX at first */
+    tg__vec normal;
+} tg__vertex_normal;
+
+/* Positive if `point` is outside; 0 if the closest point of its closest triangle is no vertex. */
+float tg__side_at_vertex(tg__vertex_normal *latest, const tg__search *search, uint32_t triangle,
+                         tg__vec point);
+
 /* Points along a Morton curve, as sorted tg__keyed items: the given one, or one through them. */
 tg_status tg__order_along(uint64_t **out, const tg__curve *curve, float (*points)[3], size_t count);
 tg_status tg__order_in_space(uint64_t **out, float (*points)[3], size_t count);

@@ -19,27 +19,45 @@ static tg__mask *random_mask(const tg_grid *grid, double share, uint64_t seed)
     return mask;
 }
 
-TEST(dilation_matches_its_definition)
+/* Whether a voxel of the grid within `steps` has the value. */
+static bool is_near(const tg__mask *mask, const int64_t at[3], int steps, bool diagonals,
+                    bool value)
 {
-    tg_grid grid = tg_grid_make(131, 7, 6, 1);
-    for (int diagonals = 0; diagonals < 2; diagonals++) {
-        g_autoptr(tg__mask) mask = random_mask(&grid, 0.03, 1), grown = NULL;
-        assert_ok(tg__mask_copy(&grown, mask));
-        assert_ok(tg__mask_dilate(grown, 1, diagonals));
+    int side = 2 * steps + 1;
+    for (int n = 0; n < side * side * side; n++) {
+        int dx = n % side - steps, dy = n / side % side - steps, dz = n / side / side - steps;
+        int64_t voxel[3];
+        if ((diagonals || abs(dx) + abs(dy) + abs(dz) <= steps) &&
+            tg__nearest_voxel(voxel, &mask->grid, (double[]){at[0] + dx, at[1] + dy, at[2] + dz}) &&
+            tg__mask_get(mask, voxel[0], voxel[1], voxel[2]) == value)
+            return true;
+    }
+    return false;
+}
+
+TEST(dilation_and_erosion_match_their_definitions)
+{
+    tg_grid grid = tg_grid_make(131, 12, 13, 1);
+    for (int n = 0; n < 16; n++) {
+        bool diagonals = n & 1, erodes = n & 2, has_margin = n & 4;
+        int steps = n & 8 ? 2 : 1;
+        g_autoptr(tg__mask) mask = random_mask(&grid, erodes ? 0.995 : 0.005, n), changed = NULL;
+        for (int64_t row = 0; has_margin && row < 12 * 13; row++)
+            if (row % 12 < 4 || row / 12 > 8)
+                memset(tg__mask_row(mask, row, 0), 0, mask->row_words * sizeof *mask->words);
+        assert_ok(tg__mask_copy(&changed, mask));
+        tg_set_threads(1 + n % 3);
+        assert_ok((erodes ? tg__mask_erode : tg__mask_dilate)(changed, steps, diagonals));
         int64_t count = 0;
         EACH_VOXEL(grid)
         {
-            bool near = false;
-            for (int n = 0; n < 27; n++) {
-                int dx = n % 3 - 1, dy = n / 3 % 3 - 1, dz = n / 9 - 1;
-                if (diagonals || abs(dx) + abs(dy) + abs(dz) <= 1)
-                    near = near || tg__mask_get(mask, x + dx, y + dy, z + dz);
-            }
-            assert_int_equal(tg__mask_get(grown, x, y, z), near);
-            count += near;
+            bool is_set = is_near(mask, (int64_t[]){x, y, z}, steps, diagonals, !erodes) != erodes;
+            assert_int_equal(tg__mask_get(changed, x, y, z), is_set);
+            count += is_set;
         }
-        assert_int_equal(tg__mask_count(grown), count);
+        assert_int_equal(tg__mask_count(changed), count);
     }
+    tg_set_threads(0);
 }
 
 TEST(bodies_join_by_faces_only)
@@ -172,7 +190,7 @@ TEST(smoothing_spreads_a_point_by_sigma_whatever_the_box)
     assert_true(alone == values[tg__voxel_index(&grid, 18, 9, 11)]);
 }
 
-RUN_TESTS(cmocka_unit_test(dilation_matches_its_definition),
+RUN_TESTS(cmocka_unit_test(dilation_and_erosion_match_their_definitions),
           cmocka_unit_test(bodies_join_by_faces_only),
           cmocka_unit_test(a_surface_is_closed_outward_and_voxelises_to_its_mask),
           cmocka_unit_test(a_surface_lies_where_a_sloping_field_is_zero),

@@ -63,6 +63,39 @@ TEST(signed_distances_to_a_box_are_analytic)
     }
 }
 
+TEST(all_around_a_thin_tip_is_outside)
+{
+    tg__random random = tg__random_stream(5, 0);
+    tg_transform move =
+        tg__then(tg__random_rotation(&random), tg__translation(tg__vec_of(90, -40, 7)));
+    for (int n = 0; n < 60; n++) {
+        /* A needle of four corners; every other one is searched after a move. */
+        float corners[4][3] = {{0, 0, 1}}, points[POINTS][3];
+        uint32_t triangles[][3] = {{0, 1, 2}, {0, 2, 3}, {0, 3, 1}, {1, 3, 2}};
+        for (int corner = 1; corner < 4; corner++) {
+            double angle = 2 * G_PI / 3 * (corner + 0.4 * tg__random_uniform(&random));
+            tg__store(corners[corner], tg__vec_of(0.3 * cos(angle), 0.1 * sin(angle),
+                                                  -corner * tg__random_uniform(&random)));
+        }
+        tg_mesh needle = {4, 4, corners, triangles};
+        g_autoptr(tg_mesh) moved = NULL;
+        g_autoptr(tg__search) search = NULL;
+        assert_ok(tg__search_new(&search, &needle));
+        assert_ok(tg_mesh_copy(&moved, &needle));
+        tg_mesh_transform(moved, &move);
+        g_autoptr(tg__search) after = tg__search_moved(search, moved, &move);
+        scatter(points, POINTS, 1, &random);
+        for (size_t i = 0; i < POINTS; i++) {
+            tg__vec far = tg__scale(tg__unit(tg__load(points[i])), 25);
+            tg__store(points[i], n % 2 ? tg__apply(&move, far) : far);
+        }
+        tg__hit hits[POINTS];
+        assert_ok(tg__search_closest(hits, n % 2 ? after : search, points, NULL, POINTS, INFINITY));
+        for (size_t i = 0; i < POINTS; i++)
+            assert_between(hits[i].distance, 21, 26);
+    }
+}
+
 TEST(facing_skips_the_other_side_of_a_wall)
 {
     g_autoptr(tg_mesh) wall = box_mesh(tg__vec_of(0, -9, -9), tg__vec_of(1, 9, 9));
@@ -123,7 +156,8 @@ TEST(a_moved_search_answers_as_a_new_one)
     }
 }
 
-RUN_TESTS(cmocka_unit_test(a_moved_search_answers_as_a_new_one),
+RUN_TESTS(cmocka_unit_test(all_around_a_thin_tip_is_outside),
+          cmocka_unit_test(a_moved_search_answers_as_a_new_one),
           cmocka_unit_test(closest_points_match_trying_every_triangle),
           cmocka_unit_test(signed_distances_to_a_box_are_analytic),
           cmocka_unit_test(facing_skips_the_other_side_of_a_wall),

@@ -165,6 +165,39 @@ TEST(found_seeds_give_the_region_that_itk_grows)
                  TG_ERROR_INPUT, "not in the material");
 }
 
+static double ball(tg__vec at)
+{
+    return ball_depth(at, tg__vec_of(0, 0, 0), 3);
+}
+
+TEST(a_faint_whisker_is_followed_far_into_the_background)
+{
+    /* Too faint for any brick's range to show it, and several cubes long. */
+    enum {
+        WIDTH = 256,
+        SIDE = 48,
+        TIP = 230
+    };
+    tg_grid grid = tg_grid_make(WIDTH, SIDE, SIDE, TEST_VOXEL_MM);
+    tg__random random = tg__random_stream(1, 0);
+    g_autoptr(tg_volume) scan = NULL;
+    g_autoptr(tg_mesh) reference = solid_mesh(ball);
+    assert_ok(tg_volume_new(&scan, &grid, TG_FLOAT32));
+    for (int i = 0; i < WIDTH * SIDE * SIDE; i++) {
+        int x = i % WIDTH - SIDE / 2, y = i / WIDTH % SIDE - SIDE / 2,
+            z = i / WIDTH / SIDE - SIDE / 2;
+        double filled = (1 + erf(ball(tg__scale(tg__vec_of(x, y, z), TEST_VOXEL_MM)) /
+                                 TEST_VOXEL_MM / G_SQRT2)) /
+                        2;
+        double whisker = x > 0 && x < TIP - SIDE / 2 ? 0.25 * exp(-(y * y + z * z) / 6.0) : 0;
+        ((float *)scan->voxels)[i] =
+            (float)(1000 * fmax(filled, whisker) + 70 * tg__random_normal(&random));
+    }
+    json_t *results = evaluated(scan, reference, one_method(TG_METHOD_REFINED, 0.3));
+    assert_verdict(results, "inconclusive", "whisker");
+    assert_near(number_at(results, "defects.0.size_mm"), (TIP - SIDE / 2.0) * TEST_VOXEL_MM - 3, 1);
+}
+
 TEST(a_scan_of_nothing_is_an_error)
 {
     tg_grid grid = tg_grid_make(40, 40, 40, 1);
@@ -180,7 +213,8 @@ TEST(a_scan_of_nothing_is_an_error)
                  "no material");
 }
 
-RUN_TESTS(cmocka_unit_test(refined_holds_on_thin_walls_where_otsu_does_not),
+RUN_TESTS(cmocka_unit_test(a_faint_whisker_is_followed_far_into_the_background),
+          cmocka_unit_test(refined_holds_on_thin_walls_where_otsu_does_not),
           cmocka_unit_test(refined_holds_under_shading_padding_and_heavy_noise),
           cmocka_unit_test(otsu_and_the_mixture_recover_known_classes),
           cmocka_unit_test(cleaning_options_do_what_they_say),

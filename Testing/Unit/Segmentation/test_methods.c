@@ -189,9 +189,9 @@ TEST(a_faint_whisker_is_followed_far_into_the_background)
         double filled = (1 + erf(ball(tg__scale(tg__vec_of(x, y, z), TEST_VOXEL_MM)) /
                                  TEST_VOXEL_MM / G_SQRT2)) /
                         2;
-        double whisker = x > 0 && x < TIP - SIDE / 2 ? 0.25 * exp(-(y * y + z * z) / 6.0) : 0;
+        double whisker = x > 0 && x < TIP - SIDE / 2 ? 0.25 * exp(-(y * y + z * z) / 3.0) : 0;
         ((float *)scan->voxels)[i] =
-            (float)(1000 * fmax(filled, whisker) + 70 * tg__random_normal(&random));
+            (float)(1000 * fmax(filled, whisker) + 100 * tg__random_normal(&random));
     }
     json_t *results = evaluated(scan, reference, one_method(TG_METHOD_REFINED, 0.3));
     assert_verdict(results, "inconclusive", "whisker");

@@ -59,6 +59,8 @@ static inline void tg__autofree(void *pointer)
 
 /* Gives back all but the first `bytes`. */
 void *tg__shrunk(void *memory, size_t bytes);
+/* Moves the first `kept` items to a block of `count`. NULL, as from tg__allocate, leaves them. */
+void *tg__grown(void *memory, size_t kept, size_t count, size_t size);
 
 static inline GBytes *tg__bytes_take(void *memory, size_t size)
 {

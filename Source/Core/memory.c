@@ -39,6 +39,16 @@ void *tg__shrunk(void *memory, size_t bytes)
     return tg__is_spilled(memory) ? memory : g_realloc(memory, MAX(bytes, 1));
 }
 
+void *tg__grown(void *memory, size_t kept, size_t count, size_t size)
+{
+    void *grown = tg__allocate(count, size, false);
+    if (grown && memory) {
+        memcpy(grown, memory, kept * size);
+        tg__free(memory);
+    }
+    return grown;
+}
+
 #undef g_free
 void tg__free(void *memory)
 {

@@ -4,6 +4,7 @@
 #include "Geometry/search_tree.h"
 
 #include "Core/order.h"
+#include "Core/spill.h"
 
 enum {
     LANES = TG__CHILDREN,
@@ -458,6 +459,7 @@ TG_VECTORISED static void answer_batch(const queries *q, const uint64_t *items, 
     known.latest.vertex = TG__NO_VERTEX;
     for (size_t first = 0; first < count; first += QUERIES) {
         size_t size = MIN(QUERIES, count - first);
+        tg__spill_tend();
         if (q->kind == RAY)
             answer_packet(q, &known, items + first, size, &guess, RAY);
         else if (q->kind == CLOSEST)

@@ -35,8 +35,9 @@ static tg_status add_crossing(crossings *all, int64_t row, int32_t x, int32_t tu
 {
     if (++all->count >= all->room) {
         all->room = 2 * all->room + 4096;
-        crossing *grown =
-            all->room < UINT32_MAX ? g_try_renew(crossing, all->items, all->room) : NULL;
+        crossing *grown = all->room < UINT32_MAX
+                              ? tg__grown(all->items, all->count, all->room, sizeof *grown)
+                              : NULL;
         if (!grown)
             return tg__fail(TG_ERROR_MEMORY, "not enough memory to voxelise the mesh; decimate it");
         memset(grown + all->count, 0, (all->room - all->count) * sizeof *grown);

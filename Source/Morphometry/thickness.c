@@ -57,10 +57,9 @@ static tg_status make_room(sphere_list *list, size_t more)
     if (list->items && list->count + more <= list->room)
         return TG_OK;
     list->room = list->count + more + list->room / 2;
-    sphere *grown = g_try_renew(sphere, list->items, list->room);
+    sphere *grown = tg__grown(list->items, list->count, list->room, sizeof *grown);
     if (!grown)
-        return tg__fail(TG_ERROR_MEMORY,
-                        "not enough memory for the local thickness; crop the scan");
+        return TG_ERROR_MEMORY;
     list->items = grown;
     return TG_OK;
 }

@@ -60,6 +60,19 @@ TEST(small_blocks_from_a_pool_go_to_a_file_too)
     assert_ok(tg_set_memory(0));
 }
 
+TEST(a_list_that_grows_beyond_the_limit_moves_to_a_file)
+{
+    assert_ok(tg_set_memory(LIMIT_MB));
+    int *first = tg__grown(NULL, 0, 2, sizeof *first);
+    first[0] = 5;
+    first[1] = 7;
+    g_autofree int *list = tg__grown(first, 2, LIMIT_MB * (size_t)250000, sizeof *list);
+    assert_true(tg__is_spilled(list) && list[0] == 5 && list[1] == 7);
+    assert_null(tg__grown(list, 2, (size_t)1 << 60, sizeof *list));
+    assert_int_equal(list[1], 7);
+    assert_ok(tg_set_memory(0));
+}
+
 TEST(a_slurm_job_s_memory_is_the_default)
 {
     g_setenv("SLURM_MEM_PER_NODE", "512", true);
@@ -161,6 +174,7 @@ TEST(a_lattice_takes_under_140_bytes_a_triangle)
 }
 
 RUN_TESTS(cmocka_unit_test(a_block_beyond_the_limit_is_a_file_of_zeros_until_it_is_freed),
+          cmocka_unit_test(a_list_that_grows_beyond_the_limit_moves_to_a_file),
           cmocka_unit_test(a_slurm_job_s_memory_is_the_default),
           cmocka_unit_test(small_blocks_from_a_pool_go_to_a_file_too),
           cmocka_unit_test(a_scan_larger_than_the_limit_is_converted_within_it),

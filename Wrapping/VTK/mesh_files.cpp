@@ -162,10 +162,11 @@ tg_status tgw_mesh_read(const char *path, tgw_mesh_format format, bool with_arra
 }
 
 tg_status tgw_mesh_write(const char *path, tgw_mesh_format format, const tg_mesh *mesh,
-                         const tgw_block *blocks, const void *const *values, size_t block_count)
+                         const tgw_block *blocks, const void *const *values, size_t block_count,
+                         int32_t *room)
 {
     auto write = [&] {
-        auto data = tgw::view_mesh(mesh);
+        auto data = tgw::view_mesh_to_write(mesh, room);
         for (size_t i = 0; i < block_count; i++) {
             auto array = view_block(blocks[i], values[i]);
             if (blocks[i].kind == TGW_FIELD)

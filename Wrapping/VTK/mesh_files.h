@@ -34,9 +34,10 @@ typedef struct tgw_block {
 tg_status tgw_mesh_read(const char *path, tgw_mesh_format format, bool with_arrays, double far,
                         void (*take)(const tgw_block *block, const void *values, size_t size));
 
-/* Legacy VTK or VTP, marked as LPS. */
+/* Legacy VTK or VTP, marked as LPS. `room` holds a number for each triangle and one more. */
 tg_status tgw_mesh_write(const char *path, tgw_mesh_format format, const tg_mesh *mesh,
-                         const tgw_block *blocks, const void *const *values, size_t block_count);
+                         const tgw_block *blocks, const void *const *values, size_t block_count,
+                         int32_t *room);
 
 /* Cuts a polygon into at most count - 2 triangles. If it cannot, both outputs are left alone. */
 tg_status tgw_triangulate(uint32_t *triangles, size_t *made, const float *vertices,

@@ -25,14 +25,50 @@ static vtkSmartPointer<vtkTypeInt32Array> view_corners(const tg_mesh *mesh)
     return corners;
 }
 
+static vtkSmartPointer<vtkPolyData> joined(vtkSmartPointer<vtkPolyData> data, const tg_mesh *mesh,
+                                           vtkCellArray *triangles)
+{
+    data->SetPoints(
+        tgw::view_points(reinterpret_cast<float *>(mesh->vertices), mesh->vertex_count));
+    data->SetPolys(triangles);
+    return data;
+}
+
 vtkSmartPointer<vtkPolyData> tgw::view_mesh(const tg_mesh *mesh)
 {
     vtkNew<vtkCellArray> triangles;
     triangles->SetData(3, view_corners(mesh));
-    auto data = vtkSmartPointer<vtkPolyData>::New();
-    data->SetPoints(view_points(reinterpret_cast<float *>(mesh->vertices), mesh->vertex_count));
-    data->SetPolys(triangles);
-    return data;
+    return joined(vtkSmartPointer<vtkPolyData>::New(), mesh, triangles);
+}
+
+namespace
+{
+// Asked for its cells' types, as the writers do, a plain vtkPolyData first builds a table of them.
+class Triangles : public vtkPolyData
+{
+  public:
+    static Triangles *New()
+    {
+        auto *data = new Triangles;
+        data->InitializeObjectBase();
+        return data;
+    }
+    int GetCellType(vtkIdType) override
+    {
+        return VTK_TRIANGLE;
+    }
+};
+} // namespace
+
+vtkSmartPointer<vtkPolyData> tgw::view_mesh_to_write(const tg_mesh *mesh, int32_t *room)
+{
+    for (size_t t = 0; t <= mesh->triangle_count; t++)
+        room[t] = static_cast<int32_t>(3 * t);
+    vtkNew<vtkTypeInt32Array> starts;
+    starts->SetArray(room, mesh->triangle_count + 1, 1);
+    vtkNew<vtkCellArray> triangles;
+    triangles->SetData(starts.Get(), view_corners(mesh).Get());
+    return joined(vtkSmartPointer<Triangles>::New(), mesh, triangles);
 }
 
 tg_mesh *tgw::copy_mesh(vtkPolyData *data)

@@ -151,8 +151,10 @@ tg_status tg__vtp_write(const tg_mesh *mesh, const tg__array *arrays, size_t arr
         values[i] = array->values;
     }
     tgw_mesh_format format = tg__has_extension(staged, ".vtk") ? TGW_LEGACY : TGW_VTP;
+    g_autofree int32_t *room = NULL;
+    TG_ALLOCATE(room, mesh->triangle_count + 1);
     TG_TRY(tg__library_load(TG__VTK));
-    if (TG_CALL(TG__VTK, tgw_mesh_write, staged, format, mesh, blocks, values, array_count) ==
+    if (TG_CALL(TG__VTK, tgw_mesh_write, staged, format, mesh, blocks, values, array_count, room) ==
         TG_OK)
         return TG_OK;
     return tg__fail(TG_ERROR_OUTPUT, "%s; choose a writable place with room", tg_last_error());

@@ -46,7 +46,7 @@ install(TARGETS tomogauge_reader DESTINATION ${CMAKE_INSTALL_LIBDIR}/${TOMOGAUGE
 add_dependencies(tomogauge tomogauge_reader)
 
 # Strict C11 forbids fused multiply-adds, of which these files' inner loops are made.
-set_source_files_properties(Geometry/search.c Geometry/smooth.c Registration/ffd_solve.c
+set_source_files_properties(Geometry/search.c Registration/ffd_solve.c
   Segmentation/cube.c Segmentation/deblur.c Segmentation/levels.c Segmentation/profiles.c Shape/cost.c
   Shape/gaps.c Shape/pca.c Shape/pose.c Shape/sphere_map.c Shape/warp.c
   PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)

@@ -72,7 +72,7 @@ find_path(OCCT_INCLUDE_DIR STEPControl_Reader.hxx PATH_SUFFIXES opencascade REQU
 find_library(OCCT_STEP_LIBRARY NAMES TKDESTEP TKSTEP REQUIRED)
 add_module(OCCT OCCT/*.cpp ${OCCT_STEP_LIBRARY})
 target_include_directories(module_OCCT SYSTEM PRIVATE ${OCCT_INCLUDE_DIR})
-foreach(part IN ITEMS TKXSBase TKMesh TKTopAlgo TKBRep TKG3d TKG2d TKMath TKernel)
+foreach(part IN ITEMS TKXSBase TKMesh TKTopAlgo TKBRep TKGeomBase TKG3d TKG2d TKMath TKernel)
   find_library(OCCT_${part}_LIBRARY ${part} REQUIRED)
   target_link_libraries(module_OCCT PRIVATE ${OCCT_${part}_LIBRARY})
 endforeach()

@@ -68,7 +68,7 @@ TEST(waygate_scanco_and_bare_voxels_open)
     assert_volume_refused("w.pcr", "Format");
 
     int32_t isq[256] = {[4] = 3, [11] = X, Y, Z, 728, 607, 243, 60, 60, [127] = 1};
-    memcpy(isq, (char[16]){"CTDATA-HEADER_V1"}, 16);
+    memcpy(isq, (char[]){"CTDATA-HEADER_V1"}, 16);
     write_ramp("C001.ISQ;1", isq, sizeof isq);
     assert_ramp("C001.ISQ;1", NULL, 0.06075);
 

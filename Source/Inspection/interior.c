@@ -120,6 +120,15 @@ static void judge_widest(tg__reasons *reasons, const tg__porosity *porosity,
                    porosity->pore_count);
 }
 
+/* Whether, as pores, they could break a limit. */
+static bool doubtful_cavities_matter(const tg__porosity *p, tg__interior_rule rule)
+{
+    double most_percent =
+        (1 + POROSITY_DOUBT) * p->percent + 100 * p->doubtful_volume_mm3 / p->part_volume_mm3;
+    return p->doubtful_count &&
+           (p->doubtful_width_mm > pore_limit(rule) || most_percent > rule.max_porosity_percent);
+}
+
 void tg__judge_pores(tg__reasons *reasons, const tg__porosity *porosity,
                      const tg__specimen *specimen, const tg__placed *nominal,
                      tg__interior_rule rule)
@@ -133,7 +142,7 @@ void tg__judge_pores(tg__reasons *reasons, const tg__porosity *porosity,
     double limit_mm = pore_limit(rule);
     if (porosity->pore_count && !isnan(limit_mm))
         judge_widest(reasons, porosity, specimen, rule, nominal);
-    if (porosity->doubtful_count && !isnan(limit_mm))
+    if (doubtful_cavities_matter(porosity, rule))
         tg__reason(
             reasons, TG_VERDICT_INCONCLUSIVE,
             "%zu %s cannot be told from streaks or rings; a scan in another pose would decide.",

@@ -327,6 +327,11 @@ tg_status tg__measure_candidate(tg__candidate *c, const tg__pore_search *search,
         box.low[1] = MIN(box.low[1], r->y);
         box.high[1] = MAX(box.high[1], r->y + 1);
     }
+    const double *spacing = search->dark->grid.spacing_mm;
+    for (int axis = 0; axis < 3; axis++)
+        c->zone_width_mm =
+            hypot(c->zone_width_mm, (double)tg__box_width(&box, axis) * spacing[axis]);
+    c->zone_width_mm += 2 * search->band_voxels * tg__voxel_size_mm(&search->dark->grid);
     bool has_grey = search->part->grey.fill;
     c->box = box =
         tg__box_grown(box, has_grey ? search->band_voxels + SHELL_VOXELS : 1, &search->dark->grid);
@@ -343,6 +348,7 @@ tg_status tg__measure_candidate(tg__candidate *c, const tg__pore_search *search,
     int64_t cavity_voxels = tg__mask_count(cavity);
     if (has_grey && (s.voxels <= MOST_BOX_VOXELS || !cavity_voxels)) {
         TG_TRY(measure_grey(c, &s, search, cavity_voxels));
+        c->zone_mm3 = (double)tg__mask_count(s.zone) * tg__voxel_volume_mm3(&grid);
         c->is_doubtful =
             !c->is_kept && cavity_voxels && c->peak > SIGNIFICANT_SDS * search->smoothed_noise_sd;
         return TG_OK;

@@ -38,6 +38,7 @@ typedef struct tg__candidate {
     bool is_counted;  /* `integral` is a count of voxels, not a sum of grey values */
     tg__box box;
     double integral, peak;
+    double zone_width_mm, zone_mm3; /* of its voxels and all that their blur could hide */
     double plateau; /* the contrast beyond the reach of its edges; NaN if it is too small */
     /* The voxels above half the peak, on a grid that starts at box.low. */
     tg__mask *shape;

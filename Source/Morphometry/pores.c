@@ -327,7 +327,11 @@ static tg_status list_findings(finding *f, const tg__mask *filled)
     size_t counts[2] = {0};
     for (const tg__candidate *c = f->candidates; c < f->candidates + f->count; c++) {
         counts[c->is_bright] += c->is_kept;
-        result->doubtful_count += c->is_doubtful;
+        if (!c->is_doubtful)
+            continue;
+        result->doubtful_count++;
+        result->doubtful_width_mm = fmax(result->doubtful_width_mm, c->zone_width_mm);
+        result->doubtful_volume_mm3 += c->zone_mm3;
     }
     TG_ALLOCATE(result->pores, counts[0]);
     TG_ALLOCATE(result->inclusions, counts[1]);

@@ -29,7 +29,10 @@ enum {
 typedef struct tg__porosity {
     tg__pore *pores, *inclusions; /* the largest first */
     size_t pore_count, inclusion_count;
-    size_t doubtful_count; /* cavities of the mask that cannot be told from streaks or rings */
+    /* Cavities of the mask that cannot be told from streaks or rings; and if they are pores, the
+     * most that one can measure across, and that all can hold. */
+    size_t doubtful_count;
+    double doubtful_width_mm, doubtful_volume_mm3;
     double pore_volume_mm3, inclusion_volume_mm3;
     double part_volume_mm3; /* pores included */
     double percent;

@@ -1,6 +1,7 @@
 /* A block with cupping and noise. Its flaws are blurred balls, whose profile is known exactly. */
 #include "testing.h"
 
+#include "Inspection/interior.h"
 #include "Morphometry/pores.h"
 
 enum {
@@ -74,6 +75,30 @@ TEST(a_faint_spot_is_a_pore_unless_it_lies_on_the_axis)
     assert_near(found->pores[0].centre.z, 40 * VOXEL_MM, VOXEL_MM);
 }
 
+static tg_verdict_kind verdict_on(const tg__porosity *found, double max_pore_mm, double max_percent)
+{
+    g_auto(tg__reasons) reasons = {0};
+    tg__judge_pores(
+        &reasons, found, &(tg__specimen){0}, NULL,
+        (tg__interior_rule){VOXEL_MM, max_pore_mm, .max_porosity_percent = max_percent});
+    return tg__gravest(&reasons);
+}
+
+TEST(a_doubtful_cavity_counts_only_where_it_could_break_a_limit)
+{
+    /* Dark with a bright rim, as a ring is at its centre. */
+    const flaw flaws[] = {{{{25, 25, 25}}, 8, 3}, {{{25, 25, 25}}, 5, -2}};
+    g_autoptr(tg__porosity) found = pores_of(NULL, flaws, 2, 0.01, NULL);
+    assert_int_equal(found->pore_count, 0);
+    assert_int_equal(found->doubtful_count, 1);
+    double percent = 100 * G_PI / 6 * pow(5, 3) / pow(2 * HALF_BLOCK, 3);
+    assert_int_equal(verdict_on(found, NAN, NAN), TG_VERDICT_INCONCLUSIVE);
+    assert_int_equal(verdict_on(found, 5 * VOXEL_MM, NAN), TG_VERDICT_INCONCLUSIVE);
+    assert_int_equal(verdict_on(found, 15 * VOXEL_MM, NAN), TG_VERDICT_PASS);
+    assert_int_equal(verdict_on(found, NAN, percent), TG_VERDICT_INCONCLUSIVE);
+    assert_int_equal(verdict_on(found, NAN, 10 * percent), TG_VERDICT_PASS);
+}
+
 TEST(pores_and_inclusions_are_placed_and_sized)
 {
     const flaw flaws[] = {{{{20.2, 20.4, 20}}, 11, 0},  {{{44.5, 31.5, 31.5}}, 7, 0},
@@ -142,6 +167,7 @@ TEST(a_mask_s_cavities_are_counted_and_a_long_one_is_not_round)
 
 RUN_TESTS(cmocka_unit_test(a_sound_part_has_no_pores_and_a_noisier_scan_admits_more),
           cmocka_unit_test(a_faint_spot_is_a_pore_unless_it_lies_on_the_axis),
+          cmocka_unit_test(a_doubtful_cavity_counts_only_where_it_could_break_a_limit),
           cmocka_unit_test(pores_and_inclusions_are_placed_and_sized),
           cmocka_unit_test(an_open_pit_and_a_designed_cavity_are_no_pores),
           cmocka_unit_test(a_mask_s_cavities_are_counted_and_a_long_one_is_not_round))

@@ -70,7 +70,7 @@ tg_status tg__surface_with_centres(tg__surface **out, tg_mesh *mesh)
         for (int corner = 0; corner < 3; corner++)
             surface->areas[mesh->triangles[t][corner]] += area / 12;
     }
-
+    surface->area_mm2 = tg__sum(surface->areas, count);
     TG_TRY(tg__search_new(&surface->search, mesh));
     *out = g_steal_pointer(&surface);
     return TG_OK;

@@ -100,7 +100,6 @@ void tg__quantiles(double *out, const float *values, const float *weights, size_
                    const double *shares, int share_count)
 {
     g_autofree double(*weight)[BUCKETS] = g_malloc0_n(share_count, sizeof *weight);
-
     uint32_t keys[MOST_SHARES];
     double wanted[MOST_SHARES], total = 0;
     for (size_t i = 0; i < count; i++)

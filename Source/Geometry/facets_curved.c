@@ -151,11 +151,11 @@ tg_status tg__facets_join_curved(tg__facets *facets)
     /* Most holes are whole smooth pieces. */
     tg__try_smooth_pieces(&g, UINT32_MAX);
 
-/* Then the strips that end at a sharp rim, then the others. */
 #pragma omp parallel for if (mesh->triangle_count > TG__THREADED) schedule(dynamic, 1024)
     for (size_t f = 0; f < facets->count; f++)
         if (facets->each[f].count > 1 && facets->each[f].region == f)
             lengths[f] = strip_length(facets, &facets->each[f], &is_at_rim[f]);
+    /* Then the strips that end at a sharp rim, then the others. */
     for (int pass = 0; pass < 2; pass++) {
         size_t count = 0;
         for (size_t f = 0; f < facets->count; f++)

@@ -330,8 +330,8 @@ tg_status tg__measure_candidate(tg__candidate *c, const tg__pore_search *search,
     const double *spacing = search->dark->grid.spacing_mm;
     for (int axis = 0; axis < 3; axis++)
         c->zone_width_mm =
-            hypot(c->zone_width_mm, (double)tg__box_width(&box, axis) * spacing[axis]);
-    c->zone_width_mm += 2 * search->band_voxels * tg__voxel_size_mm(&search->dark->grid);
+            hypot(c->zone_width_mm,
+                  spacing[axis] * (double)(tg__box_width(&box, axis) + 2L * search->band_voxels));
     bool has_grey = search->part->grey.fill;
     c->box = box =
         tg__box_grown(box, has_grey ? search->band_voxels + SHELL_VOXELS : 1, &search->dark->grid);

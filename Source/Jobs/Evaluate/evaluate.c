@@ -237,7 +237,6 @@ tg_status tg__evaluation_run(tg_evaluation *e)
     }
     if (e->measurements[0].specimen)
         g_clear_pointer(&e->measurements[0].specimen->surface->search, tg__search_free);
-
     return TG_OK;
 }
 

@@ -94,7 +94,7 @@ TEST(a_doubtful_cavity_counts_only_where_it_could_break_a_limit)
     double percent = 100 * G_PI / 6 * pow(5, 3) / pow(2 * HALF_BLOCK, 3);
     assert_int_equal(verdict_on(found, NAN, NAN), TG_VERDICT_INCONCLUSIVE);
     assert_int_equal(verdict_on(found, 5 * VOXEL_MM, NAN), TG_VERDICT_INCONCLUSIVE);
-    assert_int_equal(verdict_on(found, 15 * VOXEL_MM, NAN), TG_VERDICT_PASS);
+    assert_int_equal(verdict_on(found, 20 * VOXEL_MM, NAN), TG_VERDICT_PASS);
     assert_int_equal(verdict_on(found, NAN, percent), TG_VERDICT_INCONCLUSIVE);
     assert_int_equal(verdict_on(found, NAN, 10 * percent), TG_VERDICT_PASS);
 }

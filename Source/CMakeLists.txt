@@ -56,6 +56,7 @@ include(Report/assets.cmake)
 # Instrumented, their loops over lanes take most of every test's time. One test for each compiles
 # a fully instrumented copy.
 if(TOMOGAUGE_SANITIZE)
-  set_property(SOURCE Geometry/search.c Segmentation/profiles.c Shape/pose.c APPEND PROPERTY
-    COMPILE_OPTIONS -O3 -fno-sanitize=all)
+  set_property(SOURCE Geometry/search.c Registration/rough.c Segmentation/cube.c
+    Segmentation/deblur.c Segmentation/profiles.c Shape/pose.c Simulation/cone_beam.c
+    Simulation/materials.c APPEND PROPERTY COMPILE_OPTIONS -O3 -fno-sanitize=all)
 endif()

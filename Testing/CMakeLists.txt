@@ -45,8 +45,16 @@ foreach(test_file IN LISTS test_files)
     set_tests_properties(${name} PROPERTIES RUN_SERIAL ON TIMEOUT 3600)
   endif()
 endforeach()
+# The longest start first, so that no core waits for one at the end.
+set_tests_properties(EndToEnd.system_clone EndToEnd.system_evaluate_report Unit.Jobs.evaluate_measures
+  Unit.Jobs.evaluate_pairs Unit.Jobs.evaluate_physics Unit.Jobs.evaluate_verdict
+  Unit.Registration.rigid Unit.Segmentation.methods PROPERTIES COST 100)
 if(TOMOGAUGE_SANITIZE)
   target_sources(Unit.Geometry.search PRIVATE ../Source/Geometry/search.c)
-  target_sources(Unit.Segmentation.methods PRIVATE ../Source/Segmentation/profiles.c)
+  target_sources(Unit.Registration.rigid PRIVATE ../Source/Registration/rough.c)
+  target_sources(Unit.Segmentation.methods PRIVATE ../Source/Segmentation/cube.c
+    ../Source/Segmentation/deblur.c ../Source/Segmentation/profiles.c)
+  target_sources(Unit.Simulation.cone_beam PRIVATE ../Source/Simulation/cone_beam.c
+    ../Source/Simulation/materials.c)
   target_sources(EndToEnd.shape PRIVATE ../Source/Shape/pose.c)
 endif()

@@ -289,7 +289,7 @@ static tg_status survey_blocks(size_t first, int64_t count, float *values, const
     float least[SURVEYED_BLOCKS * SIDE], most[SURVEYED_BLOCKS * SIDE];
     memcpy(least, values, width * sizeof *values);
     memcpy(most, values, width * sizeof *values);
-    tg__widen_ranges(least, most, values, width, voxels / width);
+    tg__widen_ranges(least, most, values, width, tg__box_width(&box, 1) * tg__box_width(&box, 2));
     /* Noise alone spans 8 SD in a block, and a ridge rises from about its middle. */
     double flat_range = d->least_ridge + 4.5 * w->in->noise, near_level = 0.25;
     for (int64_t n = 0; n < count; n++) {

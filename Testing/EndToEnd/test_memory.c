@@ -128,6 +128,9 @@ TEST(a_job_that_fits_nowhere_is_refused_with_its_need)
 
 TEST(a_reference_in_other_units_is_not_refused_for_memory)
 {
+#ifdef __SANITIZE_ADDRESS__
+    skip(); /* its own memory passes the limit, and there is no scratch disk */
+#endif
     assert_exits(0, "tomogauge phantom aneurysm --width 200 --out p");
     run done = assert_exits(3,
                             "env TMPDIR=/proc " TEST_PROGRAM

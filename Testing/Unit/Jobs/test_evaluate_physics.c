@@ -1,6 +1,9 @@
 /* Verdicts on scans with a scanner's artefacts and a scanner's quirks. */
 #include "verdicts.h"
 
+#include "Core/order.h"
+#include "Geometry/transform.h"
+#include "Jobs/Evaluate/ct.h"
 #include "Simulation/solids.h"
 
 /* A slice of the study in Benchmarks/: each part when sound, and each fault. */
@@ -83,6 +86,55 @@ TEST(an_insert_is_part_of_the_part_only_if_the_reference_holds_it)
     results = evaluated(s.scan, solid, one_method(TG_METHOD_REFINED, 1.5 * TEST_VOXEL_MM));
     assert_true(json_is_false(json_at(results, "scan.corrected.inserts")));
     assert_between(number_at(results, "methods.refined.voxel.dice"), 0.99, 1);
+}
+
+TEST(a_surface_at_the_border_of_a_streak_is_as_uncertain_as_one_within)
+{
+    g_autoptr(tg_mesh) pins = NULL;
+    assert_ok(tg__add_rod(&pins, tg__vec_of(4, 4, 0), tg__vec_of(4, 4, 7), 2));
+    assert_ok(tg__add_rod(&pins, tg__vec_of(11, 7, 0), tg__vec_of(11, 7, 7), 3));
+    tg_phantom_options phantom = small_phantom(2);
+    phantom.material = TG_SUBSTANCE_RESIN;
+    phantom.inserts = pins;
+    phantom.insert_material = TG_SUBSTANCE_STEEL;
+    g_auto(scanned) s = scan_block(phantom, pins);
+    tg_segment_options options;
+    tg_segment_options_init(&options);
+    g_autoptr(tg__ct) ct = NULL;
+    g_autoptr(tg__segmented) segmented = NULL;
+    g_autoptr(tg_mesh) surface = NULL;
+    assert_ok(tg__ct_new(&ct, s.scan, &options));
+    g_autoptr(GArray) boundaries = NULL;
+    assert_ok(tg__list_boundaries(&boundaries, ct->scan, &options));
+    tg__boundary resin = {INFINITY, 0, 0};
+    for (guint i = 0; i < boundaries->len; i++)
+        if (g_array_index(boundaries, tg__boundary, i).level < resin.level)
+            resin = g_array_index(boundaries, tg__boundary, i);
+    assert_ok(tg__survey_edges(&ct->edges, ct->scan, resin, true));
+    assert_ok(tg__ct_correct(ct));
+    assert_ok(tg__segment(&segmented, tg__ct_subject(ct), TG_METHOD_REFINED, 0, NULL));
+    assert_ok(tg__segmented_surface(&surface, segmented));
+    g_autofree float *uncertainty_mm = g_new0(float, surface->vertex_count);
+    tg__refined_uncertainty(uncertainty_mm, surface, segmented, ct->scan);
+
+    const tg__mask *streaked = ct->correction->streaked;
+    assert_non_null(streaked);
+    g_autoptr(tg__mask) border = NULL;
+    assert_ok(tg__mask_copy(&border, streaked));
+    assert_ok(tg__mask_dilate(border, 1, false));
+    tg__mask_combine(border, TG__AND_NOT, streaked);
+    g_autofree float *of_border = g_new(float, surface->vertex_count);
+    tg_transform to_index = tg__mm_to_index(&s.scan->grid);
+    size_t count = 0;
+    for (size_t v = 0; v < surface->vertex_count; v++) {
+        int64_t at[3];
+        tg__vec index = tg__apply(&to_index, tg__load(surface->vertices[v]));
+        if (tg__nearest_voxel(at, &s.scan->grid, index.at) &&
+            tg__mask_get(border, at[0], at[1], at[2]))
+            of_border[count++] = uncertainty_mm[v];
+    }
+    assert_true(count > 100);
+    assert_between(tg__quantile(of_border, NULL, count, 0.5) / TEST_VOXEL_MM, 1.5, INFINITY);
 }
 
 TEST(a_faulty_voxel_changes_nothing)
@@ -174,6 +226,7 @@ RUN_TESTS(cmocka_unit_test(sound_parts_pass_and_faulty_ones_fail),
           cmocka_unit_test(hardening_is_corrected_and_an_oversize_part_still_reads_oversize),
           cmocka_unit_test(strong_rings_are_neither_pores_nor_cracks),
           cmocka_unit_test(an_insert_is_part_of_the_part_only_if_the_reference_holds_it),
+          cmocka_unit_test(a_surface_at_the_border_of_a_streak_is_as_uncertain_as_one_within),
           cmocka_unit_test(a_faulty_voxel_changes_nothing),
           cmocka_unit_test(air_that_is_clipped_to_one_value_is_not_padding),
           cmocka_unit_test(padding_beside_a_part_does_not_move_its_pose),

@@ -187,6 +187,20 @@ class Hosts(unittest.TestCase):
             self.assertEqual([distance for distance, _ in found], [2, 4, 6])
             np.testing.assert_array_equal(found[2][1], scan)
 
+    def test_idle_threads_spin_briefly_unless_the_user_chose(self):
+        plain = {k: v for k, v in os.environ.items() if "OMP_" not in k}
+        script = "import os, tomogauge; print(os.environ.get('GOMP_SPINCOUNT'))"
+        for chosen, spins in (({}, "2000"), ({"GOMP_SPINCOUNT": "7"}, "7")):
+            run = subprocess.run(
+                [sys.executable, "-c", script],
+                env=plain | chosen | {"OMP_DISPLAY_ENV": "verbose"},
+                capture_output=True,
+                text=True,
+                check=True,
+            )
+            self.assertIn(f"GOMP_SPINCOUNT = '{spins}'", run.stderr)
+            self.assertEqual(run.stdout.strip(), str(chosen.get("GOMP_SPINCOUNT")))
+
     def test_threads(self):
         with ThreadPoolExecutor(3) as pool:
             self.assertEqual(list(pool.map(hausdorff, range(6))), [0, 2, 4, 6, 8, 10])

@@ -7,6 +7,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterator
+from contextlib import contextmanager
 from ctypes import c_char_p, c_void_p
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,22 @@ def _places() -> Iterator[str]:
     yield name
 
 
+@contextmanager
+def _short_spins() -> Iterator[None]:
+    """An idle OpenMP thread spins for milliseconds, which on a busy host doubles a job's time.
+
+    The runtime reads its settings once, when it is loaded. These are the command's.
+    """
+    if "GOMP_SPINCOUNT" in os.environ or "OMP_WAIT_POLICY" in os.environ:
+        yield
+        return
+    os.environ["GOMP_SPINCOUNT"] = "2000"
+    try:
+        yield
+    finally:
+        del os.environ["GOMP_SPINCOUNT"]
+
+
 def _load() -> ctypes.CDLL:
     reasons = []
     for place in _places():
@@ -51,7 +68,8 @@ def _load() -> ctypes.CDLL:
     )
 
 
-library = _load()
+with _short_spins():
+    library = _load()
 
 
 def call(name: str, *arguments: Any, returns: Any = None) -> Any:

@@ -28,15 +28,12 @@ static float grey_at(const tg__scan *scan, float at[3])
 }
 
 /* A surface may follow the border of the streaks, and then its nearest voxel may lie outside. */
-static bool touches(const tg__mask *mask, const tg_grid *grid, const int64_t voxel[3])
+static bool touches(const tg__mask *mask, const int64_t voxel[3])
 {
-    for (int n = 0; n < 27; n++) {
-        int64_t at[3] = {voxel[0] + n % 3 - 1, voxel[1] + n / 3 % 3 - 1, voxel[2] + n / 9 - 1};
-        for (int axis = 0; axis < 3; axis++)
-            at[axis] = CLAMP(at[axis], 0, grid->size[axis] - 1);
-        if (tg__mask_get(mask, at[0], at[1], at[2]))
+    for (int n = 0; n < 27; n++)
+        if (tg__mask_get(mask, voxel[0] + n % 3 - 1, voxel[1] + n / 3 % 3 - 1,
+                         voxel[2] + n / 9 - 1))
             return true;
-    }
     return false;
 }
 
@@ -58,7 +55,7 @@ static float doubt_at(const tg__segmented *s, const tg__scan *original, float at
         return hypotf(doubt, changed / contrast);
     float step = (float)(c->inserts->high - edges->high);
     doubt = hypotf(doubt, INSERT_DOUBT * step / contrast);
-    if (c->streaked && touches(c->streaked, original->grid, voxel))
+    if (c->streaked && touches(c->streaked, voxel))
         doubt = hypotf(doubt, STREAKED_DOUBT);
     if (corrected == painted)
         return hypotf(doubt, changed / contrast);

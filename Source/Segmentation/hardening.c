@@ -11,8 +11,10 @@ enum {
 };
 /* As shares of the longest ray: where each concave function is half way to its limit. */
 static const float HALF_LENGTHS[CURVES - 1] = {0.05F, 0.25F, 1.2F};
-/* In that share a pixel: where each function of the gradient turns from square to linear. */
-static const float KNEES[2] = {0.04F, 0.3F};
+/* In that share a pixel: where each function of the gradient turns from square to linear. The true
+ * one turns where the attenuation changes by 1 within the blur: early beside a dense insert, and
+ * hardly ever in one material. Too early a turn moves the surface outwards. */
+static const float KNEES[2] = {0.1F, 2};
 /* Where a ray grazes a flat face its length jumps within a pixel, and the gradient on this grid is
  * far too low. A jump shows as a peak in the gradient, which counts this many times over. */
 static const float STEP_GAIN = 6;

@@ -2,6 +2,7 @@
  * share of what the corrections changed. */
 #include "Segmentation/methods.h"
 
+#include "Core/order.h"
 #include "Geometry/transform.h"
 
 /* Doubts are two SD, as a share of the contrast. */
@@ -14,8 +15,11 @@ static const float HARDENING_DOUBT = 1.1F, BOWL_DOUBT = 9, MOST_HARDENING_DOUBT 
 static const float HARMLESS_BOWL = 0.004F;
 /* Where an insert was painted over: of its contrast. On its own wall: of the wall's contrast. */
 static const float PAINTED_DOUBT = 0.025F, WALL_DOUBT = 0.06F;
-/* An insert's streaks reach everywhere, by this share of its contrast. Where they are strong: */
+/* An insert's streaks, by their RMS over the part as a share of its contrast. Where strong: */
 static const float INSERT_DOUBT = 0.004F, STREAKED_DOUBT = 0.45F;
+/* They stay within this share of the scan's width from the slices that hold the insert, as the cone
+ * is narrow. Scatter takes this share of their variance everywhere. */
+static const double CONE_SPREAD = 0.03, SCATTERED_SHARE = 0.15;
 /* An edge flattens towards its ends. From this doubt on it may lie anywhere, or not exist; the
  * uncertainty then stops growing at this many times its linear value. */
 static const float TOTAL_DOUBT = 0.55F, MOST_WIDENING = 15;
@@ -37,8 +41,36 @@ static bool touches(const tg__mask *mask, const int64_t voxel[3])
     return false;
 }
 
-static float doubt_at(const tg__segmented *s, const tg__scan *original, float at[3],
-                      const int64_t voxel[3])
+/* The streaks' variance in a slice goes with the area of the insert in and near it. Without a
+ * correction that fitted, the slices may not be the planes of the rays. NULL without an insert. */
+static float *insert_doubt_by_slice(const tg__segmented *s)
+{
+    const tg__correction *c = s->subject.correction;
+    if (!c || !c->inserts)
+        return NULL;
+    const tg_grid *grid = &s->mask->grid;
+    int64_t depth = grid->size[2], reach = lround(CONE_SPREAD * (double)grid->size[0] *
+                                                  grid->spacing_mm[0] / grid->spacing_mm[2]);
+    float *doubts = g_new0(float, depth);
+    for (int64_t z = 0; c->was_hardened && c->insert_mask && z < depth; z++) {
+        tg__mask slice = *c->insert_mask;
+        slice.words = tg__mask_row(&slice, 0, z);
+        slice.grid.size[2] = 1;
+        float area = (float)tg__mask_count(&slice);
+        for (int64_t near = MAX(z - reach, 0); near <= MIN(z + reach, depth - 1); near++)
+            doubts[near] += area;
+    }
+    tg__box part = tg__mask_bounds(s->mask, 0, depth);
+    double mean = tg__sum(doubts, depth) / (double)MAX(tg__box_width(&part, 2), 1);
+    for (int64_t z = 0; z < depth; z++) {
+        double share = mean > 0 ? doubts[z] / mean : 1;
+        doubts[z] = INSERT_DOUBT * (float)sqrt(SCATTERED_SHARE + (1 - SCATTERED_SHARE) * share);
+    }
+    return doubts;
+}
+
+static float doubt_at(const tg__segmented *s, const tg__scan *original, const float *of_insert,
+                      float at[3], const int64_t voxel[3])
 {
     const tg__correction *c = s->subject.correction;
     const tg__edge_survey *edges = s->subject.edges;
@@ -54,7 +86,7 @@ static float doubt_at(const tg__segmented *s, const tg__scan *original, float at
     if (!c->inserts)
         return hypotf(doubt, changed / contrast);
     float step = (float)(c->inserts->high - edges->high);
-    doubt = hypotf(doubt, INSERT_DOUBT * step / contrast);
+    doubt = hypotf(doubt, of_insert[voxel[2]] * step / contrast);
     if (c->streaked && touches(c->streaked, voxel))
         doubt = hypotf(doubt, STREAKED_DOUBT);
     if (corrected == painted)
@@ -71,6 +103,7 @@ void tg__refined_uncertainty(float *uncertainty_mm, const tg_mesh *surface,
 {
     tg_transform to_index = tg__mm_to_index(original->grid);
     float per_contrast_mm = (float)(sqrt(2 * G_PI) * tg__surface_blur_mm(segmented));
+    g_autofree float *of_insert = insert_doubt_by_slice(segmented);
 #pragma omp parallel for
     for (size_t v = 0; v < surface->vertex_count; v++) {
         int64_t voxel[3];
@@ -78,7 +111,7 @@ void tg__refined_uncertainty(float *uncertainty_mm, const tg_mesh *surface,
         tg__vec index = tg__apply(&to_index, tg__load(surface->vertices[v]));
         tg__store(at, index);
         float doubt = tg__nearest_voxel(voxel, original->grid, index.at)
-                          ? doubt_at(segmented, original, at, voxel)
+                          ? doubt_at(segmented, original, of_insert, at, voxel)
                           : 0;
         float flatness = 1 - doubt * doubt / (TOTAL_DOUBT * TOTAL_DOUBT);
         if (doubt > 0)

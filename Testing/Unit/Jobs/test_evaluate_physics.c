@@ -59,6 +59,20 @@ TEST(hardening_is_corrected_and_an_oversize_part_still_reads_oversize)
                    0.7 * number_at(results, "methods.otsu.surface.signed_sd_mm"));
 }
 
+TEST(corrected_hardening_leaves_a_flat_face_in_place)
+{
+    const int poses = 4;
+    double sum_mm = 0;
+    for (int seed = 1; seed <= poses; seed++) {
+        tg_phantom_options phantom = small_phantom(seed);
+        phantom.material = TG_SUBSTANCE_TITANIUM;
+        g_auto(scanned) s = scan_block(phantom, NULL);
+        json_t *results = evaluated(s.scan, s.part, one_method(TG_METHOD_REFINED, NAN));
+        sum_mm += number_at(results, "methods.refined.surface.signed_percentiles_mm.p50");
+    }
+    assert_near(sum_mm / poses / TEST_VOXEL_MM, 0, 0.012);
+}
+
 TEST(strong_rings_are_neither_pores_nor_cracks)
 {
     tg_phantom_options phantom = small_phantom(2);
@@ -88,50 +102,96 @@ TEST(an_insert_is_part_of_the_part_only_if_the_reference_holds_it)
     assert_between(number_at(results, "methods.refined.voxel.dice"), 0.99, 1);
 }
 
+/* The refined surface of a resin block with steel pins. */
+typedef struct pinned {
+    scanned s;
+    tg__ct *ct;
+    tg_mesh *surface;
+    float *uncertainty_mm;
+} pinned;
+
+static void pinned_clear(pinned *p)
+{
+    g_free(p->uncertainty_mm);
+    tg_mesh_free(p->surface);
+    tg__ct_free(p->ct);
+    scanned_clear(&p->s);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(pinned, pinned_clear)
+
+static void segment_pinned(pinned *p, tg_mesh *pins, const tg_segment_options *options)
+{
+    tg_phantom_options phantom = small_phantom(2);
+    phantom.material = TG_SUBSTANCE_RESIN;
+    phantom.inserts = pins;
+    phantom.insert_material = TG_SUBSTANCE_STEEL;
+    p->s = scan_block(phantom, pins);
+    g_autoptr(tg__segmented) segmented = NULL;
+    assert_ok(tg__ct_new(&p->ct, p->s.scan, options));
+    g_autoptr(GArray) boundaries = NULL;
+    assert_ok(tg__list_boundaries(&boundaries, p->ct->scan, options));
+    tg__boundary resin = {INFINITY, 0, 0};
+    for (guint i = 0; i < boundaries->len; i++)
+        if (g_array_index(boundaries, tg__boundary, i).level < resin.level)
+            resin = g_array_index(boundaries, tg__boundary, i);
+    assert_ok(tg__survey_edges(&p->ct->edges, p->ct->scan, resin, true));
+    assert_ok(tg__ct_correct(p->ct));
+    assert_ok(tg__segment(&segmented, tg__ct_subject(p->ct), TG_METHOD_REFINED, 0, NULL));
+    assert_ok(tg__segmented_surface(&p->surface, segmented));
+    p->uncertainty_mm = g_new0(float, p->surface->vertex_count);
+    tg__refined_uncertainty(p->uncertainty_mm, p->surface, segmented, p->ct->scan);
+}
+
+TEST(slices_that_hold_an_insert_are_less_certain_than_those_that_do_not)
+{
+    g_autoptr(tg_mesh) pin = NULL;
+    assert_ok(tg__add_rod(&pin, tg__vec_of(4, 4, 0), tg__vec_of(4, 4, 7), 2));
+    tg_segment_options options;
+    tg_segment_options_init(&options);
+    g_auto(pinned) p = {0};
+    segment_pinned(&p, pin, &options);
+    const tg_grid *grid = &p.s.scan->grid;
+    assert_non_null(p.ct->correction->insert_mask);
+    tg__box held = tg__mask_bounds(p.ct->correction->insert_mask, 0, grid->size[2]);
+    size_t count = p.surface->vertex_count;
+    g_autofree float *is_held = g_new(float, count), *is_clear = g_new(float, count);
+    tg_transform to_index = tg__mm_to_index(grid);
+    for (size_t v = 0; v < count; v++) {
+        double z = tg__apply(&to_index, tg__load(p.surface->vertices[v])).z;
+        is_held[v] = z >= (double)held.low[2] && z < (double)held.high[2];
+        is_clear[v] = z < (double)held.low[2] - 4 || z > (double)held.high[2] + 4;
+    }
+    /* The lower quartile lies away from the strong streaks. */
+    assert_between(tg__quantile(p.uncertainty_mm, is_held, count, 0.25) /
+                       tg__quantile(p.uncertainty_mm, is_clear, count, 0.25),
+                   1.3, INFINITY);
+}
+
 TEST(a_surface_at_the_border_of_a_streak_is_as_uncertain_as_one_within)
 {
     g_autoptr(tg_mesh) pins = NULL;
     assert_ok(tg__add_rod(&pins, tg__vec_of(4, 4, 0), tg__vec_of(4, 4, 7), 2));
     assert_ok(tg__add_rod(&pins, tg__vec_of(11, 7, 0), tg__vec_of(11, 7, 7), 3));
-    tg_phantom_options phantom = small_phantom(2);
-    phantom.material = TG_SUBSTANCE_RESIN;
-    phantom.inserts = pins;
-    phantom.insert_material = TG_SUBSTANCE_STEEL;
-    g_auto(scanned) s = scan_block(phantom, pins);
     tg_segment_options options;
     tg_segment_options_init(&options);
-    g_autoptr(tg__ct) ct = NULL;
-    g_autoptr(tg__segmented) segmented = NULL;
-    g_autoptr(tg_mesh) surface = NULL;
-    assert_ok(tg__ct_new(&ct, s.scan, &options));
-    g_autoptr(GArray) boundaries = NULL;
-    assert_ok(tg__list_boundaries(&boundaries, ct->scan, &options));
-    tg__boundary resin = {INFINITY, 0, 0};
-    for (guint i = 0; i < boundaries->len; i++)
-        if (g_array_index(boundaries, tg__boundary, i).level < resin.level)
-            resin = g_array_index(boundaries, tg__boundary, i);
-    assert_ok(tg__survey_edges(&ct->edges, ct->scan, resin, true));
-    assert_ok(tg__ct_correct(ct));
-    assert_ok(tg__segment(&segmented, tg__ct_subject(ct), TG_METHOD_REFINED, 0, NULL));
-    assert_ok(tg__segmented_surface(&surface, segmented));
-    g_autofree float *uncertainty_mm = g_new0(float, surface->vertex_count);
-    tg__refined_uncertainty(uncertainty_mm, surface, segmented, ct->scan);
+    g_auto(pinned) p = {0};
+    segment_pinned(&p, pins, &options);
 
-    const tg__mask *streaked = ct->correction->streaked;
+    const tg__mask *streaked = p.ct->correction->streaked;
     assert_non_null(streaked);
     g_autoptr(tg__mask) border = NULL;
     assert_ok(tg__mask_copy(&border, streaked));
     assert_ok(tg__mask_dilate(border, 1, false));
     tg__mask_combine(border, TG__AND_NOT, streaked);
-    g_autofree float *of_border = g_new(float, surface->vertex_count);
-    tg_transform to_index = tg__mm_to_index(&s.scan->grid);
+    g_autofree float *of_border = g_new(float, p.surface->vertex_count);
+    tg_transform to_index = tg__mm_to_index(&p.s.scan->grid);
     size_t count = 0;
-    for (size_t v = 0; v < surface->vertex_count; v++) {
+    for (size_t v = 0; v < p.surface->vertex_count; v++) {
         int64_t at[3];
-        tg__vec index = tg__apply(&to_index, tg__load(surface->vertices[v]));
-        if (tg__nearest_voxel(at, &s.scan->grid, index.at) &&
+        tg__vec index = tg__apply(&to_index, tg__load(p.surface->vertices[v]));
+        if (tg__nearest_voxel(at, &p.s.scan->grid, index.at) &&
             tg__mask_get(border, at[0], at[1], at[2]))
-            of_border[count++] = uncertainty_mm[v];
+            of_border[count++] = p.uncertainty_mm[v];
     }
     assert_true(count > 100);
     assert_between(tg__quantile(of_border, NULL, count, 0.5) / TEST_VOXEL_MM, 1.5, INFINITY);
@@ -224,8 +284,10 @@ TEST(pores_and_walls_have_limits_of_their_own)
 
 RUN_TESTS(cmocka_unit_test(sound_parts_pass_and_faulty_ones_fail),
           cmocka_unit_test(hardening_is_corrected_and_an_oversize_part_still_reads_oversize),
+          cmocka_unit_test(corrected_hardening_leaves_a_flat_face_in_place),
           cmocka_unit_test(strong_rings_are_neither_pores_nor_cracks),
           cmocka_unit_test(an_insert_is_part_of_the_part_only_if_the_reference_holds_it),
+          cmocka_unit_test(slices_that_hold_an_insert_are_less_certain_than_those_that_do_not),
           cmocka_unit_test(a_surface_at_the_border_of_a_streak_is_as_uncertain_as_one_within),
           cmocka_unit_test(a_faulty_voxel_changes_nothing),
           cmocka_unit_test(air_that_is_clipped_to_one_value_is_not_padding),

@@ -332,7 +332,7 @@ static double find_arc(const tg__feature *f)
     return 360.0 * covered / ARC_STEPS;
 }
 
-static bool side_is_edge(const tg__features *features, size_t side)
+bool tg__side_is_edge(const tg__features *features, size_t side)
 {
     const double cosine_of_10_degrees = 0.985;
     const tg__adjacency *a = &features->adjacency;
@@ -359,10 +359,8 @@ static tg_status collect_surfaces(tg__features *features)
     g_auto(grouping) groups = {0};
     TG_TRY(group(&groups, features->of_triangle, mesh->triangle_count, features->count));
     size_t total = groups.starts[features->count], edges = 0;
-    TG_ALLOCATE(features->is_edge, 3 * mesh->triangle_count);
-#pragma omp parallel for reduction(+ : edges) if (mesh->triangle_count > TG__THREADED)
-    for (size_t side = 0; side < 3 * mesh->triangle_count; side++)
-        edges += features->is_edge[side] = side_is_edge(features, side);
+    for (size_t i = 0; i < 3 * total; i++)
+        edges += tg__side_is_edge(features, 3 * (size_t)groups.triangles[i / 3] + i % 3);
     TG_ALLOCATE(features->triangles, total);
     TG_ALLOCATE(features->edges, edges);
     edges = 0;
@@ -375,7 +373,7 @@ static tg_status collect_surfaces(tg__features *features)
             size_t t = groups.triangles[i];
             memcpy(features->triangles[i], mesh->triangles[t], sizeof *mesh->triangles);
             for (int k = 0; k < 3; k++)
-                if (features->is_edge[3 * t + k])
+                if (tg__side_is_edge(features, 3 * t + k))
                     memcpy(feature->edges[feature->edge_count++],
                            (uint32_t[]){mesh->triangles[t][k], mesh->triangles[t][(k + 1) % 3]},
                            sizeof *feature->edges);
@@ -397,10 +395,12 @@ tg_status tg__features_find(tg__features **out, const tg_mesh *mesh, const tg__f
     TG_TRY(has_curved_face(faces)
                ? adopt_faces(features->of_triangle, shapes, &features->adjacency, faces)
                : tg__faces_recognise(features->of_triangle, shapes, &features->adjacency));
-    if (shapes->len) {
-        TG_TRY(merge(features, shapes));
-        TG_TRY(put_in_order(features, shapes));
+    if (!shapes->len) {
+        *out = g_steal_pointer(&features);
+        return TG_OK;
     }
+    TG_TRY(merge(features, shapes));
+    TG_TRY(put_in_order(features, shapes));
     TG_TRY(collect_surfaces(features));
     *out = g_steal_pointer(&features);
     return TG_OK;
@@ -413,7 +413,6 @@ void tg__features_free(tg__features *features)
     tg__adjacency_clear(&features->adjacency);
     g_free(features->each);
     g_free(features->of_triangle);
-    g_free(features->is_edge);
     g_free(features->triangles);
     g_free(features->edges);
     g_free(features);

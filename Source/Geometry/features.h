@@ -29,9 +29,6 @@ typedef struct tg__features {
     tg__feature *each;
     uint32_t *of_triangle; /* or TG__NO_FEATURE */
     tg__adjacency adjacency;
-    /* For each side, whether blur would round the part there: a sharp side, or a feature's border
-     * that turns by more than 10 degrees. */
-    bool *is_edge;
     uint32_t (*triangles)[3], (*edges)[2]; /* what the features point into */
 } tg__features;
 
@@ -40,6 +37,10 @@ typedef struct tg__features {
 tg_status tg__features_find(tg__features **out, const tg_mesh *mesh, const tg__faces *faces);
 void tg__features_free(tg__features *features);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__features, tg__features_free)
+
+/* Whether blur would round the part there: a sharp side, or a feature's border that turns by more
+ * than 10 degrees. */
+bool tg__side_is_edge(const tg__features *features, size_t side);
 
 /* The distance to its nearest sharp edge. */
 double tg__feature_clearance(const tg__feature *feature, tg__vec at);

@@ -17,13 +17,13 @@ static tg_status find_edges(tg__extraction *e)
     const uint32_t *across = e->features->adjacency.across;
     size_t count = 0, sides = 3 * mesh->triangle_count;
     for (size_t side = 0; side < sides; side++)
-        count += side < across[side] && e->features->is_edge[side];
+        count += side < across[side] && tg__side_is_edge(e->features, side);
     if (!count)
         return TG_OK;
     TG_TRY(tg_mesh_new(&e->edges, 3 * count, count));
     e->edges->triangle_count = 0;
     for (size_t side = 0; side < sides; side++)
-        if (side < across[side] && e->features->is_edge[side])
+        if (side < across[side] && tg__side_is_edge(e->features, side))
             add_sliver(e->edges, tg__side_start(mesh, side),
                        tg__side_start(mesh, tg__next_side(side)), e->margin_mm / 50);
     return tg__search_new(&e->edge_search, e->edges);

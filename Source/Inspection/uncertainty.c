@@ -3,8 +3,7 @@
 #include "Core/order.h"
 
 enum {
-    DIRECTIONS = 6,
-    NOISE_SIDES = 1 << 16 /* their median is right to 0.5% */
+    DIRECTIONS = 6
 };
 /* The nominal is probed this many sigma along its tangent plane. Where it falls away from that
  * plane, blur moves the surface by less than half as much; deblurring leaves half of that. */
@@ -22,17 +21,14 @@ static const double MEDIAN_SIZE = 0.6745;
 static tg_status find_noise(double *noise_mm, const tg__side *part)
 {
     g_autofree float *steps = NULL, *weights = NULL;
-    size_t all = part->mesh->triangle_count, count = MIN(all, NOISE_SIDES);
+    size_t count = part->mesh->triangle_count;
     TG_ALLOCATE(steps, count);
     TG_ALLOCATE(weights, count);
-    tg__random random = tg__random_stream(0, 0);
-    for (size_t i = 0; i < count; i++) {
-        tg__stretch among = tg__share_of(all, i, count);
-        const uint32_t *v =
-            part->mesh->triangles[among.from + tg__random_below(&random, among.to - among.from)];
+    for (size_t t = 0; t < count; t++) {
+        const uint32_t *v = part->mesh->triangles[t];
         const tg__deviation *d = &part->deviation;
-        steps[i] = fabsf(d->distances_mm[v[0]] - d->distances_mm[v[1]]);
-        weights[i] = d->areas_mm2[v[0]] > 0 && d->areas_mm2[v[1]] > 0;
+        steps[t] = fabsf(d->distances_mm[v[0]] - d->distances_mm[v[1]]);
+        weights[t] = d->areas_mm2[v[0]] > 0 && d->areas_mm2[v[1]] > 0;
     }
     *noise_mm = 2 * fmax(tg__quantile(steps, weights, count, 0.5), 0) / MEDIAN_SIZE / G_SQRT2;
     return TG_OK;

@@ -97,7 +97,7 @@ tg_status tg__correct(tg__correction **out, const tg__scan *scan, const tg__edge
         TG_TRY(tg__correct_hardening(&corrected, scan, c->scan, c->edges, c->inserts, false));
     c->was_hardened = corrected || c->scan != scan;
     if (!c->is_embedded)
-        TG_TRY(tg__remove_rings(&corrected, &c->had_rings, c->scan, c->edges));
+        TG_TRY(tg__remove_rings(&corrected, &c->rings, c->scan, c->edges));
     if (corrected)
         TG_TRY(adopt(c, g_steal_pointer(&corrected), options, strength > STRONG));
     if (c->inserts && c->scan != scan)

@@ -9,7 +9,8 @@ typedef struct tg__correction {
     const tg__scan *scan; /* the corrected one, or the original */
     const tg__edge_survey *edges;
     bool is_embedded; /* in something denser than air, as bone is; no model of the beam then fits */
-    bool was_hardened, had_rings;
+    bool was_hardened;
+    double rings; /* their strength; 0 if there were none */
     tg__hardening hardening;
     tg__edge_survey *inserts; /* the edge of a denser material, or NULL */
     tg__mask *streaked;       /* where its streaks outweighed the material; NULL for nowhere */

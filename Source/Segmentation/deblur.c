@@ -3,7 +3,7 @@
 #include "Core/order.h"
 #include "Core/pool.h"
 #include "Segmentation/cube.h"
-#include "Segmentation/scan.h"
+#include "Segmentation/rings.h"
 
 enum {
     SIDE = TG__CUBE_SIDE,
@@ -70,13 +70,17 @@ typedef struct work {
     tg__mask *mask;
     tg__cube_kernel kernel;
     int rounds;
-    float sharp, *valid; /* 1 where smoothing is right, otherwise 0 */
+    float *valid; /* 1 where smoothing is right, otherwise 0 */
 } work;
 
 typedef struct cubes {
     float grey[VOXELS], field[VOXELS], predicted[VOXELS], band[VOXELS], residual[VOXELS];
     float contrast[VOXELS], first[VOXELS], second[VOXELS];
+    float rings[SLICE], sharp[SLICE]; /* the SD that they leave, and the least sharp residual */
 } cubes;
+
+#define EACH_SLICE for (int slice = 0; slice < VOXELS; slice += SLICE)
+#define EACH_VOXEL for (int i = slice; i < slice + SLICE; i++)
 
 static block *block_at(const tg__deblurred *d, int64_t x, int64_t y, int64_t z)
 {
@@ -136,12 +140,15 @@ TG_VECTORISED static void find_ridges(float highest[2], cubes *restrict c, const
                 (0.5F + (float)side * c->predicted[i]) * (c->second[i] + 0.5F * (float)side);
     }
     float real = 0, unreal = 0;
+    EACH_SLICE
 #pragma omp simd reduction(max : real, unreal)
-    for (int i = 0; i < VOXELS; i++) {
+    EACH_VOXEL
+    {
         /* At the surface a residual is a rounded edge. */
-        float clear = fabsf(c->predicted[i]) > CLEAR_OF_EDGE ? 1 : 0,
-              inwards = c->predicted[i] > 0 ? 1 : -1;
-        c->residual[i] *= clear;
+        bool is_ridge = (fabsf(c->predicted[i]) > CLEAR_OF_EDGE) &
+                        (fabsf(c->residual[i]) > (float)RIDGE_SDS * c->rings[i - slice]);
+        float inwards = c->predicted[i] > 0 ? 1 : -1;
+        c->residual[i] = is_ridge ? c->residual[i] : 0;
         real = MAX(real, -inwards * c->residual[i]);
         unreal = MAX(unreal, inwards * c->residual[i]);
         c->residual[i] = inwards * c->residual[i] < 0 ? c->residual[i] : 0;
@@ -151,22 +158,26 @@ TG_VECTORISED static void find_ridges(float highest[2], cubes *restrict c, const
 }
 
 /* Moves the surface by the residual. False if it was all within the noise. */
-TG_VECTORISED static bool correct(cubes *restrict c, const work *w)
+TG_VECTORISED static bool correct(cubes *restrict c)
 {
-    float sharp = w->sharp, most = 0;
-    for (int i = 0; i < VOXELS; i++) {
+    float most = 0;
+    EACH_SLICE EACH_VOXEL
+    {
+        float sharp = c->sharp[i - slice];
         c->residual[i] = c->grey[i] - c->contrast[i] * c->predicted[i];
         c->first[i] = MAX(MIN(c->residual[i], sharp), -sharp);
     }
     tg__cube_pool(c->second, c->band, c->first, NULL, 0);
+    EACH_SLICE
 #pragma omp simd reduction(max : most)
-    for (int i = 0; i < VOXELS; i++) {
+    EACH_VOXEL
+    {
         float change = (c->residual[i] - c->first[i]) * MIN(2 * c->band[i], 1);
         float total = c->field[i] - c->grey[i] + OVERRELAXATION * change + c->second[i];
         c->field[i] = c->grey[i] + MAX(MIN(total, MOST_CORRECTION), -MOST_CORRECTION);
-        most = MAX(most, fabsf(change) * c->band[i]);
+        most = MAX(most, fabsf(change) * c->band[i] - c->sharp[i - slice] / 2);
     }
-    return most > sharp / 2;
+    return most > 0;
 }
 
 /* Stores the core of a cube in whole steps. */
@@ -204,11 +215,12 @@ TG_VECTORISED static tg_status note_doubts(block *b, cubes *restrict c, const wo
         c->first[i] = c->residual[i] * c->residual[i];
     tg__cube_pool(c->second, c->band, c->first, NULL, 0);
     float noise = (float)(w->in->noise * w->in->noise);
-    for (int i = 0; i < VOXELS; i++) {
-        float moved = CORRECTION_DOUBT * (c->field[i] - c->grey[i]);
-        c->first[i] =
-            sqrtf(4 * MAX(c->second[i], noise) + moved * moved + LEAST_DOUBT * LEAST_DOUBT) /
-            MAX(c->contrast[i], LEAST_CONTRAST);
+    EACH_SLICE EACH_VOXEL
+    {
+        float moved = CORRECTION_DOUBT * (c->field[i] - c->grey[i]), rings = c->rings[i - slice];
+        c->first[i] = sqrtf(4 * MAX(c->second[i], noise + rings * rings) + moved * moved +
+                            LEAST_DOUBT * LEAST_DOUBT) /
+                      MAX(c->contrast[i], LEAST_CONTRAST);
     }
     TG_TAKE(b->doubts, &w->out->pool, (size_t)d->core * d->core * d->core);
     STORE_CORE(b->doubts, d, (uint8_t)MIN(c->first[i] * FINE_STEPS + 0.5F, UINT8_MAX));
@@ -248,6 +260,16 @@ TG_INLINE void join_inserts(float *restrict field, const float *restrict inserts
         field[i] = leaves_out ? MIN(field[i], -inserts[i]) : MAX(field[i], inserts[i]);
 }
 
+static void expect_noise(cubes *c, const tg__blurred *in, const int64_t low[3])
+{
+    for (int i = 0; i < SLICE; i++) {
+        double rings = c->rings[i] =
+            tg__ring_remnant(in->rings, in->grid, low[0] + i % SIDE, low[1] + i / SIDE);
+        c->sharp[i] =
+            (float)MAX(SHARP_SDS * sqrt(in->noise * in->noise + rings * rings), LEAST_SHARP);
+    }
+}
+
 TG_VECTORISED static tg_status deblur_block(size_t index, cubes *restrict c, const work *w)
 {
     const tg__deblurred *d = w->out;
@@ -258,12 +280,13 @@ TG_VECTORISED static tg_status deblur_block(size_t index, cubes *restrict c, con
     for (int i = 0; i < VOXELS; i++)
         c->field[i] = c->grey[i] = MAX(MIN(c->grey[i], MOST_GREY), -MOST_GREY);
     if (w->rounds) {
+        expect_noise(c, w->in, low);
         predict(c, w);
         TG_TRY(note_ridges(b, c, w));
         for (int i = 0; i < VOXELS; i++)
             c->first[i] = c->band[i] * c->predicted[i];
         tg__cube_pool(c->contrast, c->first, c->grey, c->predicted, 1);
-        for (int round = 1; correct(c, w) && round < w->rounds; round++)
+        for (int round = 1; correct(c) && round < w->rounds; round++)
             predict(c, w);
         TG_TRY(note_doubts(b, c, w));
     }
@@ -397,12 +420,8 @@ tg_status tg__deblur(tg__deblurred **out, tg__mask **mask, const tg__blurred *in
     double sigmas[3];
     for (int axis = 0; axis < 3; axis++)
         sigmas[axis] = sqrt(fmax(pow(in->blur_voxels[axis], 2) - 1.0 / 12, 0));
-    work w = {in,
-              d,
-              .kernel = tg__cube_gaussian(sigmas),
-              .valid = valid,
-              .rounds = in->blur_voxels[0] < LEAST_BLUR ? 0 : MOST_ROUNDS,
-              .sharp = (float)fmax(SHARP_SDS * in->noise, LEAST_SHARP)};
+    work w = {in, d, .kernel = tg__cube_gaussian(sigmas), .valid = valid,
+              .rounds = in->blur_voxels[0] < LEAST_BLUR ? 0 : MOST_ROUNDS};
     d->grid = *in->grid;
     d->halo = w.kernel.radius + 1;
     d->core = SIDE - 2 * d->halo;

@@ -27,6 +27,7 @@ typedef struct tg__blurred {
     bool leaves_out_inserts;  /* or taken away */
     double blur_voxels[3];    /* sigma, the voxel's own width included */
     double noise;             /* SD, in the field's units */
+    double rings;             /* their strength, likewise; near the axis they add to the noise */
     double shift;             /* is taken from the result */
 } tg__blurred;
 

@@ -2,9 +2,10 @@
 
 enum {
     BINS_A_VOXEL = 2,
-    MEDIAN_REACH = 8, /* bins to either side: wider than a ring */
-    CLEAR_VOXELS = 3, /* from an edge */
-    AXIS_VOXELS = 5,  /* within this radius rings may pass for the other material */
+    MEDIAN_REACH = 8,  /* bins to either side: wider than a ring */
+    CLEAR_VOXELS = 3,  /* from an edge */
+    AXIS_VOXELS = 5,   /* within this radius rings may pass for the other material */
+    INNER_VOXELS = 12, /* and within this their strength is measured */
     PILOT_SLICES = 6,
     LEAST_COUNT = 4
 };
@@ -17,6 +18,8 @@ static const double LEAST_RINGS = 0.003, CHANCE_RINGS = 0.06;
 /* A voxel further than this share of the contrast from both materials belongs to neither. */
 static const float MOST_RESIDUAL = 0.3F;
 
+/* In voxels: a voxel on the axis holds as much as a ring of this radius. */
+static const float LEAST_RADIUS = 0.25F;
 /* Of the sum of its sizes: a ring's own sum is less. */
 static const float MOST_NET = 0.5F;
 
@@ -28,6 +31,7 @@ typedef struct rings {
     float *radii; /* of a slice's voxels, in bins */
     int bins;
     double squares[PILOT_SLICES];
+    float (*inner)[2]; /* each slice's sum of squared height times radius, and its count */
 } rings;
 
 /* Each bin's sum of residuals, and their count. */
@@ -123,13 +127,18 @@ static tg_status treat_slice(size_t index, void *payload)
     sum_near_axis(sums, values, r);
     double squares = 0, counted = 1;
     for (int bin = 0; bin < r->bins; bin++) {
-        if (sums[bin][1] < LEAST_COUNT)
+        /* In a slice of odd width one voxel lies on the axis. */
+        if (sums[bin][1] < (bin ? LEAST_COUNT : 1))
             continue;
         double height = sums[bin][0] / sums[bin][1] - median_around(sums, bin, r->bins);
         double chance = pow(RING_SDS * SHARED_NOISE * r->edges->noise.sd, 2) / sums[bin][1];
         profile[bin] = height * height > chance ? (float)(height - chance / height) : 0;
         squares += profile[bin] * profile[bin];
         counted++;
+        if (r->corrected && bin < INNER_VOXELS * BINS_A_VOXEL) {
+            r->inner[z][0] += profile[bin] * profile[bin] * (float)bin / BINS_A_VOXEL;
+            r->inner[z][1]++;
+        }
     }
     if (!r->corrected) {
         r->squares[index] = squares / counted;
@@ -144,29 +153,48 @@ static tg_status treat_slice(size_t index, void *payload)
     return TG_OK;
 }
 
-tg_status tg__remove_rings(tg_volume **volume, bool *had_rings, const tg__scan *scan,
+static float radius_of(const tg_grid *grid, int64_t x, int64_t y)
+{
+    float u = (float)x - (float)(grid->size[0] - 1) / 2,
+          v = (float)y - (float)(grid->size[1] - 1) / 2;
+    return sqrtf(u * u + v * v);
+}
+
+float tg__ring_remnant(double strength, const tg_grid *grid, int64_t x, int64_t y)
+{
+    float radius = radius_of(grid, x, y);
+    return radius < AXIS_VOXELS ? (float)strength / sqrtf(MAX(radius, LEAST_RADIUS)) : 0;
+}
+
+tg_status tg__remove_rings(tg_volume **volume, double *strength, const tg__scan *scan,
                            const tg__edge_survey *edges)
 {
     const int64_t *size = scan->grid->size;
-    g_autofree float *radii = NULL;
+    g_autofree float *radii = NULL, (*inner)[2] = NULL;
     TG_ALLOCATE(radii, size[0] * size[1]);
     for (int64_t y = 0; y < size[1]; y++)
-        for (int64_t x = 0; x < size[0]; x++) {
-            float u = (float)x - (float)(size[0] - 1) / 2, v = (float)y - (float)(size[1] - 1) / 2;
-            radii[x + y * size[0]] = BINS_A_VOXEL * sqrtf(u * u + v * v);
-        }
+        for (int64_t x = 0; x < size[0]; x++)
+            radii[x + y * size[0]] = BINS_A_VOXEL * radius_of(scan->grid, x, y);
     rings r = {scan, edges, .volume = *volume ? *volume : scan->volume, .radii = radii,
                .bins = (int)radii[0] + 2};
     TG_TRY(tg__parallel(NULL, PILOT_SLICES, treat_slice, &r));
     double square = 0;
     for (int n = 0; n < PILOT_SLICES; n++)
         square += r.squares[n] / PILOT_SLICES;
-    *had_rings = sqrt(square) >
-                 fmax(LEAST_RINGS * (edges->high - edges->low), CHANCE_RINGS * edges->noise.sd);
-    if (!*had_rings)
+    double contrast = edges->high - edges->low, sum = 0, count = 0;
+    *strength = 0;
+    if (sqrt(square) <= fmax(LEAST_RINGS * contrast, CHANCE_RINGS * edges->noise.sd))
         return TG_OK;
     if (!*volume)
         TG_TRY(tg__scan_copy_voxels(volume, scan));
     r.volume = r.corrected = *volume;
-    return tg__parallel("correcting", size[2], treat_slice, &r);
+    TG_ALLOCATE_ZEROS(inner, size[2]);
+    r.inner = inner;
+    TG_TRY(tg__parallel("correcting", size[2], treat_slice, &r));
+    for (int64_t z = 0; z < size[2]; z++) {
+        sum += inner[z][0];
+        count += inner[z][1];
+    }
+    *strength = sqrt(fmax(sum / fmax(count, 1), square)) / contrast;
+    return TG_OK;
 }

@@ -121,8 +121,10 @@ static bool say_overall(tg__reasons *reasons, tg_verdict_kind kind, const judgem
                    found[1] > 0 ? "large" : "small");
         return true;
     }
+    /* On a box, a scale and an offset can cancel each other, and then explain no deviation. */
     bool is_scaled =
-        fabs(mean) * j->nominal->nominal->target->diagonal_mm / 2 > j->rule.tolerance_mm;
+        fabs(mean) * j->nominal->nominal->target->diagonal_mm / 2 > j->rule.tolerance_mm &&
+        fmax(-found[0], found[2]) > j->rule.tolerance_mm / 2;
     for (int axis = 0; axis < 3; axis++)
         is_scaled = is_scaled && fabs(scale[axis] - 1 - mean) < SCALE_AGREEMENT * fabs(mean);
     if (is_scaled)

@@ -23,6 +23,9 @@ tg__grey_part tg__grey_part_of(const tg__scan *scan, const tg__edge_survey *edge
     if (correction && (!correction->was_hardened || correction->inserts)) {
         scan = tg__corrected_scan(correction);
         edges = correction->edges;
+    } else if (correction && correction->without_cone.scan) {
+        scan = correction->without_cone.scan;
+        edges = correction->without_cone.edges;
     }
     tg__grey_part part = {tg__scan_values(scan), dark ? edges->low : edges->high,
                           dark ? edges->high : edges->low, .noise = edges->noise};

@@ -70,7 +70,7 @@ typedef struct tg__findings {
     const char *measured_kind; /* "scan", "mask", "mesh" or "points" */
     const tg_volume *scan;     /* NULL for the last two, which lack the next two lines */
     double background, material, noise_sd, edge_width_mm;
-    bool dark, has_padding, was_hardened, had_rings, has_inserts;
+    bool dark, has_padding, had_cone, was_hardened, had_rings, has_inserts;
     tg_mesh_facts reference;
     size_t reference_triangles;
     bool reference_is_scanned;

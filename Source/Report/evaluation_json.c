@@ -82,8 +82,9 @@ static json_t *json_of_scan(const tg__findings *f)
                   "interpolated_slices", interpolated, "notes", json_of_texts(f->scan->notes));
     json_object_set_new(scan, "kind", json_string(f->measured_kind));
     json_object_set_new(scan, "corrected",
-                        json_pack("{sb sb sb}", "beam_hardening", f->was_hardened, "rings",
-                                  f->had_rings, "inserts", f->has_inserts));
+                        json_pack("{sb sb sb sb}", "cone_beam", f->had_cone, "beam_hardening",
+                                  f->was_hardened, "rings", f->had_rings, "inserts",
+                                  f->has_inserts));
     TG_SET_FIELD(scan, f->scan, tilt_degrees);
     TG_SET_FIELD(scan, f, background);
     TG_SET_FIELD(scan, f, material);

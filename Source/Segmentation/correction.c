@@ -37,9 +37,16 @@ static tg_status prepare(tg__scan **out, const tg_volume *volume, const tg_segme
     return tg__scan_new(out, volume, &options);
 }
 
-/* Takes over `volume` as the corrected scan, unless it has lost its edges. */
-static tg_status adopt(tg__correction *c, tg_volume *corrected, const tg_segment_options *options,
-                       bool has_streaks)
+static void corrected_clear(tg__corrected *stage)
+{
+    tg__edge_survey_free(stage->edges);
+    tg__scan_free(stage->scan);
+    tg_volume_free(stage->volume);
+}
+
+/* Takes over `corrected` as the corrected scan, unless it has lost its edges. */
+static tg_status adopt(tg__correction *c, tg__corrected *slot, tg_volume *corrected,
+                       const tg_segment_options *options, bool has_streaks)
 {
     g_autoptr(tg_volume) volume = corrected;
     g_autoptr(tg__scan) scan = NULL;
@@ -51,17 +58,15 @@ static tg_status adopt(tg__correction *c, tg_volume *corrected, const tg_segment
         return TG_OK;
     if (has_streaks)
         smooth_streaks(edges, scan->grid);
-    tg__edge_survey_free(c->owned_edges);
-    tg__scan_free(c->owned_scans[0]);
-    tg_volume_free(c->owned_volumes[0]);
-    c->owned_volumes[0] = g_steal_pointer(&volume);
-    c->scan = c->owned_scans[0] = g_steal_pointer(&scan);
-    c->edges = c->owned_edges = g_steal_pointer(&edges);
+    corrected_clear(slot);
+    slot->volume = g_steal_pointer(&volume);
+    c->scan = slot->scan = g_steal_pointer(&scan);
+    c->edges = slot->edges = g_steal_pointer(&edges);
     if (c->inserts) {
         g_clear_pointer(&c->inserts, tg__edge_survey_free);
         TG_TRY(tg__survey_inserts(&c->inserts, c->scan, c->edges));
     }
-    tg__scan_drop_overview(c->owned_scans[0]);
+    tg__scan_drop_overview(slot->scan);
     return TG_OK;
 }
 
@@ -69,13 +74,50 @@ static tg_status adopt(tg__correction *c, tg_volume *corrected, const tg_segment
 static tg_status paint_over(tg__correction *c, tg__mask *mask, const tg_segment_options *options)
 {
     c->insert_mask = mask;
-    TG_TRY(tg__scan_copy_voxels(&c->owned_volumes[1], c->scan));
-    TG_TRY(tg__paint_over_inserts(c->owned_volumes[1], mask, c->edges, c->inserts));
-    TG_TRY(prepare(&c->owned_scans[1], c->owned_volumes[1], options));
-    tg__scan_drop_overview(c->owned_scans[1]);
+    TG_TRY(tg__scan_copy_voxels(&c->painted.volume, c->scan));
+    TG_TRY(tg__paint_over_inserts(c->painted.volume, mask, c->edges, c->inserts));
+    TG_TRY(prepare(&c->painted.scan, c->painted.volume, options));
+    tg__scan_drop_overview(c->painted.scan);
     c->with_inserts = c->scan;
-    c->scan = c->owned_scans[1];
+    c->scan = c->painted.scan;
     return TG_OK;
+}
+
+static tg_status correct_cone(tg__correction *c, const tg_segment_options *options)
+{
+    g_autoptr(tg_volume) corrected = NULL;
+    TG_TRY(tg__fit_cone(&c->cone, c->scan, c->edges, c->inserts));
+    if (!c->cone)
+        return TG_OK;
+    TG_TRY(tg__remove_cone(&corrected, c->scan, c->cone));
+    return adopt(c, &c->without_cone, g_steal_pointer(&corrected), options, false);
+}
+
+/* Of `scan`, by the shapes of its latest correction. */
+static tg_status correct_hardening(tg_volume **out, const tg__correction *c, const tg__scan *scan,
+                                   bool roughly)
+{
+    TG_TRY(tg__correct_hardening(out, scan, c->scan, c->edges, c->inserts, c->cone, roughly));
+    return *out && c->cone ? tg__allow_for_cone(*out, scan, c->cone) : TG_OK;
+}
+
+static tg_status correct_slices(tg__correction *c, const tg_segment_options *options)
+{
+    const tg__scan *scan = c->scan;
+    g_autoptr(tg_volume) corrected = NULL;
+    TG_TRY(tg__estimate_hardening(&c->hardening, scan, c->edges, c->inserts, c->cone));
+    double strength = c->hardening.strength;
+    if (strength > STRONG)
+        TG_TRY(correct_hardening(&corrected, c, scan, !c->inserts));
+    if (corrected)
+        TG_TRY(adopt(c, &c->flattened, g_steal_pointer(&corrected), options, true));
+    if (strength > 0)
+        TG_TRY(correct_hardening(&corrected, c, scan, false));
+    c->was_hardened = corrected || c->scan != scan;
+    TG_TRY(tg__remove_rings(&corrected, &c->rings, c->scan, c->edges));
+    return corrected
+               ? adopt(c, &c->flattened, g_steal_pointer(&corrected), options, strength > STRONG)
+               : TG_OK;
 }
 
 tg_status tg__correct(tg__correction **out, const tg__scan *scan, const tg__edge_survey *edges,
@@ -85,21 +127,10 @@ tg_status tg__correct(tg__correction **out, const tg__scan *scan, const tg__edge
     g_autoptr(tg__correction) c = g_new(tg__correction, 1);
     *c = (tg__correction){scan, .edges = edges, .is_embedded = is_embedded(scan, edges)};
     TG_TRY(tg__survey_inserts(&c->inserts, scan, edges));
-    g_autoptr(tg_volume) corrected = NULL;
-    if (!c->is_embedded)
-        TG_TRY(tg__estimate_hardening(&c->hardening, scan, edges, c->inserts));
-    double strength = c->hardening.strength;
-    if (strength > STRONG)
-        TG_TRY(tg__correct_hardening(&corrected, scan, scan, edges, c->inserts, !c->inserts));
-    if (corrected)
-        TG_TRY(adopt(c, g_steal_pointer(&corrected), options, true));
-    if (strength > 0)
-        TG_TRY(tg__correct_hardening(&corrected, scan, c->scan, c->edges, c->inserts, false));
-    c->was_hardened = corrected || c->scan != scan;
-    if (!c->is_embedded)
-        TG_TRY(tg__remove_rings(&corrected, &c->rings, c->scan, c->edges));
-    if (corrected)
-        TG_TRY(adopt(c, g_steal_pointer(&corrected), options, strength > STRONG));
+    if (!c->is_embedded) {
+        TG_TRY(correct_cone(c, options));
+        TG_TRY(correct_slices(c, options));
+    }
     if (c->inserts && c->scan != scan)
         TG_TRY(tg__find_streaks(&c->streaked, scan, c->scan, c->edges, c->inserts));
     if (c->inserts && (c->was_hardened || c->inserts->high - c->edges->low >
@@ -129,13 +160,12 @@ void tg__correction_free(tg__correction *c)
 {
     if (!c)
         return;
+    tg__cone_free(c->cone);
     tg__mask_free(c->streaked);
     tg__mask_free(c->insert_mask);
     tg__edge_survey_free(c->inserts);
-    tg__edge_survey_free(c->owned_edges);
-    for (int n = 0; n < 2; n++) {
-        tg__scan_free(c->owned_scans[n]);
-        tg_volume_free(c->owned_volumes[n]);
-    }
+    corrected_clear(&c->painted);
+    corrected_clear(&c->flattened);
+    corrected_clear(&c->without_cone);
     g_free(c);
 }

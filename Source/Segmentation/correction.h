@@ -3,7 +3,14 @@
 #ifndef TG_SEGMENTATION_CORRECTION_H
 #define TG_SEGMENTATION_CORRECTION_H
 
+#include "Segmentation/cone.h"
 #include "Segmentation/hardening.h"
+
+typedef struct tg__corrected {
+    tg_volume *volume;
+    tg__scan *scan;
+    tg__edge_survey *edges;
+} tg__corrected;
 
 typedef struct tg__correction {
     const tg__scan *scan; /* the corrected one, or the original */
@@ -12,6 +19,7 @@ typedef struct tg__correction {
     bool was_hardened;
     double rings; /* their strength; 0 if there were none */
     tg__hardening hardening;
+    tg__cone *cone;           /* NULL if no cone-beam artefact was taken out */
     tg__edge_survey *inserts; /* the edge of a denser material, or NULL */
     tg__mask *streaked;       /* where its streaks outweighed the material; NULL for nowhere */
     /* Once the inserts are painted over: the scan that still shows them, and their voxels. */
@@ -19,9 +27,8 @@ typedef struct tg__correction {
     tg__mask *insert_mask;
     bool leaves_out_inserts;
 
-    tg_volume *owned_volumes[2];
-    tg__scan *owned_scans[2];
-    tg__edge_survey *owned_edges;
+    /* Its stages, each made from the one before. Those that were not needed are empty. */
+    tg__corrected without_cone, flattened, painted;
 } tg__correction;
 
 /* Borrows its arguments. `scan` must still have its overview. */

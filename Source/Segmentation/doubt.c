@@ -13,6 +13,9 @@ static const float CORRECTION_DOUBT = 0.3F;
 static const float HARDENING_DOUBT = 1.1F, BOWL_DOUBT = 9, MOST_HARDENING_DOUBT = 0.065F;
 /* Of the contrast: the bowl that scatter and the cone leave in a plastic, whose edges stay put. */
 static const float HARMLESS_BOWL = 0.004F;
+/* Of the cone-beam artefact around a place. Its correction takes the material as even, so the share
+ * grows to this many times the RMS of the hardening. */
+static const float CONE_DOUBT = 0.25F, UNEVEN_CONE_DOUBT = 13;
 /* Where an insert was painted over: of its contrast. On its own wall: of the wall's contrast. */
 static const float PAINTED_DOUBT = 0.025F, WALL_DOUBT = 0.06F;
 /* An insert's streaks, by their RMS over the part as a share of its contrast. Where strong: */
@@ -80,6 +83,10 @@ static float doubt_at(const tg__segmented *s, const tg__scan *original, const fl
     float hardened = hypotf(HARDENING_DOUBT * (float)c->hardening.strength,
                             BOWL_DOUBT * fmaxf((float)c->hardening.bowl - HARMLESS_BOWL, 0));
     doubt = hypotf(doubt, fminf(hardened, MOST_HARDENING_DOUBT));
+    if (c->cone) {
+        float uneven = UNEVEN_CONE_DOUBT * (float)hypot(c->hardening.strength, c->hardening.bowl);
+        doubt = hypotf(doubt, CLAMP(uneven, CONE_DOUBT, 1) * tg__cone_size(c->cone, voxel));
+    }
     float contrast = (float)(edges->high - edges->low), painted = grey_at(c->scan, at);
     float corrected = c->with_inserts ? grey_at(c->with_inserts, at) : painted;
     float changed = CORRECTION_DOUBT * (corrected - grey_at(original, at));

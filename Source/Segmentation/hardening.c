@@ -18,6 +18,9 @@ static const float KNEES[2] = {0.1F, 2};
 /* Where a ray grazes a flat face its length jumps within a pixel, and the gradient on this grid is
  * far too low. A jump shows as a peak in the gradient, which counts this many times over. */
 static const float STEP_GAIN = 6;
+/* A slanted ray runs no further along a level face than one over its slope. This share of that, as
+ * a step on this grid, gives the edge terms their true size. */
+static const double GRAZING_SHARE = 0.3;
 /* The blur, in pixels, that projecting and reconstructing bring. */
 static const double OWN_BLUR = 0.75;
 
@@ -130,10 +133,20 @@ static tg_status project(model *m)
 }
 
 /* The square of the gradient on the detector. */
-TG_INLINE float steepness(const float *at, int64_t slice)
+TG_INLINE float steepness(const float *at, int64_t slice, float most_up)
 {
     float across = at[LANES] - at[-LANES], up = at[slice] - at[-slice];
-    return (across * across + up * up) / 4;
+    return (across * across + MIN(up * up, most_up)) / 4;
+}
+
+/* Of the lengths, from the slice below to the one above. This model's rays are level, and would run
+ * along the whole of a level face. */
+static float most_square_rise(const model *m, int z)
+{
+    int64_t voxel[3];
+    voxel_of(voxel, m, 0, 0, z);
+    return m->cone ? (float)pow(2 * GRAZING_SHARE / tg__cone_slope(m->cone, voxel[2]), 2)
+                   : INFINITY;
 }
 
 /* Adds the weighted functions of one length. */
@@ -143,23 +156,31 @@ TG_VECTORISED static void add_bases(float *restrict out, const model *m, int mat
     const float *own = (const float *)(m->lengths[material] + stack * (int64_t)m->rays);
     float scale = m->per_longest[material];
     int64_t slice = (int64_t)m->rays * LANES;
-    for (int64_t i = 2 * LANES; i < slice - 2 * LANES; i++) {
-        const float *at = own + i;
-        float length = *at * scale, sum = linear * length, steep = steepness(at, slice);
-        float peak = 4 * steep - steepness(at - LANES, slice) - steepness(at + LANES, slice) -
-                     steepness(at - slice, slice) - steepness(at + slice, slice);
-        float square = (steep + STEP_GAIN * MAX(peak, 0)) * scale * scale;
-        sum -= weights[CURVES - 1] * length * length * length;
-        for (int n = 0; n < CURVES - 1; n++)
-            sum += weights[n] * length / (length + HALF_LENGTHS[n]);
-        /* A hardened beam feels the edge less. */
-        float hardened = HALF_LENGTHS[1] / (length + HALF_LENGTHS[1]);
-        for (int n = 0; n < 2; n++) {
-            float edge = sqrtf(square + KNEES[n] * KNEES[n]) - KNEES[n];
-            sum -= edge * (weights[CURVES + 2 * n] + weights[CURVES + 2 * n + 1] * hardened);
+    float most_ups[LANES];
+    for (int lane = 0; lane < LANES; lane++)
+        most_ups[lane] = most_square_rise(m, stack + lane * m->stacks);
+    for (int64_t ray = 2 * LANES; ray < slice - 2 * LANES; ray += LANES)
+#pragma GCC unroll 1
+        for (int64_t i = ray; i < ray + LANES; i++) {
+            const float *at = own + i, most_up = most_ups[i - ray];
+            float length = *at * scale, sum = linear * length,
+                  steep = steepness(at, slice, most_up);
+            float peak = 4 * steep - steepness(at - LANES, slice, most_up) -
+                         steepness(at + LANES, slice, most_up) -
+                         steepness(at - slice, slice, most_up) -
+                         steepness(at + slice, slice, most_up);
+            float square = (steep + STEP_GAIN * MAX(peak, 0)) * scale * scale;
+            sum -= weights[CURVES - 1] * length * length * length;
+            for (int n = 0; n < CURVES - 1; n++)
+                sum += weights[n] * length / (length + HALF_LENGTHS[n]);
+            /* A hardened beam feels the edge less. */
+            float hardened = HALF_LENGTHS[1] / (length + HALF_LENGTHS[1]);
+            for (int n = 0; n < 2; n++) {
+                float edge = sqrtf(square + KNEES[n] * KNEES[n]) - KNEES[n];
+                sum -= edge * (weights[CURVES + 2 * n] + weights[CURVES + 2 * n + 1] * hardened);
+            }
+            out[i] += share * sum;
         }
-        out[i] += share * sum;
-    }
 }
 
 tg_status tg__reconstruct_hardening(tg__lanes *slices, const model *m, int stack,
@@ -256,11 +277,12 @@ static tg_status subtract_from_slice(size_t slice, void *payload)
 /* Around the edges' points. Its binning is 0 if the scan does not suit the model. */
 static model model_around(const tg__scan *scan, const tg__scan *shapes,
                           const tg__edge_survey *edges, const tg__edge_survey *insert,
-                          int most_width)
+                          const tg__cone *cone, int most_width)
 {
     model m = {scan,
                shapes,
                {edges, insert},
+               cone,
                .materials = insert ? 2 : 1,
                .is_pilot = most_width == PILOT_WIDTH};
     if (insert)
@@ -283,10 +305,11 @@ static model model_around(const tg__scan *scan, const tg__scan *shapes,
 }
 
 tg_status tg__estimate_hardening(tg__hardening *out, const tg__scan *scan,
-                                 const tg__edge_survey *edges, const tg__edge_survey *insert)
+                                 const tg__edge_survey *edges, const tg__edge_survey *insert,
+                                 const tg__cone *cone)
 {
     *out = (tg__hardening){0};
-    g_auto(model) m = model_around(scan, scan, edges, insert, PILOT_WIDTH);
+    g_auto(model) m = model_around(scan, scan, edges, insert, cone, PILOT_WIDTH);
     if (!m.binning)
         return TG_OK;
     TG_TRY(project(&m));
@@ -295,10 +318,10 @@ tg_status tg__estimate_hardening(tg__hardening *out, const tg__scan *scan,
 
 tg_status tg__correct_hardening(tg_volume **out, const tg__scan *scan, const tg__scan *shapes,
                                 const tg__edge_survey *edges, const tg__edge_survey *insert,
-                                bool roughly)
+                                const tg__cone *cone, bool roughly)
 {
     *out = NULL;
-    g_auto(model) m = model_around(scan, shapes, edges, insert, MOST_WIDTH);
+    g_auto(model) m = model_around(scan, shapes, edges, insert, cone, MOST_WIDTH);
     if (!m.binning)
         return TG_OK;
     tg__hardening found;

@@ -12,7 +12,7 @@
 #ifndef TG_SEGMENTATION_HARDENING_H
 #define TG_SEGMENTATION_HARDENING_H
 
-#include "Segmentation/edges.h"
+#include "Segmentation/cone.h"
 
 /* The artefact's RMS, as a share of the contrast, in two parts: the bowl that a quadratic
  * describes, and the rest. Both are 0 if the scan is flat, or the model does not explain it. */
@@ -20,15 +20,17 @@ typedef struct tg__hardening {
     double bowl, strength;
 } tg__hardening;
 
-/* A quick estimate. `insert` is the edge of a denser material within the first, or NULL. */
+/* A quick estimate. `insert` is the edge of a denser material within the first, or NULL.
+ * `cone` is what has been taken out of the scan, or NULL. */
 tg_status tg__estimate_hardening(tg__hardening *out, const tg__scan *scan,
-                                 const tg__edge_survey *edges, const tg__edge_survey *insert);
+                                 const tg__edge_survey *edges, const tg__edge_survey *insert,
+                                 const tg__cone *cone);
 
 /* The materials are found in `shapes`: the scan itself, or an earlier correction of it, and the
  * edges are of that. `roughly` halves the resolution. `out` stays NULL if a closer look finds
  * nothing. */
 tg_status tg__correct_hardening(tg_volume **out, const tg__scan *scan, const tg__scan *shapes,
                                 const tg__edge_survey *edges, const tg__edge_survey *insert,
-                                bool roughly);
+                                const tg__cone *cone, bool roughly);
 
 #endif

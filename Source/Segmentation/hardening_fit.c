@@ -46,6 +46,11 @@ static int clear_class(const model *m, int x, int y, int z)
     voxel_of(voxel, m, x, y, z);
     if (m->scan->rim && tg__mask_get(m->scan->rim, voxel[0], voxel[1], voxel[2]))
         return -1;
+    /* Only some views see the corners of a slice, and their grey values fit no model. */
+    const int64_t *whole = m->scan->grid->size;
+    if (pow(2.0 * voxel[0] - whole[0], 2) + pow(2.0 * voxel[1] - whole[1], 2) >
+        pow(MAX(whole[0], whole[1]), 2))
+        return -1;
     int found = -1, size[] = {m->radon.width, m->radon.height, m->depth};
     for (int probe = 0; probe < 15; probe++) {
         /* The pixel, six along the axes and eight between them. */

@@ -18,6 +18,7 @@ enum {
 typedef struct model {
     const tg__scan *scan, *shapes;
     const tg__edge_survey *edges[2];
+    const tg__cone *cone;
     int materials, binning, stacks, depth;
     bool is_pilot; /* one voxel then stands for each cube */
     tg__box box;

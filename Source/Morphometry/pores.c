@@ -15,8 +15,8 @@ static const double LEAST_BLUR_VOXELS = 0.4;
  * whole part. Where they cross they look like pores of up to 0.35 of the contrast. */
 static const double STREAKING_EXCESS = 3, STREAK_CONTRAST = 0.5;
 /* Within this many voxels of the axis of rotation a ring shrinks to a spot, of up to this share of
- * the contrast. */
-static const double AXIS_VOXELS = 3, RING_SPOT_CONTRAST = 0.25;
+ * the contrast, or this many times the rings' strength. */
+static const double AXIS_VOXELS = 3, RING_SPOT_CONTRAST = 0.25, RING_SPOT_STRENGTHS = 3.5;
 enum {
     MARGIN_VOXELS = 8, /* kept around the part, for shells and smoothing */
     /* A pore with more voxels on its boundary is not taken to be convex. */
@@ -165,13 +165,14 @@ static double drop_streaks(finding *f)
 
 static void drop_ring_spots(finding *f, const tg_grid *grid)
 {
+    double spot = fmax(RING_SPOT_CONTRAST, RING_SPOT_STRENGTHS * f->search.part->rings);
     for (tg__candidate *c = f->candidates; c < f->candidates + f->count; c++) {
         double off[2];
         for (int axis = 0; axis < 2; axis++)
             off[axis] = (double)(2 * f->search.box.low[axis] + c->box.low[axis] +
                                  c->box.high[axis] - grid->size[axis]) /
                         2;
-        c->is_kept &= c->peak >= RING_SPOT_CONTRAST || hypot(off[0], off[1]) > AXIS_VOXELS;
+        c->is_kept &= c->peak >= spot || hypot(off[0], off[1]) > AXIS_VOXELS;
     }
 }
 

@@ -50,6 +50,7 @@ typedef struct tg__grey_part {
     double material, background; /* typical grey values; the material may be the darker */
     double blur_voxels[3];       /* sigma */
     tg__noise noise;
+    double rings; /* their strength, as a share of the contrast; 0 if unknown */
     /* A cavity that lies mostly outside this mask is there by design, and is left alone. May be
      * NULL. */
     const tg__mask *designed;

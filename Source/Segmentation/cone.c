@@ -1,5 +1,8 @@
 #include "Segmentation/cone.h"
 
+/* A face is smeared over about this share of the rays' rise across the scan, to either side. */
+static const double SMEARED_SHARE = 0.4;
+
 void tg__cone_free(tg__cone *cone)
 {
     if (cone)
@@ -67,14 +70,35 @@ double tg__cone_slope(const tg__cone *cone, int64_t z)
     return fabs(height - cone->path.middle) / cone->path.distance;
 }
 
-float tg__cone_size(const tg__cone *cone, const int64_t voxel[3])
+/* The artefact in a voxel's column, within `reach` steps of it. */
+static const float *artefact_around(int64_t *count, const tg__cone *cone, const int64_t voxel[3],
+                                    int64_t reach)
 {
     const tg__columns *c = &cone->columns;
-    const float *column =
-        cone->artefact + tg__column_place(c, voxel[0] / c->cell, voxel[1] / c->cell, 0);
-    int64_t step = voxel[2] / c->step;
+    int64_t step = voxel[2] / c->step, first = MAX(step - reach, 0);
+    *count = MIN(step + reach + 1, c->size[2]) - first;
+    return cone->artefact + tg__column_place(c, voxel[0] / c->cell, voxel[1] / c->cell, first);
+}
+
+float tg__cone_size(const tg__cone *cone, const int64_t voxel[3])
+{
+    int64_t count;
+    const float *near = artefact_around(&count, cone, voxel, cone->reach);
     float size = 0;
-    for (int64_t z = MAX(step - cone->reach, 0); z <= MIN(step + cone->reach, c->size[2] - 1); z++)
-        size = MAX(size, fabsf(column[z]));
+    for (int64_t i = 0; i < count; i++)
+        size = MAX(size, fabsf(near[i]));
     return size;
+}
+
+float tg__cone_smear(const tg__cone *cone, const int64_t voxel[3])
+{
+    const tg__columns *c = &cone->columns;
+    double rise = tg__cone_slope(cone, voxel[2]) * (double)c->grid.size[0] / (double)c->step;
+    int64_t count;
+    const float *near =
+        artefact_around(&count, cone, voxel, cone->reach + (int64_t)(SMEARED_SHARE * rise));
+    float sum = 0;
+    for (int64_t i = 0; i < count; i++)
+        sum += fabsf(near[i]);
+    return sum * (float)c->step;
 }

@@ -43,4 +43,8 @@ double tg__cone_slope(const tg__cone *cone, int64_t z);
 /* The artefact's greatest size just above and below a voxel, as a share of the contrast. */
 float tg__cone_size(const tg__cone *cone, const int64_t voxel[3]);
 
+/* The sum of its sizes along the axis around a voxel, in voxels. A level face there moves by some
+ * times this for an error of 1 in the level. */
+float tg__cone_smear(const tg__cone *cone, const int64_t voxel[3]);
+
 #endif

@@ -1,6 +1,7 @@
 /* The source's path and the materials that together explain the cone-beam artefact. */
 #include "Segmentation/cone.h"
 
+#include "Core/order.h"
 #include "Geometry/transform.h"
 #include "Segmentation/levels.h"
 
@@ -10,7 +11,7 @@ enum {
     LEAST_STEPS = 16,  /* along each axis */
     TRIED_CONES = 7,   /* each with two thirds of the slope of the one before */
     MOST_MOVES = 12,   /* of a search for the path */
-    ROUNDS = 4,        /* of segmenting; more make an unseen face too sharp */
+    ROUNDS = 5,        /* of segmenting; more move a face by under 0.05 voxel */
     LAG = 2,           /* steps between the two values of a difference */
     MOST_PROBES = 2000 /* of level faces, and of the others */
 };
@@ -35,6 +36,7 @@ static const float SHADING_REACH = 0.07F, SHADING_PRIOR = 0.1F;
 typedef struct model {
     const tg__scan *scan;
     const tg__edge_survey *edges, *insert;
+    double low, high; /* the grey values of the background and the first material */
     tg__cone *cone;
     tg__shadow_zone *zone;
     /* By columns, in units of the contrast: */
@@ -53,7 +55,7 @@ static void model_clear(model *m)
     g_free(m->excess);
     g_free(m->fading);
     g_free(m->is_clear);
-    *m = (model){m->scan, m->edges, .insert = m->insert};
+    *m = (model){m->scan, m->edges, m->insert, m->low, .high = m->high};
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(model, model_clear)
 
@@ -83,14 +85,23 @@ static bool level_faces_are_faint(const tg__scan *scan, const tg__edge_survey *e
            sums[0] / counts[0] - sums[1] / counts[1] > LEAST_FADING * (edges->high - edges->low);
 }
 
+static tg_status fill_corrected(float *values, const tg__box *box, const void *payload)
+{
+    const model *m = payload;
+    tg__field grey = tg__scan_values(m->scan);
+    TG_TRY(grey.fill(values, box, grey.payload));
+    tg__subtract_columns(values, box, &m->cone->columns, m->excess, m->cone->contrast);
+    return TG_OK;
+}
+
+/* Each voxel's share of the materials, from its distance to their edges. */
 TG_VECTORISED static tg_status fill_materials(float *values, const tg__box *box,
                                               const void *payload)
 {
     const model *m = payload;
-    tg__field grey = tg__scan_values(m->scan);
-    TG_TRY(tg__smooth_box(values, &grey, m->scan->grid, box, m->edges->denoise_voxels));
-    tg__subtract_columns(values, box, &m->cone->columns, m->excess, m->cone->contrast);
-    float contrast = m->cone->contrast, high = (float)m->edges->high,
+    TG_TRY(tg__smooth_box(values, &(tg__field){fill_corrected, m}, m->scan->grid, box,
+                          m->edges->denoise_voxels));
+    float contrast = m->cone->contrast, high = (float)m->high,
           step = m->insert ? (float)m->insert->high - high : contrast;
     float run = (float)tg__edge_run_voxels(m->edges), ratio = m->insert ? step / contrast : 0;
     for (int64_t i = 0, count = tg__box_voxels(box); i < count; i++) {
@@ -120,9 +131,8 @@ static tg_status segment(model *m)
     float *object = m->excess; /* which has served its round */
     for (size_t i = 0, count = tg__column_means(columns); i < count; i++)
         object[i] = m->filled[i] * (1 - m->fading[i]);
-    /* The shares have half the variance of the edge that they were taken from. */
-    double variance =
-        pow(m->edges->blur_voxels[0], 2) - pow(tg__smoothed_blur_voxels(m->edges, 0), 2) / 2;
+    /* The shares already hold the blur of a voxel's own width. */
+    double variance = pow(m->edges->blur_voxels[0], 2) - 1.0 / 12;
     tg__shadow_zone_transform(m->zone, object, variance / pow((double)columns->step, 2));
     return TG_OK;
 }
@@ -162,6 +172,22 @@ static tg_status find_excess(size_t row, void *payload)
         }
     }
     return TG_OK;
+}
+
+/* Beside a smeared face the edge survey misreads both grey values. */
+static void read_grey_values(model *m)
+{
+    size_t count = tg__column_means(&m->cone->columns);
+    float *values = m->excess, *weights = m->fading, found[2];
+    for (int material = 0; material < 2; material++) {
+        for (size_t i = 0; i < count; i++) {
+            values[i] = m->grey[i] - (float)material;
+            weights[i] = m->is_clear[i] && (m->filled[i] > 0.5F) == material;
+        }
+        found[material] = (float)tg__quantile(values, weights, count, 0.5) * m->cone->contrast;
+    }
+    m->low += isnan(found[0]) ? 0 : found[0];
+    m->high += isnan(found[1]) ? 0 : found[1];
 }
 
 /* The squares that the artefact leaves in the differences along z, which shading hardly touches. */
@@ -223,7 +249,7 @@ static tg_status start_model(model *m, int64_t step, double most_slope)
     *cone = (tg__cone){
         tg__columns_over(grid, (int64_t)cell, step), .most_slope = most_slope,
         .reach = (int)ceil(CLEAR_SIGMAS * tg__smoothed_blur_voxels(m->edges, 0) / (double)step),
-        .contrast = (float)(m->edges->high - m->edges->low)};
+        .contrast = (float)(m->high - m->low)};
     size_t count = tg__column_means(&cone->columns);
     TG_ALLOCATE_ZEROS(cone->artefact, count);
     TG_ALLOCATE(m->grey, count);
@@ -234,7 +260,7 @@ static tg_status start_model(model *m, int64_t step, double most_slope)
     tg__field grey = tg__scan_values(m->scan);
     TG_TRY(tg__average_columns(m->grey, &cone->columns, &grey));
     for (size_t i = 0; i < count; i++)
-        m->grey[i] = (m->grey[i] - (float)m->edges->low) / cone->contrast;
+        m->grey[i] = (m->grey[i] - (float)m->low) / cone->contrast;
     TG_TRY(tg__shadow_zone_new(&m->zone, &cone->columns, most_slope));
     return segment(m);
 }
@@ -248,7 +274,7 @@ tg_status tg__fit_cone(tg__cone **out, const tg__scan *scan, const tg__edge_surv
     if (MIN(size[0], MIN(size[1], size[2])) < LEAST_STEPS * rough ||
         !level_faces_are_faint(scan, edges))
         return TG_OK;
-    g_auto(model) m = {scan, edges, .insert = insert};
+    g_auto(model) m = {scan, edges, insert, edges->low, .high = edges->high};
     TG_TRY(start_model(&m, rough, MOST_SLOPE));
     double before = misfit(&m), least = INFINITY, half = m.cone->columns.size[2] / 2.0;
     for (int n = 0; n < TRIED_CONES; n++)
@@ -258,6 +284,7 @@ tg_status tg__fit_cone(tg__cone **out, const tg__scan *scan, const tg__edge_surv
     if (!(least < (1 - LEAST_EXPLAINED) * before))
         return TG_OK;
     double slope = (half + fabs(path.middle)) / path.distance, ratio = (double)rough / (double)fine;
+    read_grey_values(&m);
     TG_TRY(start_model(&m, fine, MIN(SPARE_SLOPE * slope, MOST_SLOPE)));
     m.cone->path = (tg__source_path){path.distance * ratio, path.middle * ratio};
     for (int round = 1;; round++) {

@@ -5,6 +5,10 @@
 #include "Core/order.h"
 #include "Geometry/transform.h"
 
+enum {
+    LEVEL_REACH =
+        1 /* a surface is no wall if it lies between the voxels this far above and below */
+};
 /* Doubts are two SD, as a share of the contrast. */
 /* The share of a correction for beam hardening and rings that may be wrong. */
 static const float CORRECTION_DOUBT = 0.3F;
@@ -15,7 +19,9 @@ static const float HARDENING_DOUBT = 1.1F, BOWL_DOUBT = 9, MOST_HARDENING_DOUBT 
 static const float HARMLESS_BOWL = 0.004F;
 /* Of the cone-beam artefact around a place. Its correction takes the material as even, so the share
  * grows to this many times the RMS of the hardening. */
-static const float CONE_DOUBT = 0.25F, UNEVEN_CONE_DOUBT = 13;
+static const float CONE_DOUBT = 0.2F, UNEVEN_CONE_DOUBT = 10, MOST_CONE_DOUBT = 0.8F;
+/* A level face is unsure by this times that share of its smear. */
+static const float SMEAR_GAIN = 0.5F;
 /* Where an insert was painted over: of its contrast. On its own wall: of the wall's contrast. */
 static const float PAINTED_DOUBT = 0.025F, WALL_DOUBT = 0.06F;
 /* An insert's streaks, by their RMS over the part as a share of its contrast. Where strong: */
@@ -72,6 +78,23 @@ static float *insert_doubt_by_slice(const tg__segmented *s)
     return doubts;
 }
 
+static float cone_doubt(const tg__correction *c)
+{
+    float uneven = UNEVEN_CONE_DOUBT * (float)hypot(c->hardening.strength, c->hardening.bowl);
+    return CLAMP(uneven, CONE_DOUBT, MOST_CONE_DOUBT);
+}
+
+/* In voxels along the axis: how far the level's error takes a face that the cone has smeared. */
+static float smeared_doubt(const tg__segmented *s, const int64_t voxel[3])
+{
+    const tg__correction *c = s->subject.correction;
+    if (!c || !c->cone ||
+        tg__mask_get(s->mask, voxel[0], voxel[1], voxel[2] - LEVEL_REACH) ==
+            tg__mask_get(s->mask, voxel[0], voxel[1], voxel[2] + LEVEL_REACH))
+        return 0;
+    return SMEAR_GAIN * cone_doubt(c) * tg__cone_smear(c->cone, voxel);
+}
+
 static float doubt_at(const tg__segmented *s, const tg__scan *original, const float *of_insert,
                       float at[3], const int64_t voxel[3])
 {
@@ -83,10 +106,8 @@ static float doubt_at(const tg__segmented *s, const tg__scan *original, const fl
     float hardened = hypotf(HARDENING_DOUBT * (float)c->hardening.strength,
                             BOWL_DOUBT * fmaxf((float)c->hardening.bowl - HARMLESS_BOWL, 0));
     doubt = hypotf(doubt, fminf(hardened, MOST_HARDENING_DOUBT));
-    if (c->cone) {
-        float uneven = UNEVEN_CONE_DOUBT * (float)hypot(c->hardening.strength, c->hardening.bowl);
-        doubt = hypotf(doubt, CLAMP(uneven, CONE_DOUBT, 1) * tg__cone_size(c->cone, voxel));
-    }
+    if (c->cone)
+        doubt = hypotf(doubt, cone_doubt(c) * tg__cone_size(c->cone, voxel));
     float contrast = (float)(edges->high - edges->low), painted = grey_at(c->scan, at);
     float corrected = c->with_inserts ? grey_at(c->with_inserts, at) : painted;
     float changed = CORRECTION_DOUBT * (corrected - grey_at(original, at));
@@ -122,6 +143,8 @@ void tg__refined_uncertainty(float *uncertainty_mm, const tg_mesh *surface,
                           : 0;
         float flatness = 1 - doubt * doubt / (TOTAL_DOUBT * TOTAL_DOUBT);
         if (doubt > 0)
-            uncertainty_mm[v] = per_contrast_mm * doubt / MAX(flatness, 1 / MOST_WIDENING);
+            uncertainty_mm[v] =
+                hypotf(per_contrast_mm * doubt / MAX(flatness, 1 / MOST_WIDENING),
+                       smeared_doubt(segmented, voxel) * (float)original->grid->spacing_mm[2]);
     }
 }

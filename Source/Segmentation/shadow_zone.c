@@ -3,14 +3,14 @@
 /* From one slope to the next, a plane rises by this many steps over the columns' whole width. Twice
  * as many would fold the finest detail back into the field. */
 static const double RISE_A_SLOPE = 2;
-/* In squared steps: the blur that a second difference brings. */
-static const double OWN_VARIANCE = 1.0 / 6;
+/* In squared steps: the blur that two differences bring, and the most of a pass of three taps. */
+static const double OWN_VARIANCE = 1.0 / 6, MOST_PASS_VARIANCE = 0.5;
 
 /* All arrays hold lines of `length`: a column's steps, with `margin` more at each end. */
 struct tg__shadow_zone {
     int size[3], slopes, margin, length;
     double width, slope_step; /* the first of a column, in steps */
-    float *planes;            /* the second derivative of their sums, by u and v */
+    float *planes;            /* by u and v: how much their sums grow from the step before */
     float *work[2];
 };
 
@@ -76,19 +76,23 @@ static void shear(float *out, const float *in, const tg__shadow_zone *zone, int 
 void tg__shadow_zone_transform(tg__shadow_zone *zone, const float *object, double variance)
 {
     const int *size = zone->size;
+    int passes = (int)ceil(fabs(variance - OWN_VARIANCE) / MOST_PASS_VARIANCE);
     float scale = (float)pow(zone->slope_step * zone->width / (2 * G_PI), 2),
-          side = (float)MIN((variance - OWN_VARIANCE) / 2, 1.0 / 3);
+          side = (float)((variance - OWN_VARIANCE) / (2 * MAX(passes, 1)));
 #pragma omp parallel for
     for (int column = 0; column < size[0] * size[1]; column++) {
         const float *in = object + (size_t)column * size[2];
         float *line = zone->work[0] + (size_t)column * zone->length;
         memset(line, 0, zone->length * sizeof *line);
-        line += zone->margin;
-        for (int z = 0; z < size[2]; z++) {
-            float bend = scale * (in[MAX(z - 1, 0)] - 2 * in[z] + in[MIN(z + 1, size[2] - 1)]);
-            line[z - 1] += side * bend;
-            line[z] += (1 - 2 * side) * bend;
-            line[z + 1] += side * bend;
+        for (int z = 1; z < size[2]; z++)
+            line[zone->margin + z] = scale * (in[z] - in[z - 1]);
+        for (int pass = 0; pass < passes; pass++) {
+            float before = 0;
+            for (int s = 0; s + 1 < zone->length; s++) {
+                float own = line[s];
+                line[s] += side * (before - 2 * own + line[s + 1]);
+                before = own;
+            }
         }
     }
     shear(zone->work[1], zone->work[0], zone, size[1], size[0], zone->slopes, -1);
@@ -98,7 +102,7 @@ void tg__shadow_zone_transform(tg__shadow_zone *zone, const float *object, doubl
 void tg__shadow_zone_artefact(float *out, tg__shadow_zone *zone, tg__source_path path)
 {
     const int *size = zone->size, slopes = zone->slopes, length = zone->length;
-    float middle = (float)((length - 1) / 2.0 + path.middle),
+    float middle = (float)(length / 2.0 + path.middle),
           slopes_a_step = (float)(1 / (path.distance * zone->slope_step));
 #pragma omp parallel for
     for (int plane = 0; plane < slopes * slopes; plane++) {
@@ -111,7 +115,9 @@ void tg__shadow_zone_artefact(float *out, tg__shadow_zone *zone, tg__source_path
     }
     shear(zone->work[1], zone->work[0], zone, slopes, slopes, size[0], 1);
     shear(zone->work[0], zone->work[1], zone, size[0], slopes, size[1], 1);
-    for (size_t column = 0; column < (size_t)size[0] * size[1]; column++)
-        memcpy(out + column * size[2], zone->work[0] + column * length + zone->margin,
-               size[2] * sizeof *out);
+    for (size_t column = 0; column < (size_t)size[0] * size[1]; column++) {
+        const float *line = zone->work[0] + column * length + zone->margin;
+        for (int z = 0; z < size[2]; z++)
+            *out++ = line[z + 1] - line[z];
+    }
 }

@@ -2,7 +2,8 @@
  * (Tuy, 1983), known as the shadow zone of Radon space.
  *
  * The plane z = s - u x - v y lies in it if the length of (u, v) is under |s - middle| / distance.
- * Radon's inversion, taken over those planes alone, gives what the reconstruction lacks. They are
+ * Radon's inversion, taken over those planes alone, gives what the reconstruction lacks. Feldkamp's
+ * method lacks their first derivative, so the second is taken after the cut (Hu, 1996). They are
  * all nearly level, so the object is needed only as the means of wide columns. Sums over them are
  * two shears, one for each slope. */
 #ifndef TG_SEGMENTATION_SHADOW_ZONE_H

@@ -114,6 +114,11 @@ static void conclude(tg__part *part, tg__reasons *reasons, const tg__ct *ct)
                 "left against right.");
         part->alignment.mismatch = TG_MISMATCH_NONE;
     }
+    if (tg__gravest(reasons) == TG_VERDICT_INCONCLUSIVE && ct && ct->correction &&
+        ct->correction->cone)
+        tg__reason(reasons, TG_VERDICT_NONE,
+                   "Faces lie nearly level in the scan, where a cone beam smears them. Tilt the "
+                   "part by 20 degrees or more.");
     if (part->alignment.mismatch == TG_MISMATCH_MIRRORED && ct &&
         tg__volume_lacks_handedness(ct->volume))
         tg__reason(

@@ -35,6 +35,8 @@ static const double LEAST_FEATURE = 4;
  * part.
  */
 static const double WIDE_SPREAD_SHARE = 1.0 / 40;
+/* Of the diagonal: how far a shrinkage of some 7% moves a face. */
+static const double LOOSE_SLACK_SHARE = 0.02;
 /* Two surfaces stay as they lie if that scores this share of the best pose. */
 static const double AS_THEY_LIE_SHARE = 0.995;
 
@@ -281,6 +283,34 @@ static void enter_rough_candidates(pose_search *c, const tg__placement *found, b
             g_array_append_val(c->candidates, found->rough[i]);
 }
 
+/* A part that shrank unevenly fits nowhere exactly, while turned by a right angle it may have the
+ * faces around one corner exact. A loose fit of the whole reference beats that. */
+static tg_status prefer_whole(tg__placement *found, const pose_search *c)
+{
+    double least = FOUND_SHARE * c->target->area_mm2, so_far,
+           slack_mm = MAX(LOOSE_SLACK_SHARE * c->target->diagonal_mm, c->slack_mm);
+    if (found->pose.score > least || tg__cloud_area(c->medium) < least)
+        return TG_OK;
+    TG_TRY(tg__explained_area(&so_far, &found->pose, c->target, c->medium, slack_mm));
+    least = MAX(least, (1 + CHANCE_SHARE) * so_far);
+    if (least > c->target->area_mm2)
+        return TG_OK;
+    tg__pose best = {found->pose.to_reference, .score = 0};
+    for (size_t i = 0; i < found->rough_count; i++) {
+        tg__pose wide = {found->rough[i].to_reference,
+                         .spread_mm = WIDE_SPREAD_SHARE * c->target->diagonal_mm};
+        TG_TRY(refine_on(&wide, c, c->sparse, 3));
+        TG_TRY(tg__explained_area(&wide.score, &wide, c->target, c->sparse, slack_mm));
+        best = wide.score > best.score ? wide : best;
+    }
+    TG_TRY(tg__explained_area(&best.score, &best, c->target, c->medium, slack_mm));
+    if (best.score < least)
+        return TG_OK;
+    TG_TRY(finish(&best, c));
+    found->pose = best;
+    return tg__explained_area(&found->pose.score, &best, c->target, c->source.cloud, c->slack_mm);
+}
+
 tg_status tg__final_pose(tg__placement *found, const tg__target *target, tg__source source)
 {
     tg__pose *best = &found->pose;
@@ -306,5 +336,6 @@ tg_status tg__final_pose(tg__placement *found, const tg__target *target, tg__sou
         TG_TRY(try_candidates(&replaced, best, &c));
     }
     found->stray_mm2 = c.stray_mm2;
+    TG_TRY(prefer_whole(found, &c));
     return prefer_as_they_lie(best, &c);
 }

@@ -1,5 +1,6 @@
 #include "verdicts.h"
 
+#include "Geometry/transform.h"
 #include "Jobs/Evaluate/evaluation.h"
 #include "Simulation/solids.h"
 
@@ -94,6 +95,8 @@ static void measure_errors(judged *j, const tg_evaluation *e, const tg_mesh *par
                            const tg_transform *pose, double voxel_mm)
 {
     const tg__side *side = &e->measurements[0].comparison.part;
+    const tg_grid *grid = &e->findings.scan->grid;
+    tg_transform to_index = tg__mm_to_index(grid);
     g_autoptr(tg_mesh) truth = NULL;
     g_autoptr(tg__search) search = NULL;
     g_autofree tg__hit *hits = g_new(tg__hit, side->deviation.count);
@@ -106,8 +109,34 @@ static void measure_errors(judged *j, const tg_evaluation *e, const tg_mesh *par
         double share = side->deviation.areas_mm2[v] / side->due_mm2;
         j->mean_error += share * fabsf(hits[v].distance) / voxel_mm;
         j->covered_share += share * (fabsf(hits[v].distance) <= side->uncertainty_mm[v]);
+        tg__vec at = tg__apply(&to_index, tg__load(side->points[v]));
+        if (hypot(at.x - (double)(grid->size[0] - 1) / 2, at.y - (double)(grid->size[1] - 1) / 2) <
+            4)
+            j->axis_error = fmax(j->axis_error, fabsf(hits[v].distance) / voxel_mm);
     }
     j->uncertainty = tg_evaluation_verdict(e)->uncertainty_mm / voxel_mm;
+}
+
+static void judge(judged *j, const tg_mesh *part, const tg_phantom_options *o)
+{
+    g_autoptr(tg_volume) scan = NULL;
+    g_autoptr(tg_evaluation) e = NULL;
+    tg_transform pose;
+    assert_ok(tg_phantom_scan(&scan, &pose, part, o));
+    tg_evaluate_options options = one_method(TG_METHOD_REFINED, o->voxel_mm);
+    assert_ok(tg_evaluate(&e, scan, part, &options));
+    j->verdict = tg_evaluation_verdict(e)->kind;
+    j->reason = text_of("%s", tg_evaluation_verdict(e)->reasons[0]);
+    j->had_cone = e->findings.had_cone;
+    if (j->fault == NO_FAULT)
+        measure_errors(j, e, part, &pose, o->voxel_mm);
+}
+
+judged judge_phantom(const tg_mesh *part, const tg_phantom_options *options)
+{
+    judged j = {.material = options->material};
+    judge(&j, part, options);
+    return j;
 }
 
 judged judge_scan(int number, int width)
@@ -134,15 +163,6 @@ judged judge_scan(int number, int width)
     o.foam = tg__random_below(&random, 3) == 0;
     g_autoptr(tg_mesh) added =
         add_fault(&o, j.fault, part, tg__scale(tg__add(low, high), 0.5), &random);
-    g_autoptr(tg_volume) scan = NULL;
-    g_autoptr(tg_evaluation) e = NULL;
-    tg_transform pose;
-    assert_ok(tg_phantom_scan(&scan, &pose, part, &o));
-    tg_evaluate_options options = one_method(TG_METHOD_REFINED, o.voxel_mm);
-    assert_ok(tg_evaluate(&e, scan, part, &options));
-    j.verdict = tg_evaluation_verdict(e)->kind;
-    j.reason = text_of("%s", tg_evaluation_verdict(e)->reasons[0]);
-    if (j.fault == NO_FAULT)
-        measure_errors(&j, e, part, &pose, o.voxel_mm);
+    judge(&j, part, &o);
     return j;
 }

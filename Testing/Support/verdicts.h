@@ -23,12 +23,17 @@ typedef struct judged {
     fault fault;
     tg_verdict_kind verdict;
     const char *reason; /* the first */
+    bool had_cone;
     /* Of a sound part, against the surface that was scanned; lengths are in voxels. */
     double mean_error, uncertainty, covered_share;
+    double axis_error; /* the worst within four voxels of the axis */
 } judged;
 
 /* The number draws the part, its material, pose and fault, and the scanner. Odd numbers are faulty.
  * The tolerance is one voxel. */
 judged judge_scan(int number, int width);
+
+/* The same for a part and a scanner that are given. */
+judged judge_phantom(const tg_mesh *part, const tg_phantom_options *options);
 
 #endif

@@ -143,7 +143,29 @@ TEST(meshes_align_and_their_stretch_is_reported_not_applied)
     assert_int_equal(found.mismatch, TG_MISMATCH_NONE);
 }
 
-RUN_TESTS(cmocka_unit_test(a_small_feature_decides_the_pose),
+TEST(a_block_that_shrank_unevenly_is_not_turned_by_a_right_angle)
+{
+    const tg__vec size = {{20, 16, 12}},
+                  stretches[] = {
+                      {{1, 1, 1.055}}, {{1, 1, 0.93}}, {{1.03, 1.03, 1}}, {{0.97, 0.97, 1.02}}};
+    g_autoptr(tg_mesh) reference = box_mesh(tg__scale(size, -0.5), tg__scale(size, 0.5));
+    for (size_t n = 0; n < 2 * G_N_ELEMENTS(stretches); n++) {
+        tg__random random = tg__random_stream(n, 0);
+        tg_transform pose = tg__random_rotation(&random),
+                     printing = tg__then(tg__scaling(stretches[n / 2]), pose);
+        g_autoptr(tg_mesh) printed = NULL;
+        assert_ok(tg_mesh_copy(&printed, reference));
+        tg_mesh_transform(printed, &printing);
+        tg_alignment found;
+        assert_ok(tg_align(&found, reference, printed, NULL));
+        tg_transform turn = tg__then(found.reference_to_scan, tg__inverse(pose));
+        for (int axis = 0; axis < 3; axis++)
+            assert_near(fabs(turn.m[axis][axis]), 1, 1e-3);
+    }
+}
+
+RUN_TESTS(cmocka_unit_test(a_block_that_shrank_unevenly_is_not_turned_by_a_right_angle),
+          cmocka_unit_test(a_small_feature_decides_the_pose),
           cmocka_unit_test(only_truly_free_rotations_are_counted),
           cmocka_unit_test(a_holder_a_cut_and_extra_material_do_not_pull_the_pose),
           cmocka_unit_test(each_selectable_alignment_finds_the_pose),

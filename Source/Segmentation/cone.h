@@ -15,6 +15,7 @@
 #include "Segmentation/shadow_zone.h"
 
 typedef struct tg__cone {
+    bool smears_faces; /* plainly, of the first material */
     tg__columns columns;
     tg__source_path path;
     double most_slope;
@@ -24,9 +25,9 @@ typedef struct tg__cone {
 } tg__cone;
 
 /* `out` is NULL if there is no such artefact. `insert` is the edge of a denser material, or NULL.
- */
+ * A scan that has neither that nor hardening is tried only if its level faces look faint. */
 tg_status tg__fit_cone(tg__cone **out, const tg__scan *scan, const tg__edge_survey *edges,
-                       const tg__edge_survey *insert);
+                       const tg__edge_survey *insert, bool is_hardened);
 void tg__cone_free(tg__cone *cone);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__cone, tg__cone_free)
 

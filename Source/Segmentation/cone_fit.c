@@ -23,12 +23,13 @@ static const double RISE_A_COLUMN = 0.7;
  * down. */
 static const float PURE_MARGIN = 0.03F;
 static const double CLEAR_SIGMAS = 2;
-/* The fit is tried if, this many sigma to either side, level faces show this share of the contrast
+/* Level faces are faint if, this many sigma to either side, they show this share of the contrast
  * less than the others do. Less moves no face by 0.05 voxel. */
 static const double PROBE_SIGMAS = 3, LEAST_FADING = 0.02;
-/* Of the squared differences, noise included. Chance and other artefacts explain a third as much.
+/* Of the squared differences, noise included. Chance explains under 0.01, and so little is
+ * harmless.
  */
-static const double LEAST_EXPLAINED = 0.1;
+static const double LEAST_EXPLAINED = 0.04;
 /* Shading is read over this share of the scan's width: further than a face is smeared. It tends to
  * none where that holds less than this many clear steps. */
 static const float SHADING_REACH = 0.07F, SHADING_PRIOR = 0.1F;
@@ -59,7 +60,6 @@ static void model_clear(model *m)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(model, model_clear)
 
-/* The quick test that spares most scans the rest. */
 static bool level_faces_are_faint(const tg__scan *scan, const tg__edge_survey *edges)
 {
     tg_transform to_index = tg__mm_to_index(scan->grid);
@@ -247,7 +247,8 @@ static tg_status start_model(model *m, int64_t step, double most_slope)
     double cell = CLAMP(RISE_A_COLUMN / most_slope, 1, LEAST_STEPS / 2.0) * (double)step;
     tg__cone *cone = m->cone = g_new(tg__cone, 1);
     *cone = (tg__cone){
-        tg__columns_over(grid, (int64_t)cell, step), .most_slope = most_slope,
+        .columns = tg__columns_over(grid, (int64_t)cell, step),
+        .most_slope = most_slope,
         .reach = (int)ceil(CLEAR_SIGMAS * tg__smoothed_blur_voxels(m->edges, 0) / (double)step),
         .contrast = (float)(m->high - m->low)};
     size_t count = tg__column_means(&cone->columns);
@@ -266,13 +267,14 @@ static tg_status start_model(model *m, int64_t step, double most_slope)
 }
 
 tg_status tg__fit_cone(tg__cone **out, const tg__scan *scan, const tg__edge_survey *edges,
-                       const tg__edge_survey *insert)
+                       const tg__edge_survey *insert, bool is_hardened)
 {
     *out = NULL;
     const int64_t *size = scan->grid->size, rough = step_for(scan->grid, PILOT_WIDTH),
                   fine = step_for(scan->grid, MOST_WIDTH);
+    bool smears_faces = level_faces_are_faint(scan, edges);
     if (MIN(size[0], MIN(size[1], size[2])) < LEAST_STEPS * rough ||
-        !level_faces_are_faint(scan, edges))
+        !(smears_faces || insert || is_hardened))
         return TG_OK;
     g_auto(model) m = {scan, edges, insert, edges->low, .high = edges->high};
     TG_TRY(start_model(&m, rough, MOST_SLOPE));
@@ -296,6 +298,7 @@ tg_status tg__fit_cone(tg__cone **out, const tg__scan *scan, const tg__edge_surv
         TG_TRY(tg__parallel(NULL, m.cone->columns.size[1], find_excess, &m));
         TG_TRY(segment(&m));
     }
+    m.cone->smears_faces = smears_faces;
     *out = g_steal_pointer(&m.cone);
     return TG_OK;
 }

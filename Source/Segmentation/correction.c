@@ -86,11 +86,12 @@ static tg_status paint_over(tg__correction *c, tg__mask *mask, const tg_segment_
 static tg_status correct_cone(tg__correction *c, const tg_segment_options *options)
 {
     g_autoptr(tg_volume) corrected = NULL;
-    TG_TRY(tg__fit_cone(&c->cone, c->scan, c->edges, c->inserts));
+    TG_TRY(tg__fit_cone(&c->cone, c->scan, c->edges, c->inserts, c->hardening.strength > 0));
     if (!c->cone)
         return TG_OK;
     TG_TRY(tg__remove_cone(&corrected, c->scan, c->cone));
-    return adopt(c, &c->without_cone, g_steal_pointer(&corrected), options, false);
+    TG_TRY(adopt(c, &c->without_cone, g_steal_pointer(&corrected), options, false));
+    return tg__estimate_hardening(&c->hardening, c->scan, c->edges, c->inserts, c->cone);
 }
 
 /* Of `scan`, by the shapes of its latest correction. */
@@ -105,7 +106,6 @@ static tg_status correct_slices(tg__correction *c, const tg_segment_options *opt
 {
     const tg__scan *scan = c->scan;
     g_autoptr(tg_volume) corrected = NULL;
-    TG_TRY(tg__estimate_hardening(&c->hardening, scan, c->edges, c->inserts, c->cone));
     double strength = c->hardening.strength;
     if (strength > STRONG)
         TG_TRY(correct_hardening(&corrected, c, scan, !c->inserts));
@@ -128,6 +128,7 @@ tg_status tg__correct(tg__correction **out, const tg__scan *scan, const tg__edge
     *c = (tg__correction){scan, .edges = edges, .is_embedded = is_embedded(scan, edges)};
     TG_TRY(tg__survey_inserts(&c->inserts, scan, edges));
     if (!c->is_embedded) {
+        TG_TRY(tg__estimate_hardening(&c->hardening, scan, edges, c->inserts, NULL));
         TG_TRY(correct_cone(c, options));
         TG_TRY(correct_slices(c, options));
     }

@@ -115,7 +115,7 @@ static void conclude(tg__part *part, tg__reasons *reasons, const tg__ct *ct)
         part->alignment.mismatch = TG_MISMATCH_NONE;
     }
     if (tg__gravest(reasons) == TG_VERDICT_INCONCLUSIVE && ct && ct->correction &&
-        ct->correction->cone)
+        ct->correction->cone && ct->correction->cone->smears_faces)
         tg__reason(reasons, TG_VERDICT_NONE,
                    "Faces lie nearly level in the scan, where a cone beam smears them. Tilt the "
                    "part by 20 degrees or more.");

@@ -15,7 +15,7 @@
 #include "Segmentation/shadow_zone.h"
 
 typedef struct tg__cone {
-    bool smears_faces; /* plainly, of the first material */
+    bool smears_faces; /* flat ones lie within its angle of level */
     tg__columns columns;
     tg__source_path path;
     double most_slope;

@@ -30,6 +30,8 @@ static const double PROBE_SIGMAS = 3, LEAST_FADING = 0.02;
  * harmless.
  */
 static const double LEAST_EXPLAINED = 0.04;
+/* Flat faces within the cone's angle of level give more than this, and all else less. */
+static const double SMEARING_EXPLAINED = 0.35;
 /* Shading is read over this share of the scan's width: further than a face is smeared. It tends to
  * none where that holds less than this many clear steps. */
 static const float SHADING_REACH = 0.07F, SHADING_PRIOR = 0.1F;
@@ -272,9 +274,8 @@ tg_status tg__fit_cone(tg__cone **out, const tg__scan *scan, const tg__edge_surv
     *out = NULL;
     const int64_t *size = scan->grid->size, rough = step_for(scan->grid, PILOT_WIDTH),
                   fine = step_for(scan->grid, MOST_WIDTH);
-    bool smears_faces = level_faces_are_faint(scan, edges);
     if (MIN(size[0], MIN(size[1], size[2])) < LEAST_STEPS * rough ||
-        !(smears_faces || insert || is_hardened))
+        !(insert || is_hardened || level_faces_are_faint(scan, edges)))
         return TG_OK;
     g_auto(model) m = {scan, edges, insert, edges->low, .high = edges->high};
     TG_TRY(start_model(&m, rough, MOST_SLOPE));
@@ -298,7 +299,7 @@ tg_status tg__fit_cone(tg__cone **out, const tg__scan *scan, const tg__edge_surv
         TG_TRY(tg__parallel(NULL, m.cone->columns.size[1], find_excess, &m));
         TG_TRY(segment(&m));
     }
-    m.cone->smears_faces = smears_faces;
+    m.cone->smears_faces = least < (1 - SMEARING_EXPLAINED) * before;
     *out = g_steal_pointer(&m.cone);
     return TG_OK;
 }

@@ -145,8 +145,9 @@ static float most_square_rise(const model *m, int z)
 {
     int64_t voxel[3];
     voxel_of(voxel, m, 0, 0, z);
-    return m->cone ? (float)pow(2 * GRAZING_SHARE / tg__cone_slope(m->cone, voxel[2]), 2)
-                   : INFINITY;
+    return m->cone && m->cone->smears_faces
+               ? (float)pow(2 * GRAZING_SHARE / tg__cone_slope(m->cone, voxel[2]), 2)
+               : INFINITY;
 }
 
 /* Adds the weighted functions of one length. */

@@ -25,7 +25,7 @@ static const float SMEAR_GAIN = 0.5F;
 /* Where an insert was painted over: of its contrast. On its own wall: of the wall's contrast. */
 static const float PAINTED_DOUBT = 0.025F, WALL_DOUBT = 0.06F;
 /* An insert's streaks, by their RMS over the part as a share of its contrast. Where strong: */
-static const float INSERT_DOUBT = 0.004F, STREAKED_DOUBT = 0.45F;
+static const float INSERT_DOUBT = 0.003F, STREAKED_DOUBT = 0.45F;
 /* They stay within this share of the scan's width from the slices that hold the insert, as the cone
  * is narrow. Scatter takes this share of their variance everywhere. */
 static const double CONE_SPREAD = 0.03, SCATTERED_SHARE = 0.15;

@@ -30,6 +30,8 @@ static const double PROBE_SIGMAS = 3, LEAST_FADING = 0.02;
  * harmless.
  */
 static const double LEAST_EXPLAINED = 0.04;
+/* An insert's streaks swell those squares, while its own sheets can pass for material. */
+static const double LEAST_EXPLAINED_WITH_INSERT = 0.005;
 /* Flat faces within the cone's angle of level give more than this, and all else less. */
 static const double SMEARING_EXPLAINED = 0.35;
 /* Shading is read over this share of the scan's width: further than a face is smeared. It tends to
@@ -284,7 +286,7 @@ tg_status tg__fit_cone(tg__cone **out, const tg__scan *scan, const tg__edge_surv
         try_path(&m, &least, (tg__source_path){half / MOST_SLOPE * pow(1.5, n), 0});
     least = refine_path(&m, 0.2, 0.1);
     tg__source_path path = m.cone->path;
-    if (!(least < (1 - LEAST_EXPLAINED) * before))
+    if (!(least < (1 - (insert ? LEAST_EXPLAINED_WITH_INSERT : LEAST_EXPLAINED)) * before))
         return TG_OK;
     double slope = (half + fabs(path.middle)) / path.distance, ratio = (double)rough / (double)fine;
     read_grey_values(&m);

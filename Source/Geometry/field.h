@@ -30,6 +30,19 @@ tg_status tg__smooth_box(float *out, const tg__field *source, const tg_grid *gri
 tg_status tg__smooth_volume(tg_volume **out, const tg__field *source, const tg_grid *grid,
                             const double sigma_voxels[3], tg_voxel_type type);
 
+typedef struct tg__between {
+    int below, above;
+    float share; /* of the one above */
+} tg__between;
+
+/* Of `count` bins of `binning` voxels each, those whose centres lie on either side of a voxel. */
+static inline tg__between tg__bins_around(int64_t voxel, int64_t binning, int count)
+{
+    float at = ((float)voxel + 0.5F) / (float)binning - 0.5F;
+    at = CLAMP(at, 0, (float)count - 1);
+    return (tg__between){(int)at, MIN((int)at + 1, count - 1), at - floorf(at)};
+}
+
 typedef struct tg__noise {
     double sd;
     double correlation; /* between neighbouring voxels */

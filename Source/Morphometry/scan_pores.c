@@ -14,6 +14,15 @@ static tg_status fill_unstreaked(float *values, const tg__box *box, const void *
     return TG_OK;
 }
 
+static tg_status fill_ringless(float *values, const tg__box *box, const void *payload)
+{
+    const tg__correction *c = payload;
+    tg__field grey = tg__scan_values(c->with_hardening);
+    TG_TRY(grey.fill(values, box, grey.payload));
+    tg__subtract_rings(values, box, c->rings, c->with_hardening);
+    return TG_OK;
+}
+
 tg__grey_part tg__grey_part_of(const tg__scan *scan, const tg__edge_survey *edges,
                                const tg__correction *correction, bool dark)
 {
@@ -30,9 +39,11 @@ tg__grey_part tg__grey_part_of(const tg__scan *scan, const tg__edge_survey *edge
     tg__grey_part part = {tg__scan_values(scan), dark ? edges->low : edges->high,
                           dark ? edges->high : edges->low, .noise = edges->noise};
     memcpy(part.blur_voxels, edges->blur_voxels, sizeof part.blur_voxels);
-    part.rings = correction ? correction->rings : 0;
+    part.rings = correction && correction->rings ? correction->rings->strength : 0;
     part.has_streaks = correction && correction->streaked;
     if (part.has_streaks)
         part.grey = (tg__field){fill_unstreaked, correction};
+    else if (correction && correction->rings && scan == correction->with_hardening)
+        part.grey = (tg__field){fill_ringless, correction};
     return part;
 }

@@ -8,16 +8,11 @@ enum {
     TASK_SLICES = 16
 };
 
-static int64_t span_along(const tg__columns *columns, int axis)
-{
-    return axis < 2 ? columns->cell : columns->step;
-}
-
 tg__columns tg__columns_over(const tg_grid *grid, int64_t cell, int64_t step)
 {
     tg__columns columns = {*grid, cell, .step = step};
     for (int axis = 0; axis < 3; axis++)
-        columns.size[axis] = (int)((grid->size[axis] - 1) / span_along(&columns, axis) + 1);
+        columns.size[axis] = (int)((grid->size[axis] - 1) / (axis < 2 ? cell : step) + 1);
     return columns;
 }
 
@@ -80,26 +75,17 @@ tg_status tg__average_columns(float *means, const tg__columns *columns, const tg
                         average_some, &job);
 }
 
-/* The mean before a voxel, and the share of the next. */
-static int64_t mean_before(float *share, const tg__columns *columns, int axis, int64_t voxel)
-{
-    float at = ((float)voxel + 0.5F) / (float)span_along(columns, axis) - 0.5F;
-    at = CLAMP(at, 0, (float)columns->size[axis] - 1);
-    int64_t before = MIN((int64_t)at, columns->size[axis] - 2);
-    *share = at - (float)before;
-    return before;
-}
-
 static void subtract_row(float *restrict values, const tg__columns *c, const float *restrict means,
                          float factor, int64_t y, int64_t z)
 {
-    float v, w, before = 0;
-    int64_t row = mean_before(&v, c, 1, y), step = mean_before(&w, c, 2, z);
+    tg__between rows = tg__bins_around(y, c->cell, c->size[1]),
+                steps = tg__bins_around(z, c->step, c->size[2]);
+    float v = rows.share, w = steps.share, before = 0;
     for (int64_t column = 0, x = 0; column <= c->size[0]; column++) {
-        const float *near = means + tg__column_place(c, MIN(column, c->size[0] - 1), row, step),
-                    *far = near + tg__column_place(c, 0, 1, 0);
-        float own = factor * ((1 - v) * ((1 - w) * near[0] + w * near[1]) +
-                              v * ((1 - w) * far[0] + w * far[1]));
+        const float *near = means + tg__column_place(c, MIN(column, c->size[0] - 1), rows.below, 0),
+                    *far = near + tg__column_place(c, 0, rows.above - rows.below, 0);
+        float own = factor * ((1 - v) * ((1 - w) * near[steps.below] + w * near[steps.above]) +
+                              v * ((1 - w) * far[steps.below] + w * far[steps.above]));
         float rise = column ? (own - before) / (float)c->cell : 0,
               centre = ((float)column + 0.5F) * (float)c->cell - 0.5F;
         for (; x < MIN(column * c->cell + c->cell / 2, c->grid.size[0]); x++)

@@ -4,7 +4,7 @@
 
 #include "Geometry/field.h"
 
-/* Their means are held with z fastest and y slowest. Each axis has two or more. */
+/* Their means are held with z fastest and y slowest. */
 typedef struct tg__columns {
     tg_grid grid;
     int64_t cell, step; /* voxels across a column, and from one mean to the next along it */

@@ -26,8 +26,7 @@ static tg_status remove_from_slice(size_t slice, void *payload)
     g_autofree float *values = NULL;
     TG_ALLOCATE(values, width);
     for (int64_t y = 0; y < grid->size[1]; y++) {
-        tg__run span =
-            r->scan->spans ? r->scan->spans[y + z * grid->size[1]] : (tg__run){0, (int32_t)width};
+        tg__run span = tg__scan_span(r->scan, y, z);
         tg__box row = {{0, y, z}, {width, y + 1, z + 1}};
         tg__volume_load_box(values, r->volume, &row);
         tg__subtract_columns(values, &row, r->columns, r->means, r->factor);

@@ -26,12 +26,14 @@ static const double CLEAR_SIGMAS = 2;
 /* Level faces are faint if, this many sigma to either side, they show this share of the contrast
  * less than the others do. Less moves no face by 0.05 voxel. */
 static const double PROBE_SIGMAS = 3, LEAST_FADING = 0.02;
-/* Of the squared differences, noise included. Chance explains under 0.01, and so little is
- * harmless.
- */
+/* Of the squared differences, noise included. A model that explains less is left out: chance
+ * explains none, and so faint an artefact is harmless. */
 static const double LEAST_EXPLAINED = 0.04;
 /* An insert's streaks swell those squares, while its own sheets can pass for material. */
 static const double LEAST_EXPLAINED_WITH_INSERT = 0.005;
+/* The first and the last stride of a search for the path, in each model, as shares of the distance
+ * and of half the depth. The first spans half the step between the cones that were tried. */
+static const double PILOT_STRIDES[] = {0.2, 0.1}, FINE_STRIDES[] = {0.04, 0.02};
 /* Flat faces within the cone's angle of level give more than this, and all else less. */
 static const double SMEARING_EXPLAINED = 0.35;
 /* Shading is read over this share of the scan's width: further than a face is smeared. It tends to
@@ -179,10 +181,13 @@ static tg_status find_excess(size_t row, void *payload)
 }
 
 /* Beside a smeared face the edge survey misreads both grey values. */
-static void read_grey_values(model *m)
+static tg_status read_grey_values(model *m)
 {
     size_t count = tg__column_means(&m->cone->columns);
-    float *values = m->excess, *weights = m->fading, found[2];
+    g_autofree float *values = NULL, *weights = NULL;
+    TG_ALLOCATE(values, count);
+    TG_ALLOCATE(weights, count);
+    float found[2];
     for (int material = 0; material < 2; material++) {
         for (size_t i = 0; i < count; i++) {
             values[i] = m->grey[i] - (float)material;
@@ -192,6 +197,7 @@ static void read_grey_values(model *m)
     }
     m->low += isnan(found[0]) ? 0 : found[0];
     m->high += isnan(found[1]) ? 0 : found[1];
+    return TG_OK;
 }
 
 /* The squares that the artefact leaves in the differences along z, which shading hardly touches. */
@@ -217,12 +223,12 @@ static bool try_path(model *m, double *least, tg__source_path path)
     return true;
 }
 
-/* A compass search. Strides are shares of the distance, and of half the depth. Gives the misfit. */
-static double refine_path(model *m, double stride, double least_stride)
+/* A compass search. Gives the misfit. */
+static double refine_path(model *m, const double strides[2])
 {
-    double least = INFINITY;
+    double least = INFINITY, stride = strides[0];
     try_path(m, &least, m->cone->path);
-    for (int moves = 0; stride >= least_stride && moves < MOST_MOVES; moves++) {
+    for (int moves = 0; stride >= strides[1] && moves < MOST_MOVES; moves++) {
         bool has_moved = false;
         for (int of_middle = 0; of_middle < 2; of_middle++)
             for (int way = 1; way >= -1; way -= 2) {
@@ -284,17 +290,17 @@ tg_status tg__fit_cone(tg__cone **out, const tg__scan *scan, const tg__edge_surv
     double before = misfit(&m), least = INFINITY, half = m.cone->columns.size[2] / 2.0;
     for (int n = 0; n < TRIED_CONES; n++)
         try_path(&m, &least, (tg__source_path){half / MOST_SLOPE * pow(1.5, n), 0});
-    least = refine_path(&m, 0.2, 0.1);
+    least = refine_path(&m, PILOT_STRIDES);
     tg__source_path path = m.cone->path;
     if (!(least < (1 - (insert ? LEAST_EXPLAINED_WITH_INSERT : LEAST_EXPLAINED)) * before))
         return TG_OK;
     double slope = (half + fabs(path.middle)) / path.distance, ratio = (double)rough / (double)fine;
-    read_grey_values(&m);
+    TG_TRY(read_grey_values(&m));
     TG_TRY(start_model(&m, fine, MIN(SPARE_SLOPE * slope, MOST_SLOPE)));
     m.cone->path = (tg__source_path){path.distance * ratio, path.middle * ratio};
     for (int round = 1;; round++) {
         if (round == ROUNDS / 2)
-            refine_path(&m, 0.04, 0.02);
+            refine_path(&m, FINE_STRIDES);
         tg__shadow_zone_artefact(m.cone->artefact, m.zone, m.cone->path);
         if (round == ROUNDS)
             break;

@@ -1,7 +1,6 @@
 #include "Segmentation/correction.h"
 
 #include "Segmentation/inserts.h"
-#include "Segmentation/rings.h"
 
 /* Hardening is strong from this RMS, as a share of the contrast. It then spoils the shapes that its
  * correction starts from, so a rough correction comes first. What is left of its streaks is thin,
@@ -104,7 +103,7 @@ static tg_status correct_hardening(tg_volume **out, const tg__correction *c, con
 
 static tg_status correct_slices(tg__correction *c, const tg_segment_options *options)
 {
-    const tg__scan *scan = c->scan;
+    const tg__scan *scan = c->with_hardening = c->scan;
     g_autoptr(tg_volume) corrected = NULL;
     double strength = c->hardening.strength;
     if (strength > STRONG)
@@ -114,7 +113,11 @@ static tg_status correct_slices(tg__correction *c, const tg_segment_options *opt
     if (strength > 0)
         TG_TRY(correct_hardening(&corrected, c, scan, false));
     c->was_hardened = corrected || c->scan != scan;
-    TG_TRY(tg__remove_rings(&corrected, &c->rings, c->scan, c->edges));
+    TG_TRY(tg__find_rings(&c->rings, corrected ? corrected : c->scan->volume, c->scan, c->edges));
+    if (c->rings && !corrected)
+        TG_TRY(tg__scan_copy_voxels(&corrected, c->scan));
+    if (c->rings)
+        TG_TRY(tg__remove_rings(corrected, c->rings, c->scan));
     return corrected
                ? adopt(c, &c->flattened, g_steal_pointer(&corrected), options, strength > STRONG)
                : TG_OK;
@@ -162,6 +165,7 @@ void tg__correction_free(tg__correction *c)
     if (!c)
         return;
     tg__cone_free(c->cone);
+    tg__rings_free(c->rings);
     tg__mask_free(c->streaked);
     tg__mask_free(c->insert_mask);
     tg__edge_survey_free(c->inserts);

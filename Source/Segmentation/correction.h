@@ -5,6 +5,7 @@
 
 #include "Segmentation/cone.h"
 #include "Segmentation/hardening.h"
+#include "Segmentation/rings.h"
 
 typedef struct tg__corrected {
     tg_volume *volume;
@@ -15,9 +16,10 @@ typedef struct tg__corrected {
 typedef struct tg__correction {
     const tg__scan *scan; /* the corrected one, or the original */
     const tg__edge_survey *edges;
+    const tg__scan *with_hardening; /* the stage that hardening and rings were taken from */
     bool is_embedded; /* in something denser than air, as bone is; no model of the beam then fits */
     bool was_hardened;
-    double rings; /* their strength; 0 if there were none */
+    tg__rings *rings; /* NULL if there were none */
     tg__hardening hardening;
     tg__cone *cone;           /* NULL if no cone-beam artefact was taken out */
     tg__edge_survey *inserts; /* the edge of a denser material, or NULL */

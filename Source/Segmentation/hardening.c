@@ -225,19 +225,6 @@ static tg_status reconstruct_artefact(size_t stack, void *payload)
                                      m->linear, 1);
 }
 
-typedef struct between {
-    int below, above;
-    float share; /* of the one above */
-} between;
-
-/* The pixels on either side of a voxel. */
-static between pixels_around(const model *m, int64_t voxel, int axis, int size)
-{
-    float at = ((float)(voxel - m->box.low[axis]) + 0.5F) / (float)m->binning - 0.5F;
-    at = CLAMP(at, 0, (float)size - 1);
-    return (between){(int)at, MIN((int)at + 1, size - 1), at - floorf(at)};
-}
-
 static tg_status subtract_from_slice(size_t slice, void *payload)
 {
     const model *m = payload;
@@ -246,9 +233,9 @@ static tg_status subtract_from_slice(size_t slice, void *payload)
     g_autofree float *values = NULL;
     TG_ALLOCATE(values, width + m->radon.width);
     float *line = values + width, contrast = (float)(m->edges[0]->high - m->edges[0]->low);
-    between up = pixels_around(m, z, 2, m->depth);
+    tg__between up = tg__bins_around(z - m->box.low[2], m->binning, m->depth);
     for (int64_t y = m->box.low[1]; y < m->box.high[1]; y++) {
-        between across = pixels_around(m, y, 1, m->radon.height);
+        tg__between across = tg__bins_around(y - m->box.low[1], m->binning, m->radon.height);
         memset(line, 0, m->radon.width * sizeof *line);
         for (int corner = 0; corner < 4; corner++) {
             float weight = contrast * (corner & 1 ? across.share : 1 - across.share) *
@@ -258,8 +245,7 @@ static tg_status subtract_from_slice(size_t slice, void *payload)
             for (int x = 0; weight > 0 && x < m->radon.width; x++)
                 line[x] += weight * in[x * LANES];
         }
-        tg__run span = m->scan->spans ? m->scan->spans[y + z * grid->size[1]]
-                                      : (tg__run){0, (int32_t)grid->size[0]};
+        tg__run span = tg__scan_span(m->scan, y, z);
         int64_t from = MAX(span.from, m->box.low[0]), count = MIN(span.to, m->box.high[0]) - from;
         if (count <= 0)
             continue;
@@ -267,7 +253,8 @@ static tg_status subtract_from_slice(size_t slice, void *payload)
         for (int64_t x = 0; m->binning == 1 && x < count; x++)
             values[x] -= line[from - m->box.low[0] + x];
         for (int64_t x = 0; m->binning > 1 && x < count; x++) {
-            between along = pixels_around(m, from + x, 0, m->radon.width);
+            tg__between along =
+                tg__bins_around(from + x - m->box.low[0], m->binning, m->radon.width);
             values[x] -= line[along.below] + along.share * (line[along.above] - line[along.below]);
         }
         tg__volume_store(m->corrected, tg__voxel_index(grid, from, y, z), count, values);

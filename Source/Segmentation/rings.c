@@ -23,25 +23,23 @@ static const float LEAST_RADIUS = 0.25F;
 /* Of the sum of its sizes: a ring's own sum is less. */
 static const float MOST_NET = 0.5F;
 
-typedef struct rings {
+typedef struct search {
     const tg__scan *scan;
     const tg__edge_survey *edges;
-    tg_volume *corrected; /* NULL in the pilot */
     const tg_volume *volume;
-    float *radii; /* of a slice's voxels, in bins */
-    int bins;
+    tg__rings *rings; /* has no heights in the pilot */
     double squares[PILOT_SLICES];
     float (*inner)[2]; /* each slice's sum of squared height times radius, and its count */
-} rings;
+} search;
 
 /* Each bin's sum of residuals, and their count. */
-static void sum_by_radius(float (*sums)[2], const float *values, int64_t z, const rings *r)
+static void sum_by_radius(float (*sums)[2], const float *values, int64_t z, const search *r)
 {
     const int64_t *size = r->scan->grid->size, row = CLEAR_VOXELS * size[0];
     float low = (float)r->edges->low, high = (float)r->edges->high, level = (low + high) / 2,
           most = MOST_RESIDUAL * (high - low);
     for (int64_t y = CLEAR_VOXELS; y < size[1] - CLEAR_VOXELS; y++) {
-        tg__run span = r->scan->spans ? r->scan->spans[y + z * size[1]] : (tg__run){0, size[0]};
+        tg__run span = tg__scan_span(r->scan, y, z);
         for (int64_t i = y * size[0] + span.from + CLEAR_VOXELS;
              i < y * size[0] + span.to - CLEAR_VOXELS; i++) {
             float usual = values[i] > level ? high : low;
@@ -49,8 +47,8 @@ static void sum_by_radius(float (*sums)[2], const float *values, int64_t z, cons
                 (fabsf(values[i + row] - usual) < most) &
                 (fabsf(values[i - CLEAR_VOXELS] - usual) < most) &
                 (fabsf(values[i + CLEAR_VOXELS] - usual) < most)) {
-                sums[(int)(r->radii[i] + 0.5F)][0] += values[i] - usual;
-                sums[(int)(r->radii[i] + 0.5F)][1]++;
+                sums[(int)(r->rings->radii[i] + 0.5F)][0] += values[i] - usual;
+                sums[(int)(r->rings->radii[i] + 0.5F)][1]++;
             }
         }
     }
@@ -58,7 +56,7 @@ static void sum_by_radius(float (*sums)[2], const float *values, int64_t z, cons
 
 /* Near the axis all voxels count, if those around them are of one material. Reconstruction gives a
  * ring as much light as dark, so what has a net sum there is real, and is left alone. */
-static void sum_near_axis(float (*sums)[2], const float *values, const rings *r)
+static void sum_near_axis(float (*sums)[2], const float *values, const search *r)
 {
     enum {
         BINS = AXIS_VOXELS * BINS_A_VOXEL,
@@ -70,7 +68,7 @@ static void sum_near_axis(float (*sums)[2], const float *values, const rings *r)
     for (int64_t y = MAX(size[1] / 2 - reach, 0); y < MIN(size[1] / 2 + reach, size[1]); y++)
         for (int64_t x = MAX(size[0] / 2 - reach, 0); x < MIN(size[0] / 2 + reach, size[0]); x++) {
             int64_t i = x + y * size[0];
-            int bin = (int)(r->radii[i] + 0.5F);
+            int bin = (int)(r->rings->radii[i] + 0.5F);
             if (bin < BINS) {
                 own[bin][0] += values[i];
                 own[bin][1]++;
@@ -111,45 +109,39 @@ static float median_around(float (*sums)[2], int bin, int bins)
     return sorted[count / 2];
 }
 
-static tg_status treat_slice(size_t index, void *payload)
+static tg_status search_slice(size_t index, void *payload)
 {
-    rings *r = payload;
-    const int64_t *size = r->scan->grid->size;
-    int64_t z =
-        r->corrected ? (int64_t)index : size[2] * (2 * (int64_t)index + 1) / (2 * PILOT_SLICES);
-    int64_t area = size[0] * size[1];
-    g_autofree float *values = NULL, *profile = NULL, (*sums)[2] = NULL;
+    search *r = payload;
+    const int64_t *size = r->scan->grid->size, area = size[0] * size[1];
+    bool is_pilot = !r->rings->heights;
+    int64_t z = is_pilot ? size[2] * (2 * (int64_t)index + 1) / (2 * PILOT_SLICES) : (int64_t)index;
+    int bins = r->rings->bins;
+    g_autofree float *values = NULL, (*sums)[2] = NULL;
     TG_ALLOCATE(values, area);
-    TG_ALLOCATE_ZEROS(profile, r->bins);
-    TG_ALLOCATE_ZEROS(sums, r->bins);
+    TG_ALLOCATE_ZEROS(sums, bins);
     tg__volume_load(values, r->volume, z * area, area);
     sum_by_radius(sums, values, z, r);
     sum_near_axis(sums, values, r);
     double squares = 0, counted = 1;
-    for (int bin = 0; bin < r->bins; bin++) {
+    for (int bin = 0; bin < bins; bin++) {
         /* In a slice of odd width one voxel lies on the axis. */
         if (sums[bin][1] < (bin ? LEAST_COUNT : 1))
             continue;
-        double height = sums[bin][0] / sums[bin][1] - median_around(sums, bin, r->bins);
+        double raw = sums[bin][0] / sums[bin][1] - median_around(sums, bin, bins);
         double chance = pow(RING_SDS * SHARED_NOISE * r->edges->noise.sd, 2) / sums[bin][1];
-        profile[bin] = height * height > chance ? (float)(height - chance / height) : 0;
-        squares += profile[bin] * profile[bin];
+        float height = raw * raw > chance ? (float)(raw - chance / raw) : 0;
+        squares += height * height;
         counted++;
-        if (r->corrected && bin < INNER_VOXELS * BINS_A_VOXEL) {
-            r->inner[z][0] += profile[bin] * profile[bin] * (float)bin / BINS_A_VOXEL;
+        if (is_pilot)
+            continue;
+        r->rings->heights[bin + z * bins] = height;
+        if (bin < INNER_VOXELS * BINS_A_VOXEL) {
+            r->inner[z][0] += height * height * (float)bin / BINS_A_VOXEL;
             r->inner[z][1]++;
         }
     }
-    if (!r->corrected) {
+    if (is_pilot)
         r->squares[index] = squares / counted;
-        return TG_OK;
-    }
-    for (int64_t y = 0; y < size[1]; y++) {
-        tg__run span = r->scan->spans ? r->scan->spans[y + z * size[1]] : (tg__run){0, size[0]};
-        for (int64_t i = y * size[0] + span.from; i < y * size[0] + span.to; i++)
-            values[i] -= profile[(int)(r->radii[i] + 0.5F)];
-    }
-    tg__volume_store(r->corrected, z * area, area, values);
     return TG_OK;
 }
 
@@ -166,35 +158,80 @@ float tg__ring_remnant(double strength, const tg_grid *grid, int64_t x, int64_t 
     return radius < AXIS_VOXELS ? (float)strength / sqrtf(MAX(radius, LEAST_RADIUS)) : 0;
 }
 
-tg_status tg__remove_rings(tg_volume **volume, double *strength, const tg__scan *scan,
-                           const tg__edge_survey *edges)
+tg_status tg__find_rings(tg__rings **out, const tg_volume *volume, const tg__scan *scan,
+                         const tg__edge_survey *edges)
 {
+    *out = NULL;
     const int64_t *size = scan->grid->size;
-    g_autofree float *radii = NULL, (*inner)[2] = NULL;
-    TG_ALLOCATE(radii, size[0] * size[1]);
+    g_autoptr(tg__rings) rings = g_new0(tg__rings, 1);
+    TG_ALLOCATE(rings->radii, size[0] * size[1]);
     for (int64_t y = 0; y < size[1]; y++)
         for (int64_t x = 0; x < size[0]; x++)
-            radii[x + y * size[0]] = BINS_A_VOXEL * radius_of(scan->grid, x, y);
-    rings r = {scan, edges, .volume = *volume ? *volume : scan->volume, .radii = radii,
-               .bins = (int)radii[0] + 2};
-    TG_TRY(tg__parallel(NULL, PILOT_SLICES, treat_slice, &r));
-    double square = 0;
+            rings->radii[x + y * size[0]] = BINS_A_VOXEL * radius_of(scan->grid, x, y);
+    rings->bins = (int)rings->radii[0] + 2;
+    search r = {scan, edges, volume, .rings = rings};
+    TG_TRY(tg__parallel(NULL, PILOT_SLICES, search_slice, &r));
+    double square = 0, contrast = edges->high - edges->low, sum = 0, count = 0;
     for (int n = 0; n < PILOT_SLICES; n++)
         square += r.squares[n] / PILOT_SLICES;
-    double contrast = edges->high - edges->low, sum = 0, count = 0;
-    *strength = 0;
     if (sqrt(square) <= fmax(LEAST_RINGS * contrast, CHANCE_RINGS * edges->noise.sd))
         return TG_OK;
-    if (!*volume)
-        TG_TRY(tg__scan_copy_voxels(volume, scan));
-    r.volume = r.corrected = *volume;
+    g_autofree float(*inner)[2] = NULL;
     TG_ALLOCATE_ZEROS(inner, size[2]);
+    TG_ALLOCATE_ZEROS(rings->heights, rings->bins * size[2]);
     r.inner = inner;
-    TG_TRY(tg__parallel("correcting", size[2], treat_slice, &r));
+    TG_TRY(tg__parallel("correcting", size[2], search_slice, &r));
     for (int64_t z = 0; z < size[2]; z++) {
         sum += inner[z][0];
         count += inner[z][1];
     }
-    *strength = sqrt(fmax(sum / fmax(count, 1), square)) / contrast;
+    rings->strength = sqrt(fmax(sum / fmax(count, 1), square)) / contrast;
+    *out = g_steal_pointer(&rings);
     return TG_OK;
+}
+
+void tg__rings_free(tg__rings *rings)
+{
+    if (!rings)
+        return;
+    g_free(rings->radii);
+    g_free(rings->heights);
+    g_free(rings);
+}
+
+void tg__subtract_rings(float *values, const tg__box *box, const tg__rings *rings,
+                        const tg__scan *scan)
+{
+    for (int64_t z = box->low[2]; z < box->high[2]; z++)
+        for (int64_t y = box->low[1]; y < box->high[1]; y++, values += tg__box_width(box, 0)) {
+            const float *heights = rings->heights + z * rings->bins,
+                        *radii = rings->radii + y * scan->grid->size[0];
+            tg__run span = tg__scan_span(scan, y, z);
+            for (int64_t x = MAX(span.from, box->low[0]); x < MIN(span.to, box->high[0]); x++)
+                values[x - box->low[0]] -= heights[(int)(radii[x] + 0.5F)];
+        }
+}
+
+typedef struct removal {
+    tg_volume *volume;
+    const tg__rings *rings;
+    const tg__scan *scan;
+} removal;
+
+static tg_status remove_from_slice(size_t slice, void *payload)
+{
+    const removal *r = payload;
+    const int64_t *size = r->scan->grid->size, area = size[0] * size[1], z = (int64_t)slice;
+    g_autofree float *values = NULL;
+    TG_ALLOCATE(values, area);
+    tg__volume_load(values, r->volume, z * area, area);
+    tg__subtract_rings(values, &(tg__box){{0, 0, z}, {size[0], size[1], z + 1}}, r->rings, r->scan);
+    tg__volume_store(r->volume, z * area, area, values);
+    return TG_OK;
+}
+
+tg_status tg__remove_rings(tg_volume *volume, const tg__rings *rings, const tg__scan *scan)
+{
+    return tg__parallel("correcting", scan->grid->size[2], remove_from_slice,
+                        &(removal){volume, rings, scan});
 }

@@ -12,10 +12,25 @@
 
 #include "Segmentation/edges.h"
 
-/* Corrects `*volume`, a copy of the scan's voxels; makes that copy if it is NULL and there are
- * rings. `strength` is their SD one voxel from the axis, as a share of the contrast; 0 for none. */
-tg_status tg__remove_rings(tg_volume **volume, double *strength, const tg__scan *scan,
-                           const tg__edge_survey *edges);
+typedef struct tg__rings {
+    double strength; /* their SD one voxel from the axis, as a share of the contrast */
+    int bins;
+    float *radii;   /* of a slice's voxels, in bins */
+    float *heights; /* of each slice's bins, in grey values */
+} tg__rings;
+
+/* In `volume`, which has the field of `scan`. NULL if they are too faint to matter. */
+tg_status tg__find_rings(tg__rings **out, const tg_volume *volume, const tg__scan *scan,
+                         const tg__edge_survey *edges);
+void tg__rings_free(tg__rings *rings);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__rings, tg__rings_free)
+
+/* From the `values` of `box`, as far as it lies in the field of `scan`. */
+void tg__subtract_rings(float *values, const tg__box *box, const tg__rings *rings,
+                        const tg__scan *scan);
+
+/* From the whole of `volume`. Threaded. */
+tg_status tg__remove_rings(tg_volume *volume, const tg__rings *rings, const tg__scan *scan);
 
 /* The SD of what rings of that strength may leave at a voxel of any slice. */
 float tg__ring_remnant(double strength, const tg_grid *grid, int64_t x, int64_t y);

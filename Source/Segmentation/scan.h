@@ -33,6 +33,13 @@ typedef struct tg__scan {
     tg_volume *owned_volume, *owned_overview;
 } tg__scan;
 
+/* The part of a row that lies in the field. */
+static inline tg__run tg__scan_span(const tg__scan *scan, int64_t y, int64_t z)
+{
+    const int64_t *size = scan->grid->size;
+    return scan->spans ? scan->spans[y + z * size[1]] : (tg__run){0, (int32_t)size[0]};
+}
+
 /* Whether the volume is a mask: whole numbers from zero up, in runs, where a scan has noise. */
 bool tg__holds_labels(const tg_volume *volume);
 

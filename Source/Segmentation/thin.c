@@ -90,7 +90,7 @@ static tg_status mark(finder *f, const tg__mask *zone)
     }
     if (correction && correction->streaked)
         tg__mask_combine(wrong, TG__AND_NOT, correction->streaked);
-    if (correction && correction->rings > 0)
+    if (correction && correction->rings)
         clear_axis(wrong);
     f->found = g_steal_pointer(&wrong);
     return TG_OK;

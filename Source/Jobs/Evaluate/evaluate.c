@@ -118,7 +118,7 @@ static void describe_inputs(tg__findings *f, const tg_evaluation *e)
     f->dark = ct->dark;
     f->was_hardened = ct->correction && ct->correction->was_hardened;
     f->had_cone = ct->correction && ct->correction->cone;
-    f->had_rings = ct->correction && ct->correction->rings > 0;
+    f->had_rings = ct->correction && ct->correction->rings;
     f->has_inserts = ct->correction && ct->correction->leaves_out_inserts;
     f->background = ct->dark ? ct->edges->high : ct->edges->low;
     f->material = ct->dark ? ct->edges->low : ct->edges->high;

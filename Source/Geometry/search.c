@@ -43,11 +43,11 @@ typedef union lanes {
 
 typedef struct packet {
     lanes best; /* squared distance, or distance along the ray */
+    lanes side;
     float point[3][QUERIES], direction[3][QUERIES];
     float place[3][QUERIES], reciprocal[3][QUERIES]; /* of those, in the frame of the boxes */
     float low[3], high[3];                           /* around those places */
-    float side[2 * QUERIES];                         /* the second half takes what is no better */
-    uint32_t triangle[2 * QUERIES];
+    uint32_t triangle[QUERIES];
 } packet;
 
 typedef struct triple {
@@ -276,10 +276,10 @@ TG_INLINE void try_leaf(packet *restrict p, int asker, const leaf *l, query kind
     EACH_LANE found.bits[lane] = (found.bits[lane] & -LANES) | lane;
     int32_t least = least_of(&found, LANES), winner = least & (LANES - 1);
     /* Whether it is better is too even a chance to branch on. */
-    int slot = asker + QUERIES * (least >= p->best.bits[asker]);
+    int32_t better = -(least < p->best.bits[asker]);
     p->best.bits[asker] = MIN(least, p->best.bits[asker]);
-    p->side[slot] = sides.values[winner];
-    p->triangle[slot] = l->triangle[winner];
+    p->side.bits[asker] = (better & sides.bits[winner]) | (~better & p->side.bits[asker]);
+    p->triangle[asker] = (better & l->triangle[winner]) | (~better & p->triangle[asker]);
 }
 
 /* Neighbouring packets visit much the same leaves. */
@@ -420,6 +420,7 @@ TG_INLINE void answer_packet(const queries *q, leaves *known, const uint64_t *it
                 1 / ((float)along_row(row, p.direction, lane) + 1e-20F);
     }
     EACH_QUERY p.triangle[lane] = TG__NO_TRIANGLE;
+    p.side = (lanes){0};
     for (float bound = smaller(*guess, q->bound);; bound = q->bound) {
         EACH_QUERY p.best.values[lane] =
             p.triangle[lane] == TG__NO_TRIANGLE ? bound : p.best.values[lane];
@@ -435,7 +436,7 @@ TG_INLINE void answer_packet(const queries *q, leaves *known, const uint64_t *it
         farthest = larger(p.best.values[lane], farthest);
         if (hit.triangle != TG__NO_TRIANGLE) {
             p.best.bits[lane] &= -LANES;
-            float best = p.best.values[lane], side = p.side[lane];
+            float best = p.best.values[lane], side = p.side.values[lane];
             float size =
                 kind == RAY ? best : sqrtf((best + SQUARENESS * side * side) / (1 + SQUARENESS));
             float at_vertex = kind == CLOSEST && fabsf(side) < SQUARE_COSINE * size

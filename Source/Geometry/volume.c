@@ -217,25 +217,24 @@ TG_VECTORISED void tg__volume_sample(float *out, const tg_volume *volume, float 
     const tg_grid *grid = &volume->grid;
     int64_t dx = grid->size[0] > 1, dy = grid->size[1] > 1 ? grid->size[0] : 0;
     int64_t dz = grid->size[2] > 1 ? grid->size[0] * grid->size[1] : 0;
-    int64_t bytes = (int64_t)tg__voxel_bytes(volume->type);
     tg__spill_tend();
     for (size_t first = 0; first < count; first += SAMPLED_TOGETHER) {
         size_t some = MIN(SAMPLED_TOGETHER, count - first);
         int64_t firsts[SAMPLED_TOGETHER];
         float f[3][SAMPLED_TOGETHER];
         locate(firsts, f, indices[first], some, grid);
-        for (size_t i = 0; i < some; i++)
-            for (int row = 0; row < 4; row++)
-                __builtin_prefetch((char *)volume->voxels +
-                                   bytes * (firsts[i] + row % 2 * dy + row / 2 * dz));
-        WITH_VOXELS(
-            volume, for (size_t i = 0; i < some; i++) {
-                float plane[2];
-                int64_t at = firsts[i];
-                for (int z = 0; z < 2; z++, at += dz)
-                    plane[z] = mix(mix(voxels[at], voxels[at + dx], f[0][i]),
-                                   mix(voxels[at + dy], voxels[at + dy + dx], f[0][i]), f[1][i]);
-                out[first + i] = mix(plane[0], plane[1], f[2][i]);
-            })
+        WITH_VOXELS(volume, {
+            __typeof__(*voxels + 0) around[8][SAMPLED_TOGETHER];
+            for (size_t i = 0; i < some; i++)
+                for (int n = 0; n < 8; n++)
+                    around[n][i] = voxels[firsts[i] + n % 2 * dx + n / 2 % 2 * dy + n / 4 * dz];
+            for (size_t i = 0; i < some; i++) {
+                float rows[4];
+                for (int n = 0; n < 4; n++)
+                    rows[n] = mix(around[2 * n][i], around[2 * n + 1][i], f[0][i]);
+                out[first + i] =
+                    mix(mix(rows[0], rows[1], f[1][i]), mix(rows[2], rows[3], f[1][i]), f[2][i]);
+            }
+        })
     }
 }

@@ -89,16 +89,17 @@ TG_VECTORISED void tg__cube_smooth(float *out, float *in, const tg__cube_kernel 
 
 typedef float cells[CELLS][CELLS][CELLS];
 
-TG_INLINE void sum_cells(cells out, const float *restrict a, const float *restrict b)
+TG_INLINE void sum_cells(cells out, const float *restrict a, const float *restrict b, int rim)
 {
     for (int z = 0; z < CELLS; z++)
         for (int y = 0; y < CELLS; y++) {
             float line[SIDE] = {0};
-            for (int row = 0; row < CELL * CELL; row++) {
-                int first = (z * CELL + row / CELL) * SLICE + (y * CELL + row % CELL) * SIDE;
-                for (int x = 0; x < SIDE; x++)
-                    line[x] += b ? a[first + x] * b[first + x] : a[first + x];
-            }
+            for (int k = MAX(z * CELL, rim); k < MIN((z + 1) * CELL, SIDE - rim); k++)
+                for (int j = MAX(y * CELL, rim); j < MIN((y + 1) * CELL, SIDE - rim); j++) {
+                    size_t first = k * SLICE + j * SIDE;
+                    for (int x = 0; x < SIDE; x++)
+                        line[x] += b ? a[first + x] * b[first + x] : a[first + x];
+                }
             for (int x = 0; x < CELLS; x++)
                 out[z][y][x] =
                     line[CELL * x] + line[CELL * x + 1] + line[CELL * x + 2] + line[CELL * x + 3];
@@ -123,16 +124,16 @@ TG_INLINE float cells_around(int found[2], int voxel)
 }
 
 TG_VECTORISED void tg__cube_pool(float *restrict out, const float *a, const float *b,
-                                 const float *c, float usual)
+                                 const float *c, float usual, int rim)
 {
     cells means, weights;
     float lines[CELLS][CELLS][SIDE];
     int xs[2], ys[2], zs[2];
-    sum_cells(means, a, b);
+    sum_cells(means, a, b, rim);
     if (c)
-        sum_cells(weights, a, c);
+        sum_cells(weights, a, c, rim);
     else
-        sum_cells(weights, a, NULL);
+        sum_cells(weights, a, NULL, rim);
     for (int i = 0; i < CELLS * CELLS * CELLS; i++)
         ((float *)means)[i] =
             (((float *)means)[i] + PRIOR * usual) / (((float *)weights)[i] + PRIOR);
@@ -143,11 +144,15 @@ TG_VECTORISED void tg__cube_pool(float *restrict out, const float *a, const floa
                 float u = cells_around(xs, x);
                 lines[z][y][x] = means[z][y][xs[0]] + u * (means[z][y][xs[1]] - means[z][y][xs[0]]);
             }
-    for (int z = 0; z < SIDE; z++)
-        for (int y = 0; y < SIDE; y++, out += SIDE) {
-            float v = cells_around(ys, y), w = cells_around(zs, z);
+    for (int z = rim; z < SIDE - rim; z++) {
+        float plane[CELLS][SIDE], w = cells_around(zs, z);
+        for (int y = 0; y < CELLS; y++)
             for (int x = 0; x < SIDE; x++)
-                out[x] = (lines[zs[0]][ys[0]][x] * (1 - v) + lines[zs[0]][ys[1]][x] * v) * (1 - w) +
-                         (lines[zs[1]][ys[0]][x] * (1 - v) + lines[zs[1]][ys[1]][x] * v) * w;
+                plane[y][x] = lines[zs[0]][y][x] * (1 - w) + lines[zs[1]][y][x] * w;
+        for (int y = rim; y < SIDE - rim; y++) {
+            float v = cells_around(ys, y), *row = out + z * SLICE + y * SIDE;
+            for (int x = 0; x < SIDE; x++)
+                row[x] = plane[ys[0]][x] * (1 - v) + plane[ys[1]][x] * v;
         }
+    }
 }

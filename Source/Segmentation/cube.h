@@ -29,7 +29,9 @@ tg__cube_kernel tg__cube_gaussian(const double sigma_voxels[3]);
 void tg__cube_smooth(float *out, float *in, const tg__cube_kernel *kernel);
 
 /* Around each voxel, over about four voxels, the sum of a * b over that of a * c, drawn to `usual`
- * where there is little of that. `c` may be NULL, for 1. */
-void tg__cube_pool(float *out, const float *a, const float *b, const float *c, float usual);
+ * where there is little of that. `c` may be NULL, for 1. Rows within `rim` of the cube's faces are
+ * neither read nor written. */
+void tg__cube_pool(float *out, const float *a, const float *b, const float *c, float usual,
+                   int rim);
 
 #endif

@@ -22,7 +22,7 @@ static const double LEAST_BLUR = 0.45;
 static const float MOST_GREY = 0.9F;
 /* A residual is a sharp feature's from this many SD of the noise, and from this size, which
  * the voxel grid itself leaves on a flat face. */
-static const double SHARP_SDS = 2, LEAST_SHARP = 0.025;
+static const float SHARP_SDS = 2, LEAST_SHARP = 0.025F;
 /* Blur leaves a sharp feature this much larger than its residual, or more. */
 static const float OVERRELAXATION = 1.6F;
 /* Takes the surface to a corner of three faces; more would be no rounding. */
@@ -70,7 +70,7 @@ typedef struct work {
     tg__mask *mask;
     tg__cube_kernel kernel;
     int rounds;
-    float *valid; /* 1 where smoothing is right, otherwise 0 */
+    float valid[SLICE]; /* 1 where smoothing along the row is right, otherwise 0 */
 } work;
 
 typedef struct cubes {
@@ -79,8 +79,9 @@ typedef struct cubes {
     float rings[SLICE], sharp[SLICE]; /* the SD that they leave, and the least sharp residual */
 } cubes;
 
-#define EACH_SLICE for (int slice = 0; slice < VOXELS; slice += SLICE)
-#define EACH_VOXEL for (int i = slice; i < slice + SLICE; i++)
+/* Smoothing is right only from `rim` inwards, so rows nearer to a cube's faces are passed over. */
+#define EACH_SLICE for (int slice = rim * SLICE; slice < VOXELS - rim * SLICE; slice += SLICE)
+#define EACH_VOXEL for (int i = slice + rim * SIDE; i < slice + SLICE - rim * SIDE; i++)
 
 static block *block_at(const tg__deblurred *d, int64_t x, int64_t y, int64_t z)
 {
@@ -117,48 +118,51 @@ TG_VECTORISED static void predict(cubes *restrict c, const work *w)
     fill_surface(c->first, c->field);
     tg__cube_smooth(c->predicted, c->first, &w->kernel);
     const float *restrict valid = w->valid;
-    for (int i = 0; i < VOXELS; i++) {
-        c->predicted[i] *= valid[i];
-        c->band[i] = valid[i] * (1 - 4 * c->predicted[i] * c->predicted[i]);
+    int rim = w->kernel.radius;
+    EACH_SLICE EACH_VOXEL
+    {
+        c->predicted[i] *= valid[i - slice];
+        c->band[i] = valid[i - slice] * (1 - 4 * c->predicted[i] * c->predicted[i]);
     }
 }
 
 /* The ridges, in `residual`, after the local grey values of both sides are taken out. Gives the
  * highest real one, and the highest that is not. */
-TG_VECTORISED static void find_ridges(float highest[2], cubes *restrict c, const float *valid)
+TG_VECTORISED static void find_ridges(float highest[2], cubes *restrict c, const work *w)
 {
-    memcpy(c->residual, c->grey, sizeof c->grey);
-    for (int side = -1; side <= 1; side += 2) {
-        for (int i = 0; i < VOXELS; i++) {
-            float share = valid[i] * (0.5F + (float)side * c->predicted[i]);
-            c->first[i] = share * share * share * share;
-            c->contrast[i] = c->grey[i] - c->predicted[i];
-        }
-        tg__cube_pool(c->second, c->first, c->contrast, NULL, 0);
-        for (int i = 0; i < VOXELS; i++)
-            c->residual[i] -=
-                (0.5F + (float)side * c->predicted[i]) * (c->second[i] + 0.5F * (float)side);
+    const float *restrict valid = w->valid;
+    int rim = w->kernel.radius;
+    EACH_SLICE EACH_VOXEL
+    {
+        float outer = 0.5F - c->predicted[i], inner = 0.5F + c->predicted[i];
+        c->first[i] = valid[i - slice] * outer * outer * outer * outer;
+        c->second[i] = valid[i - slice] * inner * inner * inner * inner;
+        c->residual[i] = c->grey[i] - c->predicted[i];
     }
+    tg__cube_pool(c->contrast, c->first, c->residual, NULL, 0, rim);
+    tg__cube_pool(c->first, c->second, c->residual, NULL, 0, rim);
     float real = 0, unreal = 0;
     EACH_SLICE
 #pragma omp simd reduction(max : real, unreal)
     EACH_VOXEL
     {
+        float height = c->residual[i] - (0.5F - c->predicted[i]) * c->contrast[i] -
+                       (0.5F + c->predicted[i]) * c->first[i];
         /* At the surface a residual is a rounded edge. */
         bool is_ridge = (fabsf(c->predicted[i]) > CLEAR_OF_EDGE) &
-                        (fabsf(c->residual[i]) > (float)RIDGE_SDS * c->rings[i - slice]);
+                        (fabsf(height) > (float)RIDGE_SDS * c->rings[i - slice]);
         float inwards = c->predicted[i] > 0 ? 1 : -1;
-        c->residual[i] = is_ridge ? c->residual[i] : 0;
-        real = MAX(real, -inwards * c->residual[i]);
-        unreal = MAX(unreal, inwards * c->residual[i]);
-        c->residual[i] = inwards * c->residual[i] < 0 ? c->residual[i] : 0;
+        height = is_ridge ? height : 0;
+        real = MAX(real, -inwards * height);
+        unreal = MAX(unreal, inwards * height);
+        c->residual[i] = inwards * height < 0 ? height : 0;
     }
     highest[0] = real;
     highest[1] = unreal;
 }
 
 /* Moves the surface by the residual. False if it was all within the noise. */
-TG_VECTORISED static bool correct(cubes *restrict c)
+TG_VECTORISED static bool correct(cubes *restrict c, int rim)
 {
     float most = 0;
     EACH_SLICE EACH_VOXEL
@@ -167,7 +171,7 @@ TG_VECTORISED static bool correct(cubes *restrict c)
         c->residual[i] = c->grey[i] - c->contrast[i] * c->predicted[i];
         c->first[i] = MAX(MIN(c->residual[i], sharp), -sharp);
     }
-    tg__cube_pool(c->second, c->band, c->first, NULL, 0);
+    tg__cube_pool(c->second, c->band, c->first, NULL, 0, rim);
     EACH_SLICE
 #pragma omp simd reduction(max : most)
     EACH_VOXEL
@@ -180,19 +184,21 @@ TG_VECTORISED static bool correct(cubes *restrict c)
     return most > 0;
 }
 
-/* Stores the core of a cube in whole steps. */
+/* Stores the core of a cube in whole steps. Whole rows are the fastest to round. */
 #define STORE_CORE(target, d, value)                                                               \
-    for (int z = 0, n = 0; z < (d)->core; z++)                                                     \
-        for (int y = 0; y < (d)->core; y++)                                                        \
-            for (int x = 0, i = (z + (d)->halo) * SLICE + (y + (d)->halo) * SIDE + (d)->halo;      \
-                 x < (d)->core; x++, i++, n++)                                                     \
-    (target)[n] = (value)
+    for (size_t z = 0, core = (d)->core, halo = (d)->halo; z < core; z++)                          \
+        for (size_t y = 0; y < core; y++) {                                                        \
+            __typeof__(*(target)) row[SIDE];                                                       \
+            _Pragma("GCC unroll 1") for (size_t x = 0, i = (z + halo) * SLICE + (y + halo) * SIDE; \
+                                         x < SIDE; x++, i++) row[x] = (value);                     \
+            memcpy((target) + (y + z * core) * core, row + halo, core * sizeof *row);              \
+        }
 
 TG_VECTORISED static tg_status note_ridges(block *b, cubes *restrict c, const work *w)
 {
     const tg__deblurred *d = w->out;
     float highest[2];
-    find_ridges(highest, c, w->valid);
+    find_ridges(highest, c, w);
     b->streak = highest[1];
     if (highest[0] < MAX(d->least_ridge, b->streak))
         return TG_OK;
@@ -201,9 +207,9 @@ TG_VECTORISED static tg_status note_ridges(block *b, cubes *restrict c, const wo
     float least = MAX(RESTORED_RIDGE, RESTORED_MARGIN * MAX(d->least_ridge, b->streak));
     if (highest[0] < least || w->in->inserts)
         return TG_OK;
-    for (int i = 0; i < VOXELS; i++)
-        if (fabsf(c->residual[i]) > least)
-            c->field[i] = c->residual[i] / 2;
+    int rim = w->kernel.radius;
+    EACH_SLICE EACH_VOXEL c->field[i] =
+        fabsf(c->residual[i]) > least ? c->residual[i] / 2 : c->field[i];
     predict(c, w);
     return TG_OK;
 }
@@ -211,10 +217,11 @@ TG_VECTORISED static tg_status note_ridges(block *b, cubes *restrict c, const wo
 TG_VECTORISED static tg_status note_doubts(block *b, cubes *restrict c, const work *w)
 {
     const tg__deblurred *d = w->out;
-    for (int i = 0; i < VOXELS; i++)
-        c->first[i] = c->residual[i] * c->residual[i];
-    tg__cube_pool(c->second, c->band, c->first, NULL, 0);
+    int rim = w->kernel.radius;
+    EACH_SLICE EACH_VOXEL c->first[i] = c->residual[i] * c->residual[i];
+    tg__cube_pool(c->second, c->band, c->first, NULL, 0, rim);
     float noise = (float)(w->in->noise * w->in->noise);
+    rim = d->halo;
     EACH_SLICE EACH_VOXEL
     {
         float moved = CORRECTION_DOUBT * (c->field[i] - c->grey[i]), rings = c->rings[i - slice];
@@ -232,8 +239,8 @@ TG_VECTORISED static tg_status store_field(block *b, cubes *restrict c, const wo
 {
     const tg__deblurred *d = w->out;
     float shift = (float)w->in->shift;
-    for (int i = 0; i < VOXELS; i++)
-        c->field[i] = MAX(MIN(c->field[i] - shift, 2), -2);
+    int rim = d->halo;
+    EACH_SLICE EACH_VOXEL c->field[i] = MAX(MIN(c->field[i] - shift, 2), -2);
     TG_TAKE(b->field, &w->out->pool, (size_t)d->core * d->core * d->core);
     STORE_CORE(b->field, d, (int16_t)(c->field[i] * FIELD_STEPS));
     int64_t from = core->low[0], width = tg__box_width(core, 0);
@@ -260,14 +267,13 @@ TG_INLINE void join_inserts(float *restrict field, const float *restrict inserts
         field[i] = leaves_out ? MIN(field[i], -inserts[i]) : MAX(field[i], inserts[i]);
 }
 
-static void expect_noise(cubes *c, const tg__blurred *in, const int64_t low[3])
+TG_INLINE void expect_noise(cubes *c, const tg__blurred *in, const int64_t low[3])
 {
-    for (int i = 0; i < SLICE; i++) {
-        double rings = c->rings[i] =
-            tg__ring_remnant(in->rings, in->grid, low[0] + i % SIDE, low[1] + i / SIDE);
-        c->sharp[i] =
-            (float)MAX(SHARP_SDS * sqrt(in->noise * in->noise + rings * rings), LEAST_SHARP);
-    }
+    for (int i = 0; in->rings > 0 && i < SLICE; i++)
+        c->rings[i] = tg__ring_remnant(in->rings, in->grid, low[0] + i % SIDE, low[1] + i / SIDE);
+    float noise = (float)(in->noise * in->noise);
+    for (int i = 0; i < SLICE; i++)
+        c->sharp[i] = MAX(SHARP_SDS * sqrtf(noise + c->rings[i] * c->rings[i]), LEAST_SHARP);
 }
 
 TG_VECTORISED static tg_status deblur_block(size_t index, cubes *restrict c, const work *w)
@@ -283,10 +289,10 @@ TG_VECTORISED static tg_status deblur_block(size_t index, cubes *restrict c, con
         expect_noise(c, w->in, low);
         predict(c, w);
         TG_TRY(note_ridges(b, c, w));
-        for (int i = 0; i < VOXELS; i++)
-            c->first[i] = c->band[i] * c->predicted[i];
-        tg__cube_pool(c->contrast, c->first, c->grey, c->predicted, 1);
-        for (int round = 1; correct(c) && round < w->rounds; round++)
+        int rim = w->kernel.radius;
+        EACH_SLICE EACH_VOXEL c->first[i] = c->band[i] * c->predicted[i];
+        tg__cube_pool(c->contrast, c->first, c->grey, c->predicted, 1, rim);
+        for (int round = 1; correct(c, rim) && round < w->rounds; round++)
             predict(c, w);
         TG_TRY(note_doubts(b, c, w));
     }
@@ -416,11 +422,10 @@ tg_status tg__deblur(tg__deblurred **out, tg__mask **mask, const tg__blurred *in
 {
     *out = NULL;
     g_autoptr(tg__deblurred) d = g_new0(tg__deblurred, 1);
-    g_autofree float *valid = g_new(float, VOXELS);
     double sigmas[3];
     for (int axis = 0; axis < 3; axis++)
         sigmas[axis] = sqrt(fmax(pow(in->blur_voxels[axis], 2) - 1.0 / 12, 0));
-    work w = {in, d, .kernel = tg__cube_gaussian(sigmas), .valid = valid,
+    work w = {in, d, .kernel = tg__cube_gaussian(sigmas),
               .rounds = in->blur_voxels[0] < LEAST_BLUR ? 0 : MOST_ROUNDS};
     d->grid = *in->grid;
     d->halo = w.kernel.radius + 1;
@@ -428,10 +433,8 @@ tg_status tg__deblur(tg__deblurred **out, tg__mask **mask, const tg__blurred *in
     d->least_ridge = (float)fmax(RIDGE_SDS * in->noise, LEAST_RIDGE);
     for (int axis = 0; axis < 3; axis++)
         d->counts[axis] = (d->grid.size[axis] + d->core - 1) / d->core;
-    for (int i = 0; i < VOXELS; i++) {
-        int x = i % SIDE, y = i / SIDE % SIDE, z = i / SLICE;
-        valid[i] = MIN(x, MIN(y, z)) >= d->halo - 1 && MAX(x, MAX(y, z)) <= SIDE - d->halo;
-    }
+    for (int i = 0; i < SLICE; i++)
+        w.valid[i] = i % SIDE >= w.kernel.radius && i % SIDE < SIDE - w.kernel.radius;
     TG_ALLOCATE_ZEROS(d->blocks, block_count(d));
     TG_TRY(tg__mask_new(mask, in->grid));
     w.mask = *mask;

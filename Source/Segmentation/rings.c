@@ -18,6 +18,9 @@ static const double LEAST_RINGS = 0.003, CHANCE_RINGS = 0.06;
 /* A voxel further than this share of the contrast from both materials belongs to neither. */
 static const float MOST_RESIDUAL = 0.3F;
 
+/* A hundred voxels hold an edge if they span this share of the contrast, and this many SD of the
+ * noise more. */
+static const float EDGE_SPAN = 0.4F, NOISE_SPAN_SDS = 6;
 /* In voxels: a voxel on the axis holds as much as a ring of this radius. */
 static const float LEAST_RADIUS = 0.25F;
 /* Of the sum of its sizes: a ring's own sum is less. */
@@ -79,7 +82,7 @@ static void sum_near_axis(float (*sums)[2], const float *values, const search *r
                 most = MAX(most, values[i]);
             }
         }
-    if (count == 0 || most - least > 2 * MOST_RESIDUAL * contrast)
+    if (count == 0 || most - least > EDGE_SPAN * contrast + NOISE_SPAN_SDS * r->edges->noise.sd)
         return;
     around /= count;
     for (int bin = 0; bin < BINS; bin++) {

@@ -14,9 +14,13 @@ static const double LEAST_BLUR_VOXELS = 0.4;
 /* An insert denser by this many contrasts, as steel in resin or aluminium, draws streaks across the
  * whole part. Where they cross they look like pores of up to 0.35 of the contrast. */
 static const double STREAKING_EXCESS = 3, STREAK_CONTRAST = 0.5;
-/* Within this many voxels of the axis of rotation a ring shrinks to a spot, of up to this share of
- * the contrast, or this many times the rings' strength. */
-static const double AXIS_VOXELS = 3, RING_SPOT_CONTRAST = 0.25, RING_SPOT_STRENGTHS = 3.5;
+/* What the removal of rings leaves reaches this many SD, as it has long tails. After smoothing it
+ * grows no more within this radius, in voxels. */
+static const double RING_SDS = 7.5, LEAST_RING_RADIUS = 0.7;
+/* For each unit of their strength it adds up to so many voxels: usually, and at most. */
+static const double USUAL_RING_VOXELS = 130, MOST_RING_VOXELS = 400;
+/* Even rings too faint to measure leave spots of this share of the contrast, this near the axis. */
+static const double SPOT_CONTRAST = 0.25, SPOT_VOXELS = 3;
 enum {
     MARGIN_VOXELS = 8, /* kept around the part, for shells and smoothing */
     /* A pore with more voxels on its boundary is not taken to be convex. */
@@ -163,16 +167,26 @@ static double drop_streaks(finding *f)
     return has_streaks ? STREAK_CONTRAST : 0;
 }
 
-static void drop_ring_spots(finding *f, const tg_grid *grid)
+/* Rings are noise that grows towards the axis. They swing both ways, and so add up to little. */
+static void drop_rings(finding *f, const tg_grid *grid)
 {
-    double spot = fmax(RING_SPOT_CONTRAST, RING_SPOT_STRENGTHS * f->search.part->rings);
+    const tg__pore_search *search = &f->search;
+    double strength = search->part->rings,
+           smoothed = tg__smoothed_noise((tg__noise){strength, 0}, search->smoothing_voxels);
     for (tg__candidate *c = f->candidates; c < f->candidates + f->count; c++) {
         double off[2];
         for (int axis = 0; axis < 2; axis++)
-            off[axis] = (double)(2 * f->search.box.low[axis] + c->box.low[axis] +
-                                 c->box.high[axis] - grid->size[axis]) /
+            off[axis] = (double)(2 * search->box.low[axis] + c->box.low[axis] + c->box.high[axis] -
+                                 grid->size[axis]) /
                         2;
-        c->is_kept &= c->peak >= spot || hypot(off[0], off[1]) > AXIS_VOXELS;
+        double radius = hypot(off[0], off[1]),
+               sd = hypot(search->smoothed_noise_sd,
+                          smoothed / sqrt(fmax(radius, LEAST_RING_RADIUS)));
+        c->is_kept &= c->peak >= SPOT_CONTRAST || radius > SPOT_VOXELS;
+        if (c->is_kept && c->peak < RING_SDS * sd && c->integral < MOST_RING_VOXELS * strength) {
+            c->is_kept = false;
+            c->is_doubtful = !c->is_bright && c->integral >= USUAL_RING_VOXELS * strength;
+        }
     }
 }
 
@@ -373,7 +387,7 @@ tg_status tg__find_pores(tg__porosity **out, tg__mask *mask, const tg__grey_part
         TG_TRY(tg__parallel("pores: testing", f.count, measure, &f));
         if (part->grey.fill) {
             double voxel_mm = tg__voxel_size_mm(&mask->grid);
-            drop_ring_spots(&f, &mask->grid);
+            drop_rings(&f, &mask->grid);
             f.result->detection_limit_mm =
                 tg__pore_detection_limit(search, drop_streaks(&f)) * voxel_mm;
             f.result->skin_mm = search->band_voxels * voxel_mm;

@@ -131,7 +131,8 @@ static tg_status search_slice(size_t index, void *payload)
         if (sums[bin][1] < (bin ? LEAST_COUNT : 1))
             continue;
         double raw = sums[bin][0] / sums[bin][1] - median_around(sums, bin, bins);
-        double chance = pow(RING_SDS * SHARED_NOISE * r->edges->noise.sd, 2) / sums[bin][1];
+        double noise = pow(SHARED_NOISE * r->edges->noise.sd, 2) / sums[bin][1],
+               chance = RING_SDS * RING_SDS * noise;
         float height = raw * raw > chance ? (float)(raw - chance / raw) : 0;
         squares += height * height;
         counted++;
@@ -139,7 +140,7 @@ static tg_status search_slice(size_t index, void *payload)
             continue;
         r->rings->heights[bin + z * bins] = height;
         if (bin < INNER_VOXELS * BINS_A_VOXEL) {
-            r->inner[z][0] += height * height * (float)bin / BINS_A_VOXEL;
+            r->inner[z][0] += (float)((raw * raw - noise) * bin / BINS_A_VOXEL);
             r->inner[z][1]++;
         }
     }

@@ -2,10 +2,11 @@
 
 enum {
     BINS_A_VOXEL = 2,
-    MEDIAN_REACH = 8,  /* bins to either side: wider than a ring */
-    CLEAR_VOXELS = 3,  /* from an edge */
-    AXIS_VOXELS = 5,   /* within this radius rings may pass for the other material */
-    INNER_VOXELS = 12, /* and within this their strength is measured */
+    MEDIAN_REACH = 8,   /* bins to either side: wider than a ring */
+    CLEAR_VOXELS = 3,   /* from an edge */
+    AXIS_VOXELS = 5,    /* within this radius rings may pass for the other material */
+    INNER_VOXELS = 12,  /* and within this their strength is measured */
+    LASTING_SLICES = 2, /* to either side */
     PILOT_SLICES = 6,
     LEAST_COUNT = 4
 };
@@ -23,8 +24,15 @@ static const float MOST_RESIDUAL = 0.3F;
 static const float EDGE_SPAN = 0.4F, NOISE_SPAN_SDS = 6;
 /* In voxels: a voxel on the axis holds as much as a ring of this radius. */
 static const float LEAST_RADIUS = 0.25F;
-/* Of the sum of its sizes: a ring's own sum is less. */
-static const float MOST_NET = 0.5F;
+/* Of the sum of its sizes: a ring's own sum is less. Over several slices it is less again, as each
+ * has rings of its own. */
+static const float MOST_NET = 0.5F, MOST_LASTING_NET = 0.25F;
+
+typedef struct slice {
+    float squares,
+        bins;       /* of the inner rings: the sum of squared height times radius, and its count */
+    float net, all; /* near the axis: the sum of the residuals, and of their sizes */
+} slice;
 
 typedef struct search {
     const tg__scan *scan;
@@ -32,7 +40,7 @@ typedef struct search {
     const tg_volume *volume;
     tg__rings *rings; /* has no heights in the pilot */
     double squares[PILOT_SLICES];
-    float (*inner)[2]; /* each slice's sum of squared height times radius, and its count */
+    slice *slices;
 } search;
 
 /* Each bin's sum of residuals, and their count. */
@@ -59,14 +67,14 @@ static void sum_by_radius(float (*sums)[2], const float *values, int64_t z, cons
 
 /* Near the axis all voxels count, if those around them are of one material. Reconstruction gives a
  * ring as much light as dark, so what has a net sum there is real, and is left alone. */
-static void sum_near_axis(float (*sums)[2], const float *values, const search *r)
+static void sum_near_axis(float (*sums)[2], slice *s, const float *values, const search *r)
 {
     enum {
         BINS = AXIS_VOXELS * BINS_A_VOXEL,
         AROUND = BINS + 3 * BINS_A_VOXEL
     };
     const int64_t *size = r->scan->grid->size, reach = AROUND / BINS_A_VOXEL + 1;
-    float own[AROUND][2] = {0}, around = 0, count = 0, net = 0, all = 0;
+    float own[AROUND][2] = {0}, around = 0, count = 0;
     float least = INFINITY, most = -INFINITY, contrast = (float)(r->edges->high - r->edges->low);
     for (int64_t y = MAX(size[1] / 2 - reach, 0); y < MIN(size[1] / 2 + reach, size[1]); y++)
         for (int64_t x = MAX(size[0] / 2 - reach, 0); x < MIN(size[0] / 2 + reach, size[0]); x++) {
@@ -86,11 +94,11 @@ static void sum_near_axis(float (*sums)[2], const float *values, const search *r
         return;
     around /= count;
     for (int bin = 0; bin < BINS; bin++) {
-        net += own[bin][0] - own[bin][1] * around;
-        all += fabsf(own[bin][0] - own[bin][1] * around);
+        s->net += own[bin][0] - own[bin][1] * around;
+        s->all += fabsf(own[bin][0] - own[bin][1] * around);
     }
     float usual = (float)(around > r->edges->low + contrast / 2 ? r->edges->high : r->edges->low);
-    for (int bin = 0; fabsf(net) < MOST_NET * all && bin < BINS; bin++) {
+    for (int bin = 0; fabsf(s->net) < MOST_NET * s->all && bin < BINS; bin++) {
         sums[bin][0] = own[bin][0] - own[bin][1] * usual;
         sums[bin][1] = own[bin][1];
     }
@@ -124,7 +132,8 @@ static tg_status search_slice(size_t index, void *payload)
     TG_ALLOCATE_ZEROS(sums, bins);
     tg__volume_load(values, r->volume, z * area, area);
     sum_by_radius(sums, values, z, r);
-    sum_near_axis(sums, values, r);
+    slice own = {0};
+    sum_near_axis(sums, &own, values, r);
     double squares = 0, counted = 1;
     for (int bin = 0; bin < bins; bin++) {
         /* In a slice of odd width one voxel lies on the axis. */
@@ -140,13 +149,27 @@ static tg_status search_slice(size_t index, void *payload)
             continue;
         r->rings->heights[bin + z * bins] = height;
         if (bin < INNER_VOXELS * BINS_A_VOXEL) {
-            r->inner[z][0] += (float)((raw * raw - noise) * bin / BINS_A_VOXEL);
-            r->inner[z][1]++;
+            own.squares += (float)((raw * raw - noise) * bin / BINS_A_VOXEL);
+            own.bins++;
         }
     }
     if (is_pilot)
         r->squares[index] = squares / counted;
+    else
+        r->slices[z] = own;
     return TG_OK;
+}
+
+/* As that of a channel along the axis does. */
+static bool net_lasts(const slice *slices, int64_t z, int64_t count)
+{
+    float net = 0, all = 0;
+    for (int64_t near = MAX(z - LASTING_SLICES, 0); near <= MIN(z + LASTING_SLICES, count - 1);
+         near++) {
+        net += slices[near].net;
+        all += slices[near].all;
+    }
+    return fabsf(net) > MOST_LASTING_NET * all;
 }
 
 static float radius_of(const tg_grid *grid, int64_t x, int64_t y)
@@ -180,14 +203,17 @@ tg_status tg__find_rings(tg__rings **out, const tg_volume *volume, const tg__sca
         square += r.squares[n] / PILOT_SLICES;
     if (sqrt(square) <= fmax(LEAST_RINGS * contrast, CHANCE_RINGS * edges->noise.sd))
         return TG_OK;
-    g_autofree float(*inner)[2] = NULL;
-    TG_ALLOCATE_ZEROS(inner, size[2]);
+    g_autofree slice *slices = NULL;
+    TG_ALLOCATE(slices, size[2]);
     TG_ALLOCATE_ZEROS(rings->heights, rings->bins * size[2]);
-    r.inner = inner;
+    r.slices = slices;
     TG_TRY(tg__parallel("correcting", size[2], search_slice, &r));
     for (int64_t z = 0; z < size[2]; z++) {
-        sum += inner[z][0];
-        count += inner[z][1];
+        sum += slices[z].squares;
+        count += slices[z].bins;
+        if (net_lasts(slices, z, size[2]))
+            memset(rings->heights + z * rings->bins, 0,
+                   MIN(AXIS_VOXELS * BINS_A_VOXEL, rings->bins) * sizeof *rings->heights);
     }
     rings->strength = sqrt(fmax(sum / fmax(count, 1), square)) / contrast;
     *out = g_steal_pointer(&rings);

@@ -5,8 +5,9 @@
  * Sijbers and Postnov, 2004). Assumes that the axis runs through the middle of every slice; in a
  * scan that was cropped off centre no rings are found.
  *
- * Their height goes as one over the root of the radius. Where a surface crosses the axis, no voxel
- * of the innermost and highest is clear of it, so they remain, and are to be taken as noise. */
+ * A ring has as much light as dark, so what has a net sum near the axis is left alone. Its height
+ * goes as one over the root of the radius. Where a surface crosses the axis, no voxel of the
+ * innermost and highest is clear of it, so they remain, and are to be taken as noise. */
 #ifndef TG_SEGMENTATION_RINGS_H
 #define TG_SEGMENTATION_RINGS_H
 

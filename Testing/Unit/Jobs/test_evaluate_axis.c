@@ -79,18 +79,16 @@ TEST(rings_raise_no_spike_where_the_axis_crosses_a_face)
     assert_between(sum / 3, 0.01, 0.55);
 }
 
-/* A rod along the axis, with a ball of air at its middle unless that has no size. */
-static json_t *evaluate_rod(uint64_t seed, double rings, double pore_voxels)
+/* A rod along the axis, with a cavity unless that is NULL. */
+static json_t *evaluate_rod(uint64_t seed, double rings, const tg_mesh *cavity)
 {
     g_auto(scanned) s = {0};
-    g_autoptr(tg_mesh) pore =
-        pore_voxels > 0 ? sphere_mesh((tg__vec){0}, pore_voxels * TEST_VOXEL_MM / 2, 3) : NULL;
     assert_ok(tg__add_rod(&s.part, tg__vec_of(0, 0, -7), tg__vec_of(0, 0, 7), 14));
     tg_transform pose = tilted(0);
     tg_phantom_options options = resin(seed, &pose);
     options.cone_degrees = 6;
     options.rings = rings;
-    options.inserts = pore;
+    options.inserts = cavity;
     options.insert_material = TG_SUBSTANCE_AIR;
     assert_ok(tg_phantom_scan(&s.scan, &s.pose, s.part, &options));
     return evaluated(s.scan, s.part, one_method(TG_METHOD_REFINED, TEST_VOXEL_MM));
@@ -99,7 +97,7 @@ static json_t *evaluate_rod(uint64_t seed, double rings, double pore_voxels)
 TEST(rings_along_a_rod_are_listed_as_neither_pores_nor_inclusions)
 {
     for (int seed = 1; seed <= 2; seed++) {
-        json_t *results = evaluate_rod(seed, 0.02, 0);
+        json_t *results = evaluate_rod(seed, 0.02, NULL);
         assert_near(number_at(results, "porosity.count"), 0, 0);
         assert_near(number_at(results, "porosity.inclusions.count"), 0, 0);
     }
@@ -107,11 +105,21 @@ TEST(rings_along_a_rod_are_listed_as_neither_pores_nor_inclusions)
 
 TEST(rings_hide_no_large_pore_on_the_axis)
 {
-    json_t *results = evaluate_rod(3, 0.06, 9);
+    g_autoptr(tg_mesh) pore = sphere_mesh((tg__vec){0}, 4.5 * TEST_VOXEL_MM, 3);
+    json_t *results = evaluate_rod(3, 0.06, pore);
     assert_near(number_at(results, "porosity.largest.diameter_mm") / TEST_VOXEL_MM, 9, 1);
 }
 
-RUN_TESTS(cmocka_unit_test(rings_along_a_rod_are_listed_as_neither_pores_nor_inclusions),
+TEST(a_channel_along_the_axis_is_not_taken_out_with_the_rings)
+{
+    g_autoptr(tg_mesh) channel = NULL;
+    assert_ok(tg__add_rod(&channel, tg__vec_of(0, 0, -5), tg__vec_of(0, 0, 5), 3 * TEST_VOXEL_MM));
+    json_t *results = evaluate_rod(4, 0.005, channel);
+    assert_near(number_at(results, "porosity.volume_mm3") / tg__mesh_volume(channel), 1, 0.15);
+}
+
+RUN_TESTS(cmocka_unit_test(a_channel_along_the_axis_is_not_taken_out_with_the_rings),
+          cmocka_unit_test(rings_along_a_rod_are_listed_as_neither_pores_nor_inclusions),
           cmocka_unit_test(rings_hide_no_large_pore_on_the_axis),
           cmocka_unit_test(a_block_that_lies_flat_passes_and_its_uncertainty_holds),
           cmocka_unit_test(the_correction_hides_no_dent_in_a_level_face),

@@ -171,15 +171,15 @@ static double drop_streaks(finding *f)
 static void drop_rings(finding *f, const tg_grid *grid)
 {
     const tg__pore_search *search = &f->search;
-    double strength = search->part->rings,
+    const tg__rings *rings = search->part->rings;
+    tg__axis axis = rings ? rings->axis : tg__middle_axis(grid);
+    double strength = rings ? rings->strength : 0,
            smoothed = tg__smoothed_noise((tg__noise){strength, 0}, search->smoothing_voxels);
     for (tg__candidate *c = f->candidates; c < f->candidates + f->count; c++) {
-        double off[2];
-        for (int axis = 0; axis < 2; axis++)
-            off[axis] = (double)(2 * search->box.low[axis] + c->box.low[axis] + c->box.high[axis] -
-                                 grid->size[axis]) /
-                        2;
-        double radius = hypot(off[0], off[1]),
+        float middle[2];
+        for (int n = 0; n < 2; n++)
+            middle[n] = (float)(2 * search->box.low[n] + c->box.low[n] + c->box.high[n] - 1) / 2;
+        double radius = tg__from_axis(axis, middle[0], middle[1]),
                sd = hypot(search->smoothed_noise_sd,
                           smoothed / sqrt(fmax(radius, LEAST_RING_RADIUS)));
         c->is_kept &= c->peak >= SPOT_CONTRAST || radius > SPOT_VOXELS;

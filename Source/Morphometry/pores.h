@@ -11,6 +11,7 @@
 
 #include "Geometry/field.h"
 #include "Geometry/mesh.h"
+#include "Segmentation/rings.h"
 
 typedef struct tg__pore {
     tg__vec centre;
@@ -50,7 +51,7 @@ typedef struct tg__grey_part {
     double material, background; /* typical grey values; the material may be the darker */
     double blur_voxels[3];       /* sigma */
     tg__noise noise;
-    double rings; /* their strength, as a share of the contrast; 0 if unknown */
+    const tg__rings *rings; /* NULL if none were found */
     /* A cavity that lies mostly outside this mask is there by design, and is left alone. May be
      * NULL. */
     const tg__mask *designed;

@@ -39,7 +39,7 @@ tg__grey_part tg__grey_part_of(const tg__scan *scan, const tg__edge_survey *edge
     tg__grey_part part = {tg__scan_values(scan), dark ? edges->low : edges->high,
                           dark ? edges->high : edges->low, .noise = edges->noise};
     memcpy(part.blur_voxels, edges->blur_voxels, sizeof part.blur_voxels);
-    part.rings = correction && correction->rings ? correction->rings->strength : 0;
+    part.rings = correction ? correction->rings : NULL;
     part.has_streaks = correction && correction->streaked;
     if (part.has_streaks)
         part.grey = (tg__field){fill_unstreaked, correction};

@@ -269,8 +269,10 @@ TG_INLINE void join_inserts(float *restrict field, const float *restrict inserts
 
 TG_INLINE void expect_noise(cubes *c, const tg__blurred *in, const int64_t low[3])
 {
-    for (int i = 0; in->rings > 0 && i < SLICE; i++)
-        c->rings[i] = tg__ring_remnant(in->rings, in->grid, low[0] + i % SIDE, low[1] + i / SIDE);
+    for (int y = 0; in->rings > 0 && y < SIDE; y++)
+        for (int x = 0; x < SIDE; x++)
+            c->rings[x + y * SIDE] = tg__ring_remnant(
+                in->rings, tg__from_axis(in->axis, (float)(low[0] + x), (float)(low[1] + y)));
     float noise = (float)(in->noise * in->noise);
     for (int i = 0; i < SLICE; i++)
         c->sharp[i] = MAX(SHARP_SDS * sqrtf(noise + c->rings[i] * c->rings[i]), LEAST_SHARP);

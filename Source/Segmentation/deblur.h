@@ -17,6 +17,7 @@
 #define TG_SEGMENTATION_DEBLUR_H
 
 #include "Geometry/field.h"
+#include "Segmentation/axis.h"
 
 typedef struct tg__blurred {
     const tg_grid *grid;
@@ -28,7 +29,8 @@ typedef struct tg__blurred {
     double blur_voxels[3];    /* sigma, the voxel's own width included */
     double noise;             /* SD, in the field's units */
     double rings;             /* their strength, likewise; near the axis they add to the noise */
-    double shift;             /* is taken from the result */
+    tg__axis axis;
+    double shift; /* is taken from the result */
 } tg__blurred;
 
 typedef struct tg__deblurred tg__deblurred;

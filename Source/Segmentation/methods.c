@@ -160,9 +160,11 @@ static tg_status refine(tg__segmented *s)
                            .shift = s->level_shift};
     for (int axis = 0; axis < 3; axis++)
         blurred.blur_voxels[axis] = tg__smoothed_blur_voxels(edges, axis);
-    if (correction && correction->rings)
+    if (correction && correction->rings) {
+        blurred.axis = correction->rings->axis;
         blurred.rings =
             tg__smoothed_noise((tg__noise){correction->rings->strength, 0}, edges->denoise_voxels);
+    }
     tg__subject of_inserts = {0};
     tg__field inserts = {fill_above_level, &of_inserts};
     if (correction && correction->insert_mask) {

@@ -73,11 +73,12 @@ static void sum_near_axis(float (*sums)[2], slice *s, const float *values, const
         BINS = AXIS_VOXELS * BINS_A_VOXEL,
         AROUND = BINS + 3 * BINS_A_VOXEL
     };
-    const int64_t *size = r->scan->grid->size, reach = AROUND / BINS_A_VOXEL + 1;
+    const int64_t *size = r->scan->grid->size;
+    tg__box box = tg__around_axis(r->rings->axis, AROUND / BINS_A_VOXEL + 1, r->scan->grid);
     float own[AROUND][2] = {0}, around = 0, count = 0;
     float least = INFINITY, most = -INFINITY, contrast = (float)(r->edges->high - r->edges->low);
-    for (int64_t y = MAX(size[1] / 2 - reach, 0); y < MIN(size[1] / 2 + reach, size[1]); y++)
-        for (int64_t x = MAX(size[0] / 2 - reach, 0); x < MIN(size[0] / 2 + reach, size[0]); x++) {
+    for (int64_t y = box.low[1]; y < box.high[1]; y++)
+        for (int64_t x = box.low[0]; x < box.high[0]; x++) {
             int64_t i = x + y * size[0];
             int bin = (int)(r->rings->radii[i] + 0.5F);
             if (bin < BINS) {
@@ -172,16 +173,8 @@ static bool net_lasts(const slice *slices, int64_t z, int64_t count)
     return fabsf(net) > MOST_LASTING_NET * all;
 }
 
-static float radius_of(const tg_grid *grid, int64_t x, int64_t y)
+float tg__ring_remnant(double strength, float radius)
 {
-    float u = (float)x - (float)(grid->size[0] - 1) / 2,
-          v = (float)y - (float)(grid->size[1] - 1) / 2;
-    return sqrtf(u * u + v * v);
-}
-
-float tg__ring_remnant(double strength, const tg_grid *grid, int64_t x, int64_t y)
-{
-    float radius = radius_of(grid, x, y);
     return radius < AXIS_VOXELS ? (float)strength / sqrtf(MAX(radius, LEAST_RADIUS)) : 0;
 }
 
@@ -192,10 +185,12 @@ tg_status tg__find_rings(tg__rings **out, const tg_volume *volume, const tg__sca
     const int64_t *size = scan->grid->size;
     g_autoptr(tg__rings) rings = g_new0(tg__rings, 1);
     TG_ALLOCATE(rings->radii, size[0] * size[1]);
-    for (int64_t y = 0; y < size[1]; y++)
-        for (int64_t x = 0; x < size[0]; x++)
-            rings->radii[x + y * size[0]] = BINS_A_VOXEL * radius_of(scan->grid, x, y);
-    rings->bins = (int)rings->radii[0] + 2;
+    TG_TRY(tg__find_axis(&rings->axis, volume, edges->high - edges->low));
+    for (int64_t y = 0, i = 0; y < size[1]; y++)
+        for (int64_t x = 0; x < size[0]; x++, i++) {
+            rings->radii[i] = BINS_A_VOXEL * tg__from_axis(rings->axis, (float)x, (float)y);
+            rings->bins = MAX(rings->bins, (int)rings->radii[i] + 2);
+        }
     search r = {scan, edges, volume, .rings = rings};
     TG_TRY(tg__parallel(NULL, PILOT_SLICES, search_slice, &r));
     double square = 0, contrast = edges->high - edges->low, sum = 0, count = 0;

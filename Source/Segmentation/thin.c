@@ -42,14 +42,12 @@ static tg_status grown(tg__mask **out, const tg__mask *mask, int steps)
     return steps < 0 ? tg__mask_erode(*out, -steps, true) : tg__mask_dilate(*out, steps, true);
 }
 
-static void clear_axis(tg__mask *mask)
+static void clear_axis(tg__mask *mask, tg__axis axis)
 {
-    const int64_t *size = mask->grid.size;
-    for (int64_t z = 0; z < size[2]; z++)
-        for (int64_t y = MAX(size[1] / 2 - AXIS_VOXELS, 0);
-             y < MIN(size[1] / 2 + AXIS_VOXELS, size[1]); y++)
-            for (int64_t x = MAX(size[0] / 2 - AXIS_VOXELS, 0);
-                 x < MIN(size[0] / 2 + AXIS_VOXELS, size[0]); x++)
+    tg__box box = tg__around_axis(axis, AXIS_VOXELS, &mask->grid);
+    for (int64_t z = box.low[2]; z < box.high[2]; z++)
+        for (int64_t y = box.low[1]; y < box.high[1]; y++)
+            for (int64_t x = box.low[0]; x < box.high[0]; x++)
                 tg__mask_row(mask, y, z)[x / 64] &= ~(UINT64_C(1) << x % 64);
 }
 
@@ -91,7 +89,7 @@ static tg_status mark(finder *f, const tg__mask *zone)
     if (correction && correction->streaked)
         tg__mask_combine(wrong, TG__AND_NOT, correction->streaked);
     if (correction && correction->rings)
-        clear_axis(wrong);
+        clear_axis(wrong, correction->rings->axis);
     f->found = g_steal_pointer(&wrong);
     return TG_OK;
 }

@@ -1,0 +1,138 @@
+#include "Segmentation/axis.h"
+
+enum {
+    SLICES = 24,    /* that are looked at; chance then moves a share by 0.015 */
+    BAND_ROWS = 16, /* each band of rows has one peak */
+    TRIED_PEAKS = 6,
+    TRIED_STEPS = 3, /* half voxels to either side of a peak */
+    RADIUS = 6,      /* voxels: further out, rings are faint beside the noise */
+    BINS_A_VOXEL = 2,
+    PATCH_VOXELS = (2 * RADIUS + 1) * (2 * RADIUS + 1)
+};
+/* Of the contrast: a greater difference counts as this, lest a few edges outweigh the rings. */
+static const float MOST_DIFFERENCE = 0.35F;
+/* Another place must explain this share of the variance more than the middle does. */
+static const float LEAST_GAIN = 0.06F;
+
+typedef struct place {
+    tg__axis axis;
+    float score;
+} place;
+
+typedef struct search {
+    const tg_volume *volume;
+    float most_difference;
+    place *peaks;
+} search;
+
+/* Of the rows and columns of `box`, in the nth slice. `values` has room for three slices. */
+TG_VECTORISED static void load_differences(float *values, const tg_volume *volume, tg__box box,
+                                           int n)
+{
+    box.low[2] = (volume->grid.size[2] - 2) * (2 * n + 1) / (2 * SLICES);
+    box.high[2] = box.low[2] + 3;
+    tg__volume_load_box(values, volume, &box);
+    for (int64_t i = 0, area = tg__box_voxels(&box) / 3; i < area; i++)
+        values[i] = values[i + area] - (values[i] + values[i + 2 * area]) / 2;
+}
+
+/* By squares of four voxels, one of which holds the axis wherever it lies. */
+TG_VECTORISED static tg_status find_peak(size_t band, void *payload)
+{
+    const search *s = payload;
+    const tg_grid *grid = &s->volume->grid;
+    int64_t width = grid->size[0], first = (int64_t)band * BAND_ROWS;
+    tg__box box = {{0, first, 0}, {width, MIN(first + BAND_ROWS + 1, grid->size[1]), 1}};
+    int64_t area = tg__box_voxels(&box), squares = area - width - 1;
+    g_autofree float *values = NULL, *sums = NULL;
+    TG_ALLOCATE(values, 3 * area);
+    TG_ALLOCATE_ZEROS(sums, area);
+    float most = 4 * s->most_difference;
+    for (int n = 0; n < SLICES; n++) {
+        load_differences(values, s->volume, box, n);
+        for (int64_t i = 0; i < squares; i++)
+            sums[i] += MIN(
+                fabsf(values[i] + values[i + 1] + values[i + width] + values[i + width + 1]), most);
+    }
+    int64_t peak = 0;
+    for (int64_t i = 1; i < squares; i++)
+        peak = sums[i] > sums[peak] ? i : peak;
+    int64_t row = first + peak / width;
+    s->peaks[band] = (place){{(float)(peak % width) + 0.5F, (float)row + 0.5F}, sums[peak]};
+    return TG_OK;
+}
+
+/* The share of the variance around `axis` that the radius explains, as a mean over the slices. */
+static float explained_share(const tg_volume *volume, tg__axis axis)
+{
+    tg__box box = tg__around_axis(axis, RADIUS, &volume->grid);
+    int bins[PATCH_VOXELS], count = 0;
+    for (int64_t y = box.low[1]; y < box.high[1]; y++)
+        for (int64_t x = box.low[0]; x < box.high[0]; x++)
+            bins[count++] = (int)(BINS_A_VOXEL * tg__from_axis(axis, (float)x, (float)y) + 0.5F);
+    double shares = 0;
+    for (int n = 0; n < SLICES; n++) {
+        float values[3 * PATCH_VOXELS];
+        double sums[RADIUS * BINS_A_VOXEL][2] = {0}, squares = 0, between = 0, sum = 0, voxels = 0;
+        load_differences(values, volume, box, n);
+        for (int i = 0; i < count; i++)
+            if (bins[i] < RADIUS * BINS_A_VOXEL) {
+                sums[bins[i]][0] += values[i];
+                sums[bins[i]][1]++;
+                squares += (double)values[i] * values[i];
+            }
+        for (int bin = 0; bin < RADIUS * BINS_A_VOXEL; bin++) {
+            between += sums[bin][0] * sums[bin][0] / MAX(sums[bin][1], 1);
+            sum += sums[bin][0];
+            voxels += sums[bin][1];
+        }
+        double of_mean = sum * sum / voxels;
+        shares += squares > 1.0001 * of_mean ? (between - of_mean) / (squares - of_mean) : 0;
+    }
+    return (float)(shares / SLICES);
+}
+
+static bool has_room(const tg_grid *grid, tg__axis axis)
+{
+    return MIN(axis.x, axis.y) >= RADIUS && axis.x + RADIUS < (float)grid->size[0] &&
+           axis.y + RADIUS < (float)grid->size[1];
+}
+
+static tg_status try_around_peak(size_t index, void *payload)
+{
+    const search *s = payload;
+    place peak = s->peaks[index], best = {peak.axis, 0};
+    for (int y = -TRIED_STEPS; y <= TRIED_STEPS; y++)
+        for (int x = -TRIED_STEPS; x <= TRIED_STEPS; x++) {
+            tg__axis axis = {peak.axis.x + (float)x / 2, peak.axis.y + (float)y / 2};
+            float share = has_room(&s->volume->grid, axis) ? explained_share(s->volume, axis) : 0;
+            best = share > best.score ? (place){axis, share} : best;
+        }
+    s->peaks[index] = best;
+    return TG_OK;
+}
+
+static int highest_first(const void *a, const void *b)
+{
+    float difference = ((const place *)b)->score - ((const place *)a)->score;
+    return (difference > 0) - (difference < 0);
+}
+
+tg_status tg__find_axis(tg__axis *out, const tg_volume *volume, double contrast)
+{
+    *out = tg__middle_axis(&volume->grid);
+    if (volume->grid.size[2] < SLICES + 2 || !has_room(&volume->grid, *out))
+        return TG_OK;
+    size_t bands = (volume->grid.size[1] - 2) / BAND_ROWS + 1;
+    g_autofree place *peaks = NULL;
+    TG_ALLOCATE(peaks, bands);
+    search s = {volume, MOST_DIFFERENCE * (float)contrast, peaks};
+    TG_TRY(tg__parallel(NULL, bands, find_peak, &s));
+    qsort(peaks, bands, sizeof *peaks, highest_first);
+    size_t count = MIN(bands, TRIED_PEAKS);
+    TG_TRY(tg__parallel(NULL, count, try_around_peak, &s));
+    qsort(peaks, count, sizeof *peaks, highest_first);
+    if (peaks[0].score > explained_share(volume, *out) + LEAST_GAIN)
+        *out = peaks[0].axis;
+    return TG_OK;
+}

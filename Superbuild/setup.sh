@@ -67,7 +67,8 @@ demo)
 test)
     install_packages build test
     build
-    ctest --preset release --parallel "$(nproc)"
+    # One more than there are cores, as some tests wait for a browser or a server.
+    ctest --preset release --parallel "$(($(nproc) + 1))"
     ;;
 packages)
     install_packages "${@:2}"

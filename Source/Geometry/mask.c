@@ -156,6 +156,22 @@ tg_status tg__mask_resample(tg__mask **out, const tg__mask *mask, const tg_grid 
     return TG_OK;
 }
 
+tg_status tg__mask_move_onto(tg__mask **mask, const tg_grid *grid)
+{
+    if (!*mask || tg__grids_match(&(*mask)->grid, grid))
+        return TG_OK;
+    g_autoptr(tg__mask) before = g_steal_pointer(mask);
+    return tg__mask_resample(mask, before, grid);
+}
+
+tg_status tg__mask_to_volume_on(tg_volume **out, const tg__mask *mask, const tg_grid *grid)
+{
+    g_autoptr(tg__mask) resampled = NULL;
+    if (!tg__grids_match(&mask->grid, grid))
+        TG_TRY(tg__mask_resample(&resampled, mask, grid));
+    return tg__mask_to_volume(out, resampled ? resampled : mask);
+}
+
 void tg__mask_combine(tg__mask *mask, tg__mask_operation operation, const tg__mask *other)
 {
     uint64_t *a = mask->words;

@@ -47,6 +47,10 @@ tg_status tg__mask_centres(float (**out)[3], const tg__mask *mask);
 /* Nearest-neighbour resampling. */
 tg_status tg__mask_resample(tg__mask **out, const tg__mask *mask, const tg_grid *grid);
 
+/* These resample only if the grids differ. `*mask` may be NULL. */
+tg_status tg__mask_move_onto(tg__mask **mask, const tg_grid *grid);
+tg_status tg__mask_to_volume_on(tg_volume **out, const tg__mask *mask, const tg_grid *grid);
+
 typedef enum tg__mask_operation {
     TG__AND,
     TG__OR,

@@ -37,6 +37,19 @@ tg_grid tg__grid_cropped(const tg_grid *grid, const tg__box *box)
     return cropped;
 }
 
+tg_grid tg__grid_sliced_across(const tg_grid *grid, int axis)
+{
+    tg_grid sliced = *grid;
+    const int order[] = {axis == 0, axis == 2 ? 1 : 2, axis};
+    for (int n = 0; n < 3; n++) {
+        sliced.size[n] = grid->size[order[n]];
+        sliced.spacing_mm[n] = grid->spacing_mm[order[n]];
+        for (int row = 0; row < 3; row++)
+            sliced.direction[row][n] = grid->direction[row][order[n]];
+    }
+    return sliced;
+}
+
 tg_transform tg__index_to_mm(const tg_grid *grid)
 {
     tg__vec axes[3];

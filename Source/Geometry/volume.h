@@ -38,6 +38,9 @@ tg__box tg__box_grown(tg__box box, int64_t margin, const tg_grid *grid);
 /* The grid of the voxels in `box`, where they lie. */
 tg_grid tg__grid_cropped(const tg_grid *grid, const tg__box *box);
 
+/* The same voxels, with `axis` as the last and the other two in their order. */
+tg_grid tg__grid_sliced_across(const tg_grid *grid, int axis);
+
 tg_transform tg__index_to_mm(const tg_grid *grid);
 tg_transform tg__mm_to_index(const tg_grid *grid);
 double tg__voxel_volume_mm3(const tg_grid *grid);

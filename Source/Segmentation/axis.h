@@ -3,7 +3,7 @@
  * Each slice has rings of its own, so they stand out in the second difference along z, and most of
  * all on the axis. Near the places where that is greatest, each half voxel is tried as the centre:
  * the axis is the one for which the radius explains most of the difference's variance. Assumes that
- * the axis runs along z. */
+ * the axis runs along one of the grid's. */
 #ifndef TG_SEGMENTATION_AXIS_H
 #define TG_SEGMENTATION_AXIS_H
 
@@ -32,7 +32,10 @@ static inline tg__box tg__around_axis(tg__axis axis, int reach, const tg_grid *g
     return tg__box_grown(line, reach, grid);
 }
 
-/* Gives the middle, unless rings clearly lie about another place. */
+/* 2, for z, unless rings clearly lie about x or y. */
+tg_status tg__find_axis_direction(int *along, const tg_volume *volume, double contrast);
+
+/* Of an axis along z. Gives the middle, unless rings clearly lie about another place. */
 tg_status tg__find_axis(tg__axis *out, const tg_volume *volume, double contrast);
 
 #endif

@@ -283,6 +283,7 @@ void tg__scan_free(tg__scan *scan)
     tg__mask_free(scan->rim);
     tg_volume_free(scan->owned_volume);
     tg_volume_free(scan->owned_overview);
+    tg_volume_free(scan->owned_upright);
     g_free(scan);
 }
 

@@ -30,7 +30,7 @@ typedef struct tg__scan {
     tg__histogram overview_histogram;
     double overview_noise_sd;
 
-    tg_volume *owned_volume, *owned_overview;
+    tg_volume *owned_upright, *owned_volume, *owned_overview;
 } tg__scan;
 
 /* The part of a row that lies in the field. */
@@ -45,6 +45,9 @@ bool tg__holds_labels(const tg_volume *volume);
 
 /* Borrows `volume`. */
 tg_status tg__scan_new(tg__scan **out, const tg_volume *volume, const tg_segment_options *options);
+/* The same; but if its rings lie about x or y, the scan is of a copy with that as its last axis. */
+tg_status tg__upright_scan_new(tg__scan **out, const tg_volume *volume,
+                               const tg_segment_options *options);
 void tg__scan_free(tg__scan *scan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tg__scan, tg__scan_free)
 

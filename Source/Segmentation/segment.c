@@ -5,6 +5,7 @@
 
 struct tg_segmentation {
     tg_segment_options options;
+    tg_grid grid; /* as it was given */
     tg__scan *scan;
     tg__edge_survey *edges;
     tg__correction *correction;
@@ -17,7 +18,9 @@ static tg_status begin(tg_segmentation *s, const tg_volume *scan, tg_method meth
 {
     TG_TRY(tg__options_copy(&s->options, options, tg_segment_option_table()));
     TG_TRY(tg__check_segment_options(&s->options, method));
-    return tg__scan_new(&s->scan, scan, &s->options);
+    s->grid = scan->grid;
+    return method == TG_METHOD_REFINED ? tg__upright_scan_new(&s->scan, scan, &s->options)
+                                       : tg__scan_new(&s->scan, scan, &s->options);
 }
 
 tg_status tg_segment(tg_segmentation **out, const tg_volume *scan, tg_method method,
@@ -72,7 +75,7 @@ double tg_segmentation_volume_mm3(const tg_segmentation *segmentation)
 
 tg_status tg_segmentation_mask(tg_volume **out, const tg_segmentation *segmentation)
 {
-    return tg__mask_to_volume(out, segmentation->segmented->mask);
+    return tg__mask_to_volume_on(out, segmentation->segmented->mask, &segmentation->grid);
 }
 
 tg_status tg_segmentation_surface(tg_mesh **out, const tg_segmentation *segmentation)

@@ -56,7 +56,8 @@ static tg_status segment(tg_analysis *a, const tg_volume *volume, const tg_segme
     g_autoptr(tg__correction) correction = NULL;
     g_autoptr(tg__segmented) segmented = NULL;
     TG_TRY(tg__check_segment_options(options, f->method));
-    TG_TRY(tg__scan_new(&scan, volume, options));
+    TG_TRY(f->kind == TG__INPUT_MASK ? tg__scan_new(&scan, volume, options)
+                                     : tg__upright_scan_new(&scan, volume, options));
     if (f->method != TG_METHOD_CLASSIFIER)
         TG_TRY(tg__survey_first_edges(&edges, scan, options, true));
     if (f->method == TG_METHOD_REFINED && !options->dark)
@@ -82,7 +83,13 @@ static tg_status segment(tg_analysis *a, const tg_volume *volume, const tg_segme
     f->volume_mm3 = tg__mesh_volume(a->surface);
     tg__grey_part part =
         edges ? tg__grey_part_of(scan, edges, correction, options->dark) : (tg__grey_part){0};
-    return find_pores(a, &part);
+    TG_TRY(find_pores(a, &part));
+    TG_TRY(tg__mask_move_onto(&a->mask, &volume->grid));
+    TG_TRY(tg__mask_move_onto(&a->scanned, &volume->grid));
+    if (!f->porosity)
+        return TG_OK;
+    TG_TRY(tg__mask_move_onto(&f->porosity->pore_voxels, &volume->grid));
+    return tg__mask_move_onto(&f->porosity->inclusion_voxels, &volume->grid);
 }
 
 static tg_status take_labels(tg_analysis *a, const tg_analyse_options *options)

@@ -22,7 +22,8 @@ tg_status tg__ct_new(tg__ct **out, const tg_volume *volume, const tg_segment_opt
         TG_TRY(tg__mask_from_labels(&mask, volume, 0));
         TG_TRY(tg__mask_to_volume(&ct->binary, mask));
     }
-    TG_TRY(tg__scan_new(&ct->scan, ct->binary ? ct->binary : volume, options));
+    TG_TRY(ct->binary ? tg__scan_new(&ct->scan, ct->binary, options)
+                      : tg__upright_scan_new(&ct->scan, volume, options));
     *out = g_steal_pointer(&ct);
     return TG_OK;
 }

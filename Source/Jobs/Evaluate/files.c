@@ -37,55 +37,59 @@ static tg_status write_deviation(tg__output *output, const char *name, const tg_
                          tg__output_path(output, name));
 }
 
-static tg_status write_mask(tg__output *output, const char *name, const tg__mask *mask)
+static tg_status write_mask(tg__output *output, const tg_volume *scan, const char *name,
+                            const tg__mask *mask)
 {
     g_autoptr(tg_volume) volume = NULL;
     g_autofree char *file = g_strconcat("masks/", name, ".nrrd", NULL);
-    TG_TRY(tg__mask_to_volume(&volume, mask));
+    TG_TRY(tg__mask_to_volume_on(&volume, mask, &scan->grid));
     return tg__volume_write(volume, tg__output_path(output, file));
 }
 
-static tg_status write_foreign(tg__output *output, const tg__ct_part *part)
+static tg_status write_foreign(tg__output *output, const tg_volume *scan, const tg__ct_part *part)
 {
     g_autoptr(tg__mask) none = NULL;
     if (!part->foreign)
         TG_TRY(tg__mask_new(&none, &part->segmented->mask->grid));
-    return write_mask(output, "foreign", none ? none : part->foreign);
+    return write_mask(output, scan, "foreign", none ? none : part->foreign);
 }
 
 static tg_status write_saved(tg__output *output, const tg_evaluation *e)
 {
     const tg_evaluate_options *options = &e->findings.options;
+    const tg_volume *scan = e->findings.scan;
     for (size_t i = 0; i < options->method_count; i++) {
         const tg__measurement *source = e->measurements[i].source;
         const char *name = tg_method_name(options->methods[i]);
         g_autofree char *file = g_strconcat("surfaces/", name, ".vtp", NULL);
         if (options->save & TG_SAVE_MASKS)
-            TG_TRY(write_mask(output, name, e->measurements[i].part.segmented->mask));
+            TG_TRY(write_mask(output, scan, name, e->measurements[i].part.segmented->mask));
         if (options->save & TG_SAVE_SURFACES && source->specimen)
             TG_TRY(write_deviation(output, file, &source->comparison.part));
     }
     if (options->save & TG_SAVE_MASKS && e->findings.porosity && e->findings.porosity->pore_voxels)
-        TG_TRY(write_mask(output, "pores", e->findings.porosity->pore_voxels));
+        TG_TRY(write_mask(output, scan, "pores", e->findings.porosity->pore_voxels));
     if (options->save & TG_SAVE_MASKS && e->setup.footprint.inside)
-        TG_TRY(write_mask(output, "reference", e->setup.footprint.inside));
+        TG_TRY(write_mask(output, scan, "reference", e->setup.footprint.inside));
     if (options->save & TG_SAVE_MASKS)
-        TG_TRY(write_foreign(output, &e->measurements[0].part));
+        TG_TRY(write_foreign(output, scan, &e->measurements[0].part));
     if (options->save & TG_SAVE_SURFACES && e->measurements[0].specimen)
         TG_TRY(write_deviation(output, "surfaces/reference.vtp",
                                &e->measurements[0].comparison.nominal));
     return TG_OK;
 }
 
-static tg_status write_dicom(tg__output *output, const tg__measurement *m,
-                             const tg__porosity *porosity, const tg_dicom_source *source)
+static tg_status write_dicom(tg__output *output, const tg_evaluation *e,
+                             const tg_dicom_source *source)
 {
+    const tg__measurement *m = &e->measurements[0];
+    const tg__porosity *porosity = e->findings.porosity;
     g_autoptr(tg_volume) mask = NULL;
     g_autoptr(tg__mask) material = NULL;
     TG_TRY(tg__mask_copy(&material, m->part.segmented->mask));
     if (porosity && porosity->pore_voxels)
         tg__mask_combine(material, TG__AND_NOT, porosity->pore_voxels);
-    TG_TRY(tg__mask_to_volume(&mask, material));
+    TG_TRY(tg__mask_to_volume_on(&mask, material, &e->findings.scan->grid));
     TG_TRY(tg__dicom_write_segmentation(mask, source,
                                         tg__output_path(output, "dicom/segmentation.dcm")));
     if (!m->specimen)
@@ -223,7 +227,7 @@ tg_status tg_evaluate_files(tg_evaluation **out, const char *scan_path, const ch
     TG_TRY(read_input(&e->measured, e, scan_path, false));
     TG_TRY(tg__blame(tg__evaluation_run(e), scan_path));
     if (source)
-        TG_TRY(write_dicom(output, &e->measurements[0], e->findings.porosity, source));
+        TG_TRY(write_dicom(output, e, source));
     if (folder)
         TG_TRY(tg__blame(write_all(output, e), folder));
     *out = g_steal_pointer(&e);

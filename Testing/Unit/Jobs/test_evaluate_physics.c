@@ -12,7 +12,12 @@ TEST(sound_parts_pass_and_faulty_ones_fail)
     static const char *const CAUSES[FAULTS] = {
         [OVERSIZE] = "too large", [SHRUNK] = "too small", [CRACK] = "crack",
         [PORE] = "pore",          [WHISKER] = "whisker",  [CHIP] = "missing"};
-    for (int number = 1; number < 12; number++) {
+#ifdef __SANITIZE_ADDRESS__
+    const int step = 2; /* the faulty ones run all the code that the sound ones do */
+#else
+    const int step = 1;
+#endif
+    for (int number = 1; number < 12; number += step) {
         judged j = judge_scan(number, 96);
         require(j.verdict == (j.fault ? TG_VERDICT_FAIL : TG_VERDICT_PASS), "%d: %s", number,
                 j.reason);

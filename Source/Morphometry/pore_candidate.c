@@ -15,8 +15,6 @@ enum {
     MOST_BOX_VOXELS = 1 << 22
 };
 
-/* Normal noise exceeds this at one place in 10^9, and a large scan has 10^8. */
-static const double SIGNIFICANT_SDS = 6;
 /* A void's edge is as steep as the scan allows. Streaks
  * and cupping have under half that slope. */
 static const double LEAST_SHARPNESS = 0.6;
@@ -61,7 +59,7 @@ double tg__pore_detection_limit(const tg__pore_search *search, double least_peak
             search->level * tg__ball_peak(diameter, hypot(smoothed_blur(search), off_centre));
         bool is_candidate = raw >= search->dark_screen + ONE_SIDED_95 * search->noise_sd ||
                             smooth >= search->level - 0.5 + margin;
-        if (is_candidate && smooth >= fmax(SIGNIFICANT_SDS * search->smoothed_noise_sd,
+        if (is_candidate && smooth >= fmax(TG__SIGNIFICANT_SDS * search->smoothed_noise_sd,
                                            least_peak * search->level) +
                                           margin)
             break;
@@ -255,7 +253,7 @@ static bool is_artefact(const surroundings *s, const tg__candidate *c,
                         const tg__pore_search *search)
 {
     double step_slope = c->peak * erf(1 / (G_SQRT2 * smoothed_blur(search))) / 2;
-    return c->peak < SIGNIFICANT_SDS * shell_spread(s, 0) ||
+    return c->peak < TG__SIGNIFICANT_SDS * shell_spread(s, 0) ||
            fmax(greatest_of(s, s->zone, -1), greatest_of(s, s->shell, -1)) >
                MOST_OVERSHOOT * c->peak ||
            steepest_slope(s) < LEAST_SHARPNESS * step_slope;
@@ -296,7 +294,7 @@ static tg_status measure_grey(tg__candidate *c, surroundings *s, const tg__pore_
     c->peak = greatest_of(s, s->own, 1);
     bool is_plain_cavity =
         (double)cavity_voxels >= G_PI / 6 * pow(PLAIN_BLURS * search->blur_voxels, 3);
-    if (!is_plain_cavity && !(c->peak > SIGNIFICANT_SDS * search->smoothed_noise_sd))
+    if (!is_plain_cavity && !(c->peak > TG__SIGNIFICANT_SDS * search->smoothed_noise_sd))
         return TG_OK;
     c->integral = sum_of(s->picked, pick(s->picked, s->raw, s->zone));
     if (!(c->integral > 0 && c->peak > 0 && level > 0))
@@ -349,8 +347,8 @@ tg_status tg__measure_candidate(tg__candidate *c, const tg__pore_search *search,
     if (has_grey && (s.voxels <= MOST_BOX_VOXELS || !cavity_voxels)) {
         TG_TRY(measure_grey(c, &s, search, cavity_voxels));
         c->zone_mm3 = (double)tg__mask_count(s.zone) * tg__voxel_volume_mm3(&grid);
-        c->is_doubtful =
-            !c->is_kept && cavity_voxels && c->peak > SIGNIFICANT_SDS * search->smoothed_noise_sd;
+        c->is_doubtful = !c->is_kept && cavity_voxels &&
+                         c->peak > TG__SIGNIFICANT_SDS * search->smoothed_noise_sd;
         return TG_OK;
     }
     c->is_kept = c->is_counted = true;

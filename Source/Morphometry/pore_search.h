@@ -28,6 +28,9 @@ tg_status tg__mask_grow(tg__mask *mask, int from_step, int to_step);
 /* Measures the level and the noise in `core`, and adds its outlying voxels to the candidates. */
 tg_status tg__screen_for_pores(tg__pore_search *search, const tg__mask *core);
 
+/* Normal noise exceeds this at one place in 10^9, and a large scan has 10^8. */
+#define TG__SIGNIFICANT_SDS 6
+
 /* Beam hardening and scatter leave an empty pore at least this share of the contrast. */
 #define TG__VOID_CONTRAST 0.7
 

@@ -16,7 +16,7 @@ static const double LEAST_BLUR_VOXELS = 0.4;
 static const double STREAKING_EXCESS = 3, STREAK_CONTRAST = 0.5;
 /* What the removal of rings leaves reaches this many SD, as it has long tails. After smoothing it
  * grows no more within this radius, in voxels. */
-static const double RING_SDS = 7.5, LEAST_RING_RADIUS = 0.7;
+static const double RING_SDS = 8.5, LEAST_RING_RADIUS = 0.7;
 /* For each unit of their strength it adds up to so many voxels: usually, and at most. */
 static const double USUAL_RING_VOXELS = 130, MOST_RING_VOXELS = 400;
 /* Even rings too faint to measure leave spots of this share of the contrast, this near the axis. */
@@ -180,10 +180,10 @@ static void drop_rings(finding *f, const tg_grid *grid)
         for (int n = 0; n < 2; n++)
             middle[n] = (float)(2 * search->box.low[n] + c->box.low[n] + c->box.high[n] - 1) / 2;
         double radius = tg__from_axis(axis, middle[0], middle[1]),
-               sd = hypot(search->smoothed_noise_sd,
-                          smoothed / sqrt(fmax(radius, LEAST_RING_RADIUS)));
+               least = hypot(TG__SIGNIFICANT_SDS * search->smoothed_noise_sd,
+                             RING_SDS * smoothed / sqrt(fmax(radius, LEAST_RING_RADIUS)));
         c->is_kept &= c->peak >= SPOT_CONTRAST || radius > SPOT_VOXELS;
-        if (c->is_kept && c->peak < RING_SDS * sd && c->integral < MOST_RING_VOXELS * strength) {
+        if (c->is_kept && c->peak < least && c->integral < MOST_RING_VOXELS * strength) {
             c->is_kept = false;
             c->is_doubtful = !c->is_bright && c->integral >= USUAL_RING_VOXELS * strength;
         }

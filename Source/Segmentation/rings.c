@@ -29,9 +29,8 @@ static const float LEAST_RADIUS = 0.25F;
 static const float MOST_NET = 0.5F, MOST_LASTING_NET = 0.25F;
 
 typedef struct slice {
-    float squares,
-        bins;       /* of the inner rings: the sum of squared height times radius, and its count */
-    float net, all; /* near the axis: the sum of the residuals, and of their sizes */
+    float squares, bins; /* of the inner rings: their squared heights times radius, and count */
+    float net, all;      /* near the axis: the sum of the residuals, and of their sizes */
 } slice;
 
 typedef struct search {

@@ -67,8 +67,7 @@ demo)
 test)
     install_packages build test
     build
-    # One more than there are cores, as some tests wait for a browser or a server.
-    ctest --preset release --parallel "$(($(nproc) + 1))"
+    ctest --preset release --parallel "$(nproc)"
     ;;
 packages)
     install_packages "${@:2}"

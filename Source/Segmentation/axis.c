@@ -16,8 +16,11 @@ static const float MOST_DIFFERENCE = 0.35F;
 /* Of the contrast: grey values that lie so far from their mean, on average, are of two materials.
  * Their shape may be round, and is no ring. */
 static const float EDGE_DEVIATION = 0.2F;
-/* Another place must explain this share of the variance more than the middle does. Another
- * direction needs more, as noise alone differs between them by up to 0.12. */
+/* Rings are in all slices and a bead is in a few, so no slice counts for more than this quantile.
+ */
+static const double USUAL_SLICES = 0.8;
+/* Another place must explain this share of the variance more than the middle and most peaks do.
+ * Another direction needs more, as noise alone differs between them by up to 0.12. */
 static const float LEAST_GAIN = 0.06F, LEAST_DIRECTION_GAIN = 0.15F;
 
 typedef struct place {
@@ -94,7 +97,7 @@ static float explained_share(const search *s, tg__axis axis)
     for (int64_t y = box.low[1]; y < box.high[1]; y++)
         for (int64_t x = box.low[0]; x < box.high[0]; x++)
             bins[count++] = (int)(BINS_A_VOXEL * tg__from_axis(axis, (float)x, (float)y) + 0.5F);
-    double shares = 0;
+    float shares[SLICES] = {0};
     for (int n = 0; n < SLICES; n++) {
         float values[PATCH_VOXELS], greys[3 * PATCH_VOXELS];
         double sums[RADIUS * BINS_A_VOXEL][2] = {0}, squares = 0, between = 0, sum = 0, voxels = 0;
@@ -113,9 +116,13 @@ static float explained_share(const search *s, tg__axis axis)
             voxels += sums[bin][1];
         }
         double of_mean = sum * sum / voxels;
-        shares += squares > 1.0001 * of_mean ? (between - of_mean) / (squares - of_mean) : 0;
+        if (squares > 1.0001 * of_mean)
+            shares[n] = (float)((between - of_mean) / (squares - of_mean));
     }
-    return (float)(shares / SLICES);
+    float most = (float)tg__quantile(shares, NULL, SLICES, USUAL_SLICES), total = 0;
+    for (int n = 0; n < SLICES; n++)
+        total += MIN(shares[n], most);
+    return total / SLICES;
 }
 
 static bool has_room(const tg_grid *grid, tg__axis axis)
@@ -161,7 +168,7 @@ static tg_status find_place(place *out, const tg_volume *volume, int along, doub
     TG_TRY(tg__parallel(NULL, count, try_around_peak, &s));
     qsort(peaks, count, sizeof *peaks, highest_first);
     out->score = explained_share(&s, out->axis);
-    if (peaks[0].score > out->score + LEAST_GAIN)
+    if (peaks[0].score > MAX(out->score, peaks[count / 2].score) + LEAST_GAIN)
         *out = peaks[0];
     return TG_OK;
 }
